@@ -1,0 +1,17 @@
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(Boost REQUIRED CONFIG COMPONENTS filesystem)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+foreach(library libbtrfsutil libsystemd libudev mount sqlite3 yaml-cpp)
+  pkg_check_modules(${library} REQUIRED IMPORTED_TARGET GLOBAL ${library})
+endforeach()
+
+foreach(folder base kernel store config service cli)
+  add_subdirectory(${folder})
+endforeach()
+
+add_executable(tierd main.cpp)
+target_link_libraries(tierd PRIVATE tierd_cli)
+install(TARGETS tierd DESTINATION ${CMAKE_INSTALL_BINDIR})

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <ctime>
+
+#include "policies/units.hpp"
+
+namespace tierd {
+
+inline Seconds read_clock(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+}
+
+inline Seconds uptime() { return read_clock(CLOCK_BOOTTIME); }  // goes on during suspend
+inline Seconds wall_time() { return read_clock(CLOCK_REALTIME); }
+
+// A signal cuts it short.
+inline void sleep_for(Seconds duration) {
+  const auto whole = static_cast<time_t>(duration);
+  const timespec time{whole, static_cast<long>((duration - static_cast<double>(whole)) * 1e9)};
+  nanosleep(&time, nullptr);
+}
+
+}  // namespace tierd

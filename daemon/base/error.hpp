@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cerrno>
+#include <stdexcept>
+#include <string>
+#include <system_error>
+
+namespace tierd {
+
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The command line or the config is at fault.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+inline std::string error_text(int number) { return std::generic_category().message(number); }
+
+[[noreturn]] inline void fail_with_errno(const std::string& what, int number = errno) {
+  throw Error(what + ": " + error_text(number));
+}
+
+}  // namespace tierd

@@ -1,0 +1,37 @@
+#include "base/task_thread.hpp"
+
+namespace tierd {
+namespace {
+constexpr size_t kLongestQueue = 2000;
+}
+
+TaskThread::~TaskThread() {
+  {
+    const std::lock_guard lock(mutex_);
+    closing_ = true;
+  }
+  changed_.notify_one();
+  thread_.join();
+}
+
+bool TaskThread::post(std::function<void()> task) {
+  const std::lock_guard lock(mutex_);
+  if (tasks_.size() >= kLongestQueue) return false;
+  tasks_.push_back(std::move(task));
+  changed_.notify_one();
+  return true;
+}
+
+void TaskThread::work() {
+  for (;;) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return closing_ || !tasks_.empty(); });
+    if (tasks_.empty()) return;
+    const auto task = std::move(tasks_.front());
+    tasks_.pop_front();
+    lock.unlock();
+    task();
+  }
+}
+
+}  // namespace tierd

@@ -1,0 +1,111 @@
+#include "cli/arguments.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <csignal>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/terminal.hpp"
+#include "service/mover.hpp"
+
+namespace tierd {
+namespace {
+
+using Command = int (*)(const Invocation&);
+
+class Parser {
+ public:
+  Parser() {
+    app_.set_version_flag("--version", "tierd " TIERD_VERSION);
+    app_.add_option("--config", call_.paths.config_file, std::string("Default: ") + kDefaultConfigPath)
+        ->type_name("FILE");
+    app_.add_option("--state-dir", call_.paths.state_dir, "Default: " + call_.paths.state_dir)->type_name("DIR");
+    app_.add_option("--runtime-dir", call_.paths.runtime_dir, "Default: " + call_.paths.runtime_dir)->type_name("DIR");
+    app_.fallthrough()->require_subcommand(0, 1);
+    app_.footer(
+        "FS is any path on a btrfs filesystem, UUID=... or LABEL=...\nExit codes: 0 done, 1 failed, 2 bad usage or "
+        "config, 3 goal not reached.");
+
+    dry_run(add(app_, "run", "Run the daemon in the foreground", run_command));
+    json(on_pool(add(app_, "status", "Say whether all is well, and show the devices", status_command)));
+    json(on_pool(add(app_, "plan", "Show what would be done and why; writes nothing", plan_command)));
+    on_pool(add(app_, "apply", "Move chunks to where they belong, now", apply_command));
+    on_pool(add(app_, "restore", "Undo every temporary change, also after a crash", restore_command));
+    on_pool(add(app_, "init", "Print a config made from the live state", init_command))
+        ->add_flag("--write", call_.write, "Save it, without overwriting anything");
+    add(*app_.add_subcommand("config", "Work with the config")->require_subcommand(1), "check",
+        "Validate the config, and print the effective settings", config_check_command);
+    on_pool(add(app_, "mover", "", [](const Invocation& call) {
+      return serve_as_mover(call.paths, call.filesystem);
+    }))->group("");
+  }
+
+  int run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      throw UsageError(error.what() + suggestion());
+    }
+    if (chosen_ != nullptr) return chosen_(call_);
+    std::cerr << app_.help();
+    return kBadUsage;
+  }
+
+ private:
+  CLI::App* add(CLI::App& parent, const std::string& word, const std::string& summary, Command command) {
+    words_.push_back(word);
+    return parent.add_subcommand(word, summary)->callback([this, command] { chosen_ = command; });
+  }
+
+  CLI::App* on_pool(CLI::App* command) {
+    // An unset variable in a script must not widen a command to every filesystem.
+    command->add_option("FS", call_.filesystem, "The filesystem")->check([](const std::string& text) {
+      return text.empty() ? "is empty" : "";
+    });
+    return command;
+  }
+
+  CLI::App* json(CLI::App* command) {
+    command->add_flag("--json", call_.json, "Print JSON");
+    return command;
+  }
+
+  CLI::App* dry_run(CLI::App* command) {
+    command->add_flag("--dry-run", call_.dry_run, "Say what would be done, and change nothing");
+    return command;
+  }
+
+  std::string suggestion() const {
+    const auto extras = app_.remaining();
+    const auto nearest =
+        extras.empty() || !app_.get_subcommands().empty() ? std::nullopt : nearest_word(extras.front(), words_);
+    return nearest ? "; did you mean `tierd " + *nearest + "`?" : "; see `tierd --help`";
+  }
+
+  CLI::App app_{"Keeps btrfs metadata on SSDs, and steers reads away from slow disks.", "tierd"};
+  Invocation call_;
+  Command chosen_ = nullptr;
+  std::vector<std::string> words_;
+};
+
+}  // namespace
+
+int run_command_line(int argc, char** argv) {
+  // A closed pipe must not end tierd between a fence and its lifting.
+  signal(SIGPIPE, SIG_IGN);
+  try {
+    return Parser().run(argc, argv);
+  } catch (const UsageError& error) {
+    complain(error.what());
+    return kBadUsage;
+  } catch (const std::exception& error) {
+    complain(error.what());
+    return kFailed;
+  }
+}
+
+}  // namespace tierd

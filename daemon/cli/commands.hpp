@@ -1,0 +1,30 @@
+// One function per command, each in a file of its own.
+#pragma once
+
+#include "service/paths.hpp"
+#include "service/pools.hpp"
+
+namespace tierd {
+
+enum ExitCode { kDone = 0, kFailed = 1, kBadUsage = 2, kNotReached = 3 };
+
+// A failure outweighs a goal that was not reached.
+inline int worse(int one, int other) { return one == kDone || other == kFailed ? other : one; }
+
+struct Invocation {
+  Paths paths;
+  std::string filesystem;  // empty for all
+  bool json = false;
+  bool dry_run = false;
+  bool write = false;
+};
+
+int run_command(const Invocation& invocation);
+int status_command(const Invocation& invocation);
+int plan_command(const Invocation& invocation);
+int apply_command(const Invocation& invocation);
+int restore_command(const Invocation& invocation);
+int init_command(const Invocation& invocation);
+int config_check_command(const Invocation& invocation);
+
+}  // namespace tierd

@@ -1,0 +1,65 @@
+#include "cli/console.hpp"
+
+#include <fmt/core.h>
+
+#include "base/clock.hpp"
+#include "cli/terminal.hpp"
+
+namespace tierd {
+
+bool Console::stopping() {
+  if (step_began_ > 0 && uptime() - last_drawn_ > 0.25) draw_progress();
+  return stop_signal_caught();
+}
+
+void Console::tell(const std::string& message) {
+  clear_progress();
+  if (!quiet_) say(filesystem_.path() + ": " + message);
+}
+
+void Console::report(const Event& event) {
+  tell((event.severity == Severity::warning ? "warning: " : "") + event.message);
+  if (event.kind == "wait") return;
+  events_.push_back(event);
+  try {
+    store_.record({wall_time(), filesystem_.uuid, event});
+  } catch (const Error&) {
+    // The next step's undo record meets the same fault, and stops there.
+  }
+}
+
+Supervisor::Verdict Console::consider(const Survey& /*survey*/, const Plan& plan) {
+  if (chunks_left_ == 0) tell(plan.reason);
+  chunks_left_ = plan.strays;
+  estimated_left_ = plan.estimate;
+  step_began_ = uptime();
+  draw_progress();
+  return Verdict::go;
+}
+
+void Console::step_ended(const Step& step, Seconds duration) {
+  step_began_ = 0;
+  if (step.action != Action::move) return;
+  ++chunks_done_;
+  estimated_done_ += step.estimate;
+  really_taken_ += duration;
+}
+
+void Console::draw_progress() {
+  if (quiet_ || !output_is_terminal()) return;
+  constexpr size_t kBarWidth = 30;
+  const size_t total = chunks_done_ + chunks_left_;
+  const double pace = estimated_done_ > 0 ? really_taken_ / estimated_done_ : 1;
+  last_drawn_ = uptime();
+  const Seconds left = std::max(estimated_left_ * pace - (last_drawn_ - step_began_), 1.0);
+  print(fmt::format("\r\033[K[{:<{}}] chunk {} of {}, about {} left",
+                    std::string(kBarWidth * chunks_done_ / total, '#'), kBarWidth, chunks_done_ + 1, total,
+                    duration_text(left)));
+  showing_progress_ = true;
+}
+
+void Console::clear_progress() {
+  if (std::exchange(showing_progress_, false)) print("\r\033[K");
+}
+
+}  // namespace tierd

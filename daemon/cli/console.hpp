@@ -1,0 +1,41 @@
+// Supervises a command's work on one pool: prints and records its events, and shows progress.
+#pragma once
+
+#include "service/supervisor.hpp"
+
+namespace tierd {
+
+class Console : public Supervisor {
+ public:
+  Console(const Filesystem& filesystem, Store store, bool quiet)
+      : filesystem_(filesystem), store_(std::move(store)), quiet_(quiet) {}
+  ~Console() override { clear_progress(); }
+
+  bool stopping() override;
+  void report(const Event& event) override;
+  Verdict consider(const Survey& survey, const Plan& plan) override;
+  void step_ended(const Step& step, Seconds duration) override;
+
+  void tell(const std::string& message);
+  const std::vector<Event>& events() const { return events_; }
+
+ private:
+  void draw_progress();
+  void clear_progress();
+
+  const Filesystem& filesystem_;
+  Store store_;
+  bool quiet_;
+  std::vector<Event> events_;
+
+  size_t chunks_done_ = 0;
+  size_t chunks_left_ = 0;
+  Seconds estimated_done_ = 0;
+  Seconds really_taken_ = 0;
+  Seconds estimated_left_ = 0;
+  Seconds step_began_ = 0;
+  Seconds last_drawn_ = 0;
+  bool showing_progress_ = false;
+};
+
+}  // namespace tierd

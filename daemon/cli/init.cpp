@@ -1,0 +1,73 @@
+#include <fmt/core.h>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "cli/selection.hpp"
+#include "cli/terminal.hpp"
+#include "service/survey.hpp"
+
+namespace tierd {
+namespace {
+
+std::string device_lines(const Member& member) {
+  const Classification& what = member.choice.classification;
+  const auto stable = member.block ? stable_path(member.block->number) : std::nullopt;
+  // Listing a device counts as choosing its role by hand, which detection must not do on the owner's behalf.
+  const bool unsure =
+      member.choice.source == RoleSource::detected && (what.temporary || what.device_class == DeviceClass::unknown);
+  return fmt::format("      # devid {}, {}: {}\n      {}{}: {}\n", member.id, name(what.device_class),
+                     printable(what.evidence), unsure ? "# " : "",
+                     stable ? yaml_scalar(*stable) : std::to_string(member.id), name(member.choice.role));
+}
+
+std::string entry_for(const Survey& survey) {
+  const bool dup = survey.layout && survey.layout->profile(Kind::metadata) == Profile::dup;
+  std::string text = fmt::format("  # {}\n  - match: UUID={}\n    devices:\n", printable(survey.pool.filesystem.path()),
+                                 survey.uuid());
+  for (const Member& member : survey.members) {
+    if (dup && member.choice.source == RoleSource::detected && member.choice.role == Role::prefer_metadata) {
+      text += fmt::format(
+          "      # Metadata is dup: with this role, both copies would share one SSD.\n      # {}: prefer-metadata\n",
+          member.id);
+    } else {
+      text += device_lines(member);
+    }
+  }
+  return text;
+}
+
+void write_new(const std::string& path, const std::string& text) {
+  if (exists(path))
+    throw Error(path + " exists, and is left as it is; run `tierd init` without --write and merge by hand");
+  make_directories(parent_of(path));
+  replace_file(path, text);
+  say("Wrote " + path + ". Start or reload the daemon, or run `tierd apply`.");
+}
+
+}  // namespace
+
+int init_command(const Invocation& invocation) {
+  const std::string path = invocation.paths.config_path();
+  const Pools pools = named_or_mounted(invocation, load_config(path, false));
+  if (pools.mounted.empty()) throw Error("no btrfs filesystem is mounted");
+  require_root("init");
+  const Store store(invocation.paths.state_dir);
+  const bool has_config = exists(path);
+  const std::string heading = "filesystems:\n";
+  std::string entries;
+  for (const Pool& pool : pools.mounted) {
+    if (invocation.write && pool.managed) {
+      say(pool.filesystem.path() + " is already in the config, which is left as it is.");
+    } else if (invocation.write && has_config) {
+      write_new(parent_of(path) + "/conf.d/" + pool.filesystem.uuid + ".yaml",
+                heading + entry_for(take_survey(pool, store)));
+    } else {
+      entries += entry_for(take_survey(pool, store));
+    }
+  }
+  if (!invocation.write) print(heading + entries);
+  if (invocation.write && !entries.empty()) write_new(path, heading + entries);
+  return kDone;
+}
+
+}  // namespace tierd

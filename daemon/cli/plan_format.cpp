@@ -1,0 +1,111 @@
+#include "cli/plan_format.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "service/report.hpp"
+
+namespace tierd {
+namespace {
+
+constexpr size_t kStepsShown = 12;
+
+// How low `df` goes, and for how long it is well below what it shows now.
+struct Dip {
+  Bytes lowest = 0;
+  Seconds duration = 0;
+};
+
+Dip dip_of(const Survey& survey, const Plan& plan) {
+  Dip dip{survey.free_space.value_or(plan.free_now)};
+  for (const Step& step : plan.steps) {
+    if (!step.uses_lever()) continue;
+    dip.lowest = std::min(dip.lowest, step.lowest_free);
+    if (real(step.lowest_free) < 0.9 * real(plan.free_now)) dip.duration += step.estimate;
+  }
+  return dip;
+}
+
+std::string format_step(size_t number, const Step& step) {
+  std::string lines =
+      wrapped((step.action == Action::move ? "move " : "") + describe(step), fmt::format("{:>4}. ", number), 6);
+  lines += wrapped(explain(step.motive), "      why: ", 11);
+  if (step.fences.empty()) return lines;
+  const auto fence_text = [](const Fence& f) {
+    return fmt::format("devid {} from {} to {}", f.devid, size_text(f.from), size_text(f.to));
+  };
+  return lines + wrapped(join(step.fences, ", ", fence_text), "      fence: ", 13);
+}
+
+std::string format_summary(const Survey& survey, const Plan& plan) {
+  const Dip dip = dip_of(survey, plan);
+  std::string text =
+      fmt::format("About {} to copy, in roughly {}. ", size_text(plan.to_copy), duration_text(plan.estimate));
+  if (std::ranges::none_of(plan.steps, &Step::uses_lever))
+    return wrapped(text + "Free space in `df` is not affected.", "", 0);
+  text += fmt::format("Free space in `df` drops from {} to as low as {} ", size_text(survey.free_space.value_or(0)),
+                      size_text(dip.lowest));
+  text += dip.duration > 0 ? "for about " + duration_text(dip.duration) : "while chunks move";
+  return wrapped(text + ", and then comes back; the floor is " + size_text(survey.pool.config.mover.min_free) + ".", "",
+                 0);
+}
+
+Json step_report(const Step& step) {
+  Json fences = Json::array();
+  for (const Fence& fence : step.fences)
+    fences.push_back({{"devid", fence.devid}, {"from_bytes", fence.from}, {"to_bytes", fence.to}});
+  const bool moves = step.action == Action::move;
+  return {{"action", name(step.action)},
+          {"code", name(step.motive)},
+          {"reason", explain(step.motive)},
+          {"kind", moves ? name(step.chunk.kind) : "data"},
+          {"chunk", moves ? Json(step.chunk.start) : Json()},
+          {"length_bytes", moves ? step.chunk.length : step.reserve_bytes},
+          {"used_bytes", moves ? step.chunk.used : 0},
+          {"from", moves ? Json(step.chunk.devids()) : Json::array()},
+          {"to", step.destination},
+          {"fences", fences},
+          {"lowest_free_bytes", step.lowest_free},
+          {"estimated_seconds", step.estimate}};
+}
+
+}  // namespace
+
+std::string format_plan(const Survey& survey, const Plan& plan) {
+  std::string lines =
+      wrapped(survey.pool.filesystem.path() + ": " + name(plan.state) + ": " + plan.reason + ".", "", 2);
+  if (!plan.remedy.empty()) lines += wrapped(plan.remedy, "  Next: ", 8);
+  for (size_t index = 1; index < plan.blockers.size(); ++index) {
+    lines += wrapped(plan.blockers[index].reason + ". " + plan.blockers[index].remedy, "  Also: ", 8);
+  }
+  for (const std::string& warning : survey.warnings) lines += wrapped(warning, "  Warning: ", 11);
+  if (plan.steps.empty()) return lines;
+  for (size_t index = 0; index < std::min(plan.steps.size(), kStepsShown); ++index)
+    lines += format_step(index + 1, plan.steps[index]);
+  if (plan.steps.size() > kStepsShown)
+    lines += "      and " + counted(plan.steps.size() - kStepsShown, "more step") + " (see --json)\n";
+  if (plan.strays_left > 0) {
+    lines += wrapped(counted(plan.strays_left, "chunk") + (plan.leftover_reason.empty()
+                                                               ? " will be planned after these."
+                                                               : " cannot follow: " + plan.leftover_reason + "."),
+                     "      ", 6);
+  }
+  return lines + format_summary(survey, plan);
+}
+
+Json plan_report(const Survey& survey, const Plan& plan) {
+  Json report = pool_report(survey, plan);
+  report["steps"] = Json::array();
+  for (const Step& step : plan.steps) report["steps"].push_back(step_report(step));
+  const Dip dip = dip_of(survey, plan);
+  report["summary"] = {{"chunks_left", plan.strays_left},
+                       {"why_left", or_null(plan.leftover_reason)},
+                       {"bytes_to_copy", plan.to_copy},
+                       {"estimated_seconds", plan.estimate},
+                       {"lowest_free_bytes", dip.lowest},
+                       {"low_free_seconds", dip.duration},
+                       {"min_free_bytes", survey.pool.config.mover.min_free}};
+  return report;
+}
+
+}  // namespace tierd

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "service/json.hpp"
+#include "service/survey.hpp"
+
+namespace tierd {
+
+std::string format_plan(const Survey& survey, const Plan& plan);
+Json plan_report(const Survey& survey, const Plan& plan);
+
+}  // namespace tierd

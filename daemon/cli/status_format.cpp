@@ -1,0 +1,97 @@
+#include "cli/status_format.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "cli/terminal.hpp"
+#include "policies/names.hpp"
+#include "policies/units.hpp"
+
+namespace tierd {
+namespace {
+
+std::string text(const Json& value) {
+  return value.is_string() ? value.get<std::string>() : value.is_null() ? "-" : value.dump();
+}
+
+std::string short_size(const Json& size) {
+  if (size.is_null() || size == 0) return text(size);
+  const std::string full = size_text(size);
+  const size_t space = full.find(' ');
+  return full.substr(0, space) + full[space + 1];
+}
+
+std::string short_path(const Json& path) {
+  constexpr size_t kWidth = 14;
+  std::string shown = text(path);
+  if (shown.size() > kWidth) shown = shown.substr(shown.rfind('/') + 1);
+  return shown.size() > kWidth ? shown.substr(0, kWidth - 1) + "~" : shown;
+}
+
+std::string field(const char* title, const std::string& value) {
+  return wrapped(value, fmt::format("  {:<11}", title), 13);
+}
+
+std::string verdict(const Json& status) {
+  if (status["filesystems"].empty() && status["problems"].empty()) return "No btrfs filesystem is mounted.\n";
+  const auto unseen = [](const Json& pool) { return pool["placement"]["misplaced_metadata_bytes"].is_null(); };
+  const Json& pools = status["filesystems"];
+  std::string lines = !status["ok"]                                     ? "Attention needed.\n"
+                      : std::any_of(pools.begin(), pools.end(), unseen) ? "Nothing is wrong as far as can be seen.\n"
+                                                                        : "All is well.\n";
+  for (const Json& problem : status["problems"]) {
+    const std::string message = problem["message"];
+    lines += wrapped(message + (message.ends_with('.') ? "" : "."), problem["level"] == "notice" ? "  - " : "  ! ", 4);
+    if (!problem["remedy"].is_null()) lines += wrapped(text(problem["remedy"]), "    Next: ", 10);
+  }
+  return lines;
+}
+
+std::string device_table(const Json& devices) {
+  std::vector<std::vector<std::string>> rows{{"ID", "DEVICE", "CLASS", "ROLE", "META", "DATA", "FREE", "HEALTH"}};
+  for (const Json& device : devices) {
+    rows.push_back({text(device["devid"]), short_path(device["path"]), text(device["class"]), text(device["role"]),
+                    short_size(device["metadata_bytes"]), short_size(device["data_bytes"]),
+                    short_size(device["unallocated_bytes"]), text(device["health"])});
+  }
+  return table(rows, "rlllrrrl");
+}
+
+std::string evidence(const Json& devices) {
+  bool unclear = false;
+  const std::string lines = join(devices, "; ", [&](const Json& device) {
+    unclear |= device["class"] == "unknown" && device["health"] != "missing" && device["role_source"] == "detected";
+    return text(device["devid"]) + ": " + text(device["class_evidence"]);
+  });
+  return field("Classes",
+               lines + (unclear ? ". Where it is unknown, set `class: ssd` or `class: hdd` in the config." : ""));
+}
+
+std::string format_pool(const Json& pool, const Json& daemon) {
+  const std::string label = pool["label"];
+  std::string lines = "\n" + wrapped(text(pool["mount"]) + (label.empty() ? "" : " (" + label + ")"), "", 2);
+  lines += field("UUID", text(pool["uuid"]));
+  if (!pool["profiles"]["data"].is_null()) {
+    lines += field("Layout", fmt::format("data {}, metadata {}; {} free", text(pool["profiles"]["data"]),
+                                         text(pool["profiles"]["metadata"]), size_text(pool["free_bytes"])));
+  }
+  lines += field("Placement", text(pool["placement"]["state"]) + ": " + text(pool["placement"]["reason"]));
+  lines += field("Reads", text(pool["read_policy"]["current"]) + ": " + text(pool["read_policy"]["reason"]));
+  lines +=
+      field("Daemon", std::string(!daemon["running"]  ? "not running"
+                                  : daemon["dry_run"] ? "in a dry run"
+                                                      : "running") +
+                          (pool["managed"] ? "; the config lists this pool" : "; the config does not list this pool"));
+  if (pool["devices"].empty()) return lines;
+  return lines + evidence(pool["devices"]) + "\n" + device_table(pool["devices"]);
+}
+
+}  // namespace
+
+std::string format_status(const Json& status) {
+  std::string lines = verdict(status);
+  for (const Json& pool : status["filesystems"]) lines += format_pool(pool, status["daemon"]);
+  return lines;
+}
+
+}  // namespace tierd

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "service/json.hpp"
+
+namespace tierd {
+
+// For 80 columns: the verdict and the next step first, then each pool.
+std::string format_status(const Json& status);
+
+}  // namespace tierd

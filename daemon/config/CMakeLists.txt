@@ -1,0 +1,1 @@
+tierd_library(config PUBLIC tierd_base PRIVATE PkgConfig::yaml-cpp)

@@ -1,0 +1,89 @@
+#include "config/config.hpp"
+
+#include <map>
+
+#include "base/files.hpp"
+#include "base/quantities.hpp"
+#include "config/pool_keys.hpp"
+
+namespace tierd {
+namespace {
+
+void read_defaults(const Node& node, PoolConfig& defaults) {
+  for (const Node& entry : node.entries()) {
+    if (entry.key() == "match") entry.fail("belongs in an entry of `filesystems`, not in `defaults`");
+  }
+  read_pool_entry(node, defaults);
+}
+
+// Entries are read last, so that defaults apply whichever file gives them.
+Config merge(const std::vector<Node>& documents) {
+  Config config;
+  std::vector<Node> entries;
+  for (const Node& document : documents) {
+    for (const Node& top : document.entries()) {
+      if (top.key() == "interval") {
+        config.interval = top.read(parse_duration);
+        if (config.interval < 0.1 || config.interval > kHour) top.fail("must be from 100ms to 1h");
+      } else if (top.key() == "defaults") {
+        read_defaults(top, config.defaults);
+      } else if (top.key() == "filesystems") {
+        for (const Node& entry : top.items()) entries.push_back(entry);
+      } else {
+        top.fail_as_unknown({"interval", "defaults", "filesystems"});
+      }
+    }
+  }
+  std::map<std::string, std::string> places;
+  for (const Node& entry : entries) {
+    PoolConfig pool = config.defaults;
+    if (entry.is_map()) read_pool_entry(entry, pool);
+    if (pool.match.empty()) entry.fail("each entry needs `match`, as in `- match: /srv/pool`");
+    if (const auto [first, is_new] = places.try_emplace(pool.match, entry.place()); !is_new) {
+      entry.fail(pool.match + " is already listed at " + first->second);
+    }
+    config.filesystems.push_back(pool);
+  }
+  return config;
+}
+
+}  // namespace
+
+Config parse_config(const std::string& text, const std::string& file_name) {
+  return merge({Node::parse(text, file_name)});
+}
+
+Config load_config(const std::string& path, bool must_exist) {
+  std::vector<std::string> files;
+  if (must_exist || exists(path)) files.push_back(path);
+  const std::string folder = parent_of(path) + "/conf.d/";
+  for (const std::string& entry : list_directory(folder)) {
+    if (entry.ends_with(".yaml") && !entry.starts_with('.')) files.push_back(folder + entry);
+  }
+  std::vector<Node> documents;
+  for (const std::string& file : files) {
+    const auto text = read_file(file, MiB);
+    if (!text) throw UsageError("cannot read the config " + file + ": " + error_text(errno));
+    documents.push_back(Node::parse(*text, file));
+  }
+  Config config = merge(documents);
+  config.files = files;
+  return config;
+}
+
+std::string to_yaml(const Config& config) {
+  std::string text = "interval: " + exact_duration(config.interval) + "\n";
+  text += "defaults:\n  " + join(pool_entry_lines(config.defaults), "\n  ") + "\n";
+  text += config.filesystems.empty() ? "filesystems: []\n" : "filesystems:\n";
+  for (const PoolConfig& pool : config.filesystems) text += "  - " + join(pool_entry_lines(pool), "\n    ") + "\n";
+  return text;
+}
+
+std::string yaml_scalar(const std::string& text) {
+  YAML::Emitter emitter;
+  if (printable(text) != text) emitter << YAML::DoubleQuoted;
+  emitter << text;
+  return emitter.c_str();
+}
+
+}  // namespace tierd

@@ -1,0 +1,144 @@
+#include "config/pool_keys.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <set>
+
+#include "base/quantities.hpp"
+
+namespace tierd {
+namespace {
+
+template <class Settings>
+struct Key {
+  std::string name;
+  std::function<void(const Node&, Settings&)> read;
+  std::function<std::string(const Settings&)> show;  // further lines make a block beneath the key
+};
+
+template <class Settings, class Value, class Parser, class Shower>
+Key<Settings> plain_key(const char* key, Value Settings::*field, Parser parser, Shower shower) {
+  return {key, [=](const Node& node, Settings& settings) { settings.*field = node.read(parser); },
+          [=](const Settings& settings) { return shower(settings.*field); }};
+}
+
+template <class Settings>
+void read_keys(const Node& map, const std::vector<Key<Settings>>& keys, Settings& settings) {
+  std::vector<std::string> known;
+  known.reserve(keys.size());
+  for (const auto& key : keys) known.push_back(key.name);
+  for (const Node& entry : map.entries()) {
+    const auto key = std::ranges::find(keys, entry.key(), &Key<Settings>::name);
+    if (key == keys.end()) entry.fail_as_unknown(known);
+    key->read(entry, settings);
+  }
+}
+
+template <class Settings>
+std::vector<std::string> show_keys(const std::vector<Key<Settings>>& keys, const Settings& settings) {
+  std::vector<std::string> lines;
+  for (const auto& key : keys) {
+    const auto parts = split(key.show(settings), '\n');
+    if (parts.size() == 1 && parts.front().empty()) continue;
+    lines.push_back(trimmed(key.name + ": " + parts.front()));
+    for (auto part = parts.begin() + 1; part != parts.end(); ++part) lines.push_back("  " + *part);
+  }
+  return lines;
+}
+
+std::string without_trailing_slashes(std::string path) {
+  while (path.size() > 1 && path.back() == '/') path.pop_back();
+  return path;
+}
+
+std::string parse_match(const std::string& text) {
+  const std::string lowered = lower_case(text);
+  if (text.starts_with('/')) return without_trailing_slashes(text);
+  if (lowered.starts_with("label=") && text.size() > 6) return "LABEL=" + text.substr(6);
+  if (!lowered.starts_with("uuid=")) throw UsageError("'" + text + "' is not an absolute path, UUID=... or LABEL=...");
+  const std::string uuid = lowered.substr(5);
+  if (uuid.size() != 36 || uuid.find_first_not_of("0123456789abcdef-") != std::string::npos) {
+    throw UsageError("'" + uuid + "' is not a UUID; `btrfs filesystem show` lists them");
+  }
+  return "UUID=" + uuid;
+}
+
+DeviceRule read_device_rule(const Node& node) {
+  if (!node.is_map()) return {.role = node.choice<Role>()};
+  static const std::vector<Key<DeviceRule>> keys{
+      {"role", [](const Node& value, DeviceRule& rule) { rule.role = value.choice<Role>(); }},
+      {"class", [](const Node& value, DeviceRule& rule) { rule.device_class = value.choice<DeviceClass>(); }}};
+  DeviceRule rule;
+  read_keys(node, keys, rule);
+  return rule;
+}
+
+void read_devices(const Node& map, PoolConfig& pool) {
+  std::set<std::string> seen;
+  for (const Node& entry : map.entries()) {
+    const DevId id = parse_number(entry.key()).value_or(0);
+    if (id == 0 && !entry.key().starts_with('/'))
+      entry.fail("a device is named by its devid, or by a path such as /dev/disk/by-id/...");
+    const std::string key = id != 0 ? std::to_string(id) : without_trailing_slashes(entry.key());
+    if (!seen.insert(key).second) entry.fail("this device is listed twice");
+    std::erase_if(pool.devices, [&](const ListedDevice& inherited) { return inherited.key == key; });
+    pool.devices.push_back({key, read_device_rule(entry)});
+  }
+}
+
+std::string show_devices(const PoolConfig& pool) {
+  return join(pool.devices, "", [](const ListedDevice& device) {
+    std::vector<std::string> parts;
+    if (device.rule.role) parts.push_back("role: " + name(*device.rule.role));
+    if (device.rule.device_class) parts.push_back("class: " + name(*device.rule.device_class));
+    return "\n" + yaml_scalar(device.key) + ": {" + join(parts) + "}";
+  });
+}
+
+ReadSetting parse_read_setting(const std::string& text) {
+  const std::string word = lower_case(text);
+  if (word == "auto" || word == "off") return {.off = word == "off"};
+  const ReadPolicy policy = parse_read_policy(word).value_or(ReadPolicy{.mode = ""});
+  if (const auto flaw = flaw_of(policy))
+    throw UsageError("'" + text + "' is not auto, off or a usable policy: " + *flaw);
+  return {.fixed = policy};
+}
+
+std::string show_read_setting(const ReadSetting& setting) {
+  if (setting.fixed) return setting.fixed->text();
+  return setting.off ? "off" : "auto";
+}
+
+const std::vector<Key<MoverSettings>>& mover_keys() {
+  static const std::vector<Key<MoverSettings>> keys{
+      plain_key("start_delay", &MoverSettings::start_delay, parse_duration, exact_duration),
+      plain_key("duty_cycle", &MoverSettings::duty_cycle, parse_percentage,
+                [](double share) { return fmt::format("{:g}%", 100 * share); }),
+      plain_key("min_free", &MoverSettings::min_free, parse_size, exact_size),
+  };
+  return keys;
+}
+
+const std::vector<Key<PoolConfig>>& pool_keys() {
+  static const std::vector<Key<PoolConfig>> keys{
+      plain_key("match", &PoolConfig::match, parse_match,
+                [](const std::string& match) { return match.empty() ? "" : yaml_scalar(match); }),
+      {"devices", read_devices, show_devices},
+      plain_key("read_policy", &PoolConfig::read_policy, parse_read_setting, show_read_setting),
+      {"placement", [](const Node& node, PoolConfig& pool) { pool.placement = node.choice<Placement>(); },
+       [](const PoolConfig& pool) { return name(pool.placement); }},
+      {"mover", [](const Node& node, PoolConfig& pool) { read_keys(node, mover_keys(), pool.mover); },
+       [](const PoolConfig& pool) { return "\n" + join(show_keys(mover_keys(), pool.mover), "\n"); }},
+  };
+  return keys;
+}
+
+}  // namespace
+
+void read_pool_entry(const Node& entry, PoolConfig& pool) { read_keys(entry, pool_keys(), pool); }
+
+std::vector<std::string> pool_entry_lines(const PoolConfig& pool) { return show_keys(pool_keys(), pool); }
+
+}  // namespace tierd

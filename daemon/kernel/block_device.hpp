@@ -1,0 +1,28 @@
+// A block device and the stack beneath it. All of it works where no udevd runs, bar the stable paths.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "policies/hardware.hpp"
+
+namespace tierd {
+
+struct BlockDevice {
+  std::string name;  // as in /sys/class/block
+  dev_t number = 0;
+  std::vector<PhysicalDisk> disks;
+  std::string model;
+  std::string serial;
+  std::string hardware_id;  // the same after a reboot; empty if the disks have none
+};
+
+std::optional<dev_t> device_number(const std::string& path);
+std::optional<BlockDevice> block_device(dev_t number);
+std::optional<BlockDevice> block_device(const std::string& name);
+std::optional<std::string> stable_path(dev_t number);
+
+}  // namespace tierd

@@ -1,0 +1,27 @@
+// Locks among tierd processes. They are flocks on the filesystem's sysfs files, so they hold whatever
+// runtime folder each process uses, leave nothing behind, and keep no mount busy.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/fd.hpp"
+
+namespace tierd {
+
+class Lock {
+ public:
+  enum class Purpose {
+    acting,   // changing placement or sizes
+    waiting,  // held by a command that wants the daemon to let go of `acting`
+  };
+
+  static std::optional<Lock> try_take(const std::string& uuid, Purpose purpose);
+  static bool is_taken(const std::string& uuid, Purpose purpose);
+
+ private:
+  explicit Lock(Fd file) : file_(std::move(file)) {}
+  Fd file_;
+};
+
+}  // namespace tierd

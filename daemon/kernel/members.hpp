@@ -1,0 +1,20 @@
+// The devices of one filesystem, as the kernel has them.
+#pragma once
+
+#include <vector>
+
+#include "kernel/block_device.hpp"
+#include "kernel/btrfs.hpp"
+
+namespace tierd {
+
+struct MemberDevice : DeviceInfo {
+  bool missing = false;
+  bool writable = true;
+  std::optional<BlockDevice> block;
+};
+
+// Without `btrfs`, which takes access to a mount point, only the devids are known.
+std::vector<MemberDevice> read_members(const std::string& uuid, const Btrfs* btrfs);
+
+}  // namespace tierd

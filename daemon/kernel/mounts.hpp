@@ -1,0 +1,52 @@
+// The btrfs filesystems in the mount table.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/fd.hpp"
+
+struct libmnt_monitor;
+
+namespace tierd {
+
+struct Mount {
+  int id = 0;
+  std::string path;
+  bool writable = false;
+  bool operator==(const Mount&) const = default;
+};
+
+struct Filesystem {
+  std::string uuid;
+  std::string label;
+  std::vector<Mount> mounts;  // writable ones first
+  uint64_t instance = 0;      // differs after each fresh mount
+
+  const std::string& path() const { return mounts.front().path; }
+  bool writable() const { return mounts.front().writable; }
+  bool operator==(const Filesystem&) const = default;
+};
+
+// Only what has finished mounting: sysfs shows a filesystem earlier, when touching it can crash patched kernels.
+std::vector<Filesystem> mounted_filesystems();
+Filesystem mounted_filesystem(const std::string& uuid);
+
+// Empty if the mount is gone, or another one hides it.
+Fd open_mount(const Mount& mount);
+std::optional<int> mount_id_of(const std::string& path);
+std::vector<std::string> fstab_mount_points();
+
+class MountMonitor {
+ public:
+  MountMonitor();
+  int fd() const;
+  void drain();
+
+ private:
+  std::shared_ptr<libmnt_monitor> monitor_;
+};
+
+}  // namespace tierd

@@ -1,0 +1,79 @@
+#include "kernel/sysfs.hpp"
+
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace tierd {
+
+std::string Sysfs::device_path(DevId id, const std::string& file) const {
+  return path("devinfo/" + std::to_string(id) + "/" + file);
+}
+
+std::string Sysfs::label() const {
+  std::string label = read_file(path("label")).value_or("");
+  if (label.ends_with('\n')) label.pop_back();
+  return label;
+}
+
+uint64_t Sysfs::instance() const {
+  struct stat status {};
+  return stat(path("allocation").c_str(), &status) == 0 ? status.st_ino : 0;
+}
+
+std::optional<uint64_t> Sysfs::generation() const { return read_number(path("generation")); }
+
+std::string Sysfs::exclusive_operation() const {
+  const std::string operation = read_line(path("exclusive_operation"));
+  return operation == "none" ? "" : operation;
+}
+
+Bytes Sysfs::allocated(Kind kind) const {
+  return read_number(path("allocation/" + name(kind) + "/total_bytes")).value_or(0);
+}
+
+SpaceInfo Sysfs::space(Kind kind) const {
+  const auto figure = [&](const char* file) {
+    return read_number(path("allocation/" + name(kind) + "/" + file)).value_or(0);
+  };
+  const Bytes used = figure("bytes_used");
+  return {allocated(kind), used + figure("bytes_reserved") + figure("bytes_may_use"), used};
+}
+
+Bytes Sysfs::chunk_size(Kind kind, Bytes filesystem_size) const {
+  const PerKind<Bytes> before_6_0{{10 * GiB, filesystem_size > 50 * GiB ? GiB : 256 * MiB, 32 * MiB}};
+  return read_number(path("allocation/" + name(kind) + "/chunk_size")).value_or(before_6_0[kind]);
+}
+
+std::vector<DevId> Sysfs::devids() const {
+  std::vector<DevId> ids;
+  for (const std::string& entry : list_directory(path("devinfo"))) {
+    // Devid 0 is the target of a replace that has not finished.
+    if (const DevId id = parse_number(entry).value_or(0); id != 0) ids.push_back(id);
+  }
+  std::ranges::sort(ids);
+  return ids;
+}
+
+bool Sysfs::missing(DevId id) const { return read_line(device_path(id, "missing")) != "0"; }
+
+OfferedPolicies Sysfs::read_policies() const {
+  return parse_offered_policies(read_file(path("read_policy")).value_or("[pid]"));
+}
+
+std::string kernel_release() {
+  utsname system{};
+  uname(&system);
+  return system.release;
+}
+
+bool kernel_older_than(int major, int minor) {
+  return strverscmp(kernel_release().c_str(), (std::to_string(major) + "." + std::to_string(minor)).c_str()) < 0;
+}
+
+}  // namespace tierd

@@ -1,0 +1,46 @@
+// One filesystem's folder in /sys/fs/btrfs. Reading it costs no disk I/O and holds no mount busy.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "policies/read_policy.hpp"
+
+namespace tierd {
+
+struct SpaceInfo {
+  Bytes total = 0;
+  Bytes claimed = 0;  // used, or promised to writers
+  Bytes used = 0;
+};
+
+class Sysfs {
+ public:
+  static constexpr const char* kRoot = "/sys/fs/btrfs";
+
+  explicit Sysfs(const std::string& uuid) : directory_(std::string(kRoot) + "/" + uuid) {}
+
+  std::string path(const std::string& file) const { return directory_ + "/" + file; }
+  std::string device_path(DevId id, const std::string& file) const;
+
+  std::string label() const;
+  uint64_t instance() const;
+  std::optional<uint64_t> generation() const;
+  std::string exclusive_operation() const;  // empty when there is none
+  Bytes allocated(Kind kind) const;
+  SpaceInfo space(Kind kind) const;
+  Bytes chunk_size(Kind kind, Bytes filesystem_size) const;
+
+  std::vector<DevId> devids() const;
+  bool missing(DevId id) const;
+  OfferedPolicies read_policies() const;
+
+ private:
+  std::string directory_;
+};
+
+std::string kernel_release();
+bool kernel_older_than(int major, int minor);
+
+}  // namespace tierd

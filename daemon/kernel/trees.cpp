@@ -1,0 +1,145 @@
+#include "kernel/trees.hpp"
+
+#include <endian.h>
+#include <fcntl.h>
+#include <linux/btrfs.h>
+#include <linux/btrfs_tree.h>
+#include <sys/ioctl.h>
+
+#include <cstring>
+#include <functional>
+
+namespace tierd {
+namespace {
+
+constexpr uint64_t kLast = ~uint64_t{0};
+
+struct Range {
+  uint64_t tree;
+  uint64_t object;
+  uint32_t type;
+  uint64_t first = 0;
+  uint64_t last = kLast;
+};
+
+template <class Item>
+Item item_at(std::string_view bytes, size_t offset = 0) {
+  if (offset + sizeof(Item) > bytes.size()) throw Error("the kernel returned a truncated tree item");
+  Item item;
+  std::memcpy(&item, bytes.data() + offset, sizeof item);
+  return item;
+}
+
+void search(const Btrfs& btrfs, Range range, const std::function<void(uint64_t offset, std::string_view item)>& visit) {
+  const size_t capacity = range.first == range.last ? 512 : 64 * KiB;
+  std::vector<uint64_t> memory((sizeof(btrfs_ioctl_search_args_v2) + capacity) / sizeof(uint64_t));
+  auto* request = reinterpret_cast<btrfs_ioctl_search_args_v2*>(memory.data());
+  for (bool more = true; more;) {
+    request->key = {.tree_id = range.tree,
+                    .min_objectid = range.object,
+                    .max_objectid = range.object,
+                    .min_offset = range.first,
+                    .max_offset = range.last,
+                    .max_transid = kLast,
+                    .min_type = range.type,
+                    .max_type = range.type,
+                    .nr_items = ~0U};
+    request->buf_size = capacity;
+    if (ioctl(btrfs.fd(), BTRFS_IOC_TREE_SEARCH_V2, request) != 0)
+      fail_with_errno("cannot read the filesystem's trees");
+    std::string_view results(reinterpret_cast<const char*>(request->buf), capacity);
+    more = false;
+    for (uint32_t index = 0; index < request->key.nr_items; ++index) {
+      const auto header = item_at<btrfs_ioctl_search_header>(results);
+      visit(header.offset, results.substr(sizeof header, header.len));
+      results.remove_prefix(sizeof header + header.len);
+      more = header.offset < range.last;
+      range.first = header.offset + 1;
+    }
+  }
+}
+
+Profile profile_of(uint64_t flags) {
+  constexpr std::array<uint64_t, 9> bits{0,
+                                         BTRFS_BLOCK_GROUP_DUP,
+                                         BTRFS_BLOCK_GROUP_RAID0,
+                                         BTRFS_BLOCK_GROUP_RAID1,
+                                         BTRFS_BLOCK_GROUP_RAID1C3,
+                                         BTRFS_BLOCK_GROUP_RAID1C4,
+                                         BTRFS_BLOCK_GROUP_RAID10,
+                                         BTRFS_BLOCK_GROUP_RAID5,
+                                         BTRFS_BLOCK_GROUP_RAID6};
+  for (size_t index = 0; index < bits.size(); ++index) {
+    if ((flags & bits.at(index)) != 0) return static_cast<Profile>(index);
+  }
+  return Profile::single;
+}
+
+Kind kind_of(uint64_t flags) {
+  if ((flags & BTRFS_BLOCK_GROUP_DATA) != 0) return Kind::data;
+  return (flags & BTRFS_BLOCK_GROUP_SYSTEM) != 0 ? Kind::system : Kind::metadata;
+}
+
+}  // namespace
+
+ChunkMap read_chunk_map(const Btrfs& btrfs) {
+  ChunkMap map;
+  search(btrfs, {BTRFS_CHUNK_TREE_OBJECTID, BTRFS_FIRST_CHUNK_TREE_OBJECTID, BTRFS_CHUNK_ITEM_KEY},
+         [&](uint64_t start, std::string_view bytes) {
+           const auto item = item_at<btrfs_chunk>(bytes);
+           const uint64_t flags = le64toh(item.type);
+           map.unknown_flags |= flags & ~(BTRFS_BLOCK_GROUP_TYPE_MASK | BTRFS_BLOCK_GROUP_PROFILE_MASK);
+           Chunk chunk{start, le64toh(item.length), le64toh(item.length), kind_of(flags), profile_of(flags)};
+           chunk.stripes.resize(le16toh(item.num_stripes));
+           size_t at = offsetof(btrfs_chunk, stripe);
+           for (Stripe& stripe : chunk.stripes) {
+             const auto raw = item_at<btrfs_stripe>(bytes, at);
+             stripe = {le64toh(raw.devid), le64toh(raw.offset)};
+             at += sizeof raw;
+           }
+           map.chunks.push_back(std::move(chunk));
+         });
+  return map;
+}
+
+void look_up_usage(const Btrfs& btrfs, const std::vector<Chunk*>& chunks) {
+  const uint64_t tree = btrfs.has_block_group_tree() ? BTRFS_BLOCK_GROUP_TREE_OBJECTID : BTRFS_EXTENT_TREE_OBJECTID;
+  for (Chunk* chunk : chunks) {
+    search(
+        btrfs, {tree, chunk->start, BTRFS_BLOCK_GROUP_ITEM_KEY, chunk->length, chunk->length},
+        [&](uint64_t, std::string_view bytes) { chunk->used = le64toh(item_at<btrfs_block_group_item>(bytes).used); });
+  }
+}
+
+bool has_extent_beyond(const Btrfs& btrfs, DevId id, Bytes offset) {
+  constexpr Bytes kLongestExtent = 16 * GiB;
+  bool found = false;
+  search(btrfs, {BTRFS_DEV_TREE_OBJECTID, id, BTRFS_DEV_EXTENT_KEY, minus_or_zero(offset, kLongestExtent)},
+         [&](uint64_t start, std::string_view bytes) {
+           found |= start + le64toh(item_at<btrfs_dev_extent>(bytes).length) > offset;
+         });
+  return found;
+}
+
+Fd open_top_level(const Btrfs& btrfs) {
+  // A file handle as btrfs gives them to NFS. Opening one needs no mount of that subvolume.
+  constexpr int kHandleWithoutParent = 0x4d;
+  struct [[gnu::packed]] Handle {
+    uint64_t inode = BTRFS_FIRST_FREE_OBJECTID;
+    uint64_t subvolume = BTRFS_FS_TREE_OBJECTID;
+    uint32_t generation = 0;
+  } wanted;
+  search(btrfs, {BTRFS_FS_TREE_OBJECTID, BTRFS_FIRST_FREE_OBJECTID, BTRFS_INODE_ITEM_KEY, 0, 0},
+         [&](uint64_t, std::string_view bytes) {
+           wanted.generation = static_cast<uint32_t>(le64toh(item_at<btrfs_inode_item>(bytes).generation));
+         });
+  std::array<uint32_t, (sizeof(file_handle) + sizeof wanted) / sizeof(uint32_t)> memory{sizeof wanted,
+                                                                                        kHandleWithoutParent};
+  std::memcpy(&memory[2], &wanted, sizeof wanted);
+  Fd top(
+      open_by_handle_at(btrfs.fd(), reinterpret_cast<file_handle*>(memory.data()), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!top) fail_with_errno("cannot open the top-level subvolume");
+  return top;
+}
+
+}  // namespace tierd

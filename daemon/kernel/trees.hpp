@@ -1,0 +1,22 @@
+// What only a search of the filesystem's trees tells. It needs root, and may read from the disks.
+#pragma once
+
+#include <vector>
+
+#include "kernel/btrfs.hpp"
+
+namespace tierd {
+
+struct ChunkMap {
+  std::vector<Chunk> chunks;
+  uint64_t unknown_flags = 0;
+};
+
+ChunkMap read_chunk_map(const Btrfs& btrfs);
+void look_up_usage(const Btrfs& btrfs, const std::vector<Chunk*>& chunks);
+bool has_extent_beyond(const Btrfs& btrfs, DevId id, Bytes offset);
+
+// The root folder of subvolume 5, whichever subvolume is mounted.
+Fd open_top_level(const Btrfs& btrfs);
+
+}  // namespace tierd

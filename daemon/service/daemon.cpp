@@ -1,0 +1,195 @@
+#include "service/daemon.hpp"
+
+#include <systemd/sd-daemon.h>
+
+#include <algorithm>
+#include <csignal>
+#include <future>
+
+#include "kernel/hotplug.hpp"
+#include "service/control.hpp"
+#include "service/event_loop.hpp"
+#include "service/placement_worker.hpp"
+#include "service/report.hpp"
+
+namespace tierd {
+namespace {
+
+// Everything here runs on the main thread, which never waits on a disk. The scout thread reads files for it.
+class Daemon {
+ public:
+  Daemon(Paths paths, bool dry_run)
+      : paths_(std::move(paths)),
+        dry_run_(dry_run),
+        store_(paths_.state_dir),
+        config_(paths_.load()),
+        loop_([this](const std::string& error) { recorder_.log(error, Severity::warning); }),
+        recorder_(dry_run ? std::nullopt : std::optional(store_)),
+        control_(paths_.runtime_dir,
+                 [this](const std::string& request, bool from_root) { return relay(request, from_root); }) {}
+
+  bool run() {
+    recorder_.log(std::string("started") + (dry_run_ ? " as a dry run" : "") + "; the config lists " +
+                  counted(config_.filesystems.size(), "filesystem"));
+    adopt(find_pools(config_, store_));
+    loop_.on_signal(SIGTERM, [this] { loop_.quit(); });
+    loop_.on_signal(SIGINT, [this] { loop_.quit(); });
+    loop_.on_signal(SIGHUP, [this] { reload(); });
+    loop_.on_readable(mounts_.fd(), [this] {
+      mounts_.drain();
+      rescan();
+    });
+    if (hotplug_.fd() >= 0) loop_.on_readable(hotplug_.fd(), [this] { on_hotplug(); });
+    loop_.repeat([this] { return tick(); });
+    sd_notify(0, "READY=1");
+    loop_.run();
+    sd_notify(0, "STOPPING=1");
+    return shut_down();
+  }
+
+ private:
+  struct Tended {
+    Pool pool;
+    std::unique_ptr<PlacementWorker> placement;
+  };
+
+  Seconds tick() {
+    for (auto& [uuid, tended] : pools_) tended.placement->tick();
+    std::erase_if(retired_, [](const auto& worker) { return worker->stopped(); });
+    return config_.interval;
+  }
+
+  // Runs `task` on the scout thread, and what it returns on this one.
+  void scout(std::function<EventLoop::Handler()> task) {
+    scout_.post([this, task = std::move(task)] {
+      try {
+        loop_.post(task());
+      } catch (const std::exception& error) {
+        recorder_.log(error.what(), Severity::warning);
+      }
+    });
+  }
+
+  void rescan() {
+    scout([this, config = config_] { return [this, pools = find_pools(config, store_)] { adopt(pools); }; });
+  }
+
+  void reload() {
+    scout([this]() -> EventLoop::Handler {
+      try {
+        return [this, config = paths_.load()] {
+          config_ = config;
+          recorder_.log("reloaded; the config lists " + counted(config_.filesystems.size(), "filesystem"));
+          for (auto& [uuid, tended] : pools_) tended.placement->look_again();
+          rescan();
+        };
+      } catch (const UsageError& error) {
+        throw Error(std::string("keeping the old config: ") + error.what());
+      }
+    });
+  }
+
+  void on_hotplug() {
+    const auto names = hotplug_.drain();
+    for (auto& [uuid, tended] : pools_) {
+      const auto survey = tended.placement->view().survey;
+      const auto affected = [&](const Member& member) { return member.block && names.contains(member.block->name); };
+      if (survey && std::ranges::any_of(survey->members, affected)) tended.placement->look_again();
+    }
+  }
+
+  void adopt(const Pools& found) {
+    std::map<std::string, Tended> current;
+    for (const Pool& pool : found.mounted) {
+      auto known = pools_.find(pool.filesystem.uuid);
+      Tended& tended = current[pool.filesystem.uuid];
+      if (known != pools_.end() && known->second.pool.filesystem.instance == pool.filesystem.instance) {
+        tended = std::move(pools_.extract(known).mapped());
+        tended.placement->update(pool);
+      } else {
+        recorder_.log(pool.filesystem.path() + (pool.managed ? ": managing " : ": observing ") + pool.filesystem.uuid);
+        tended.placement = std::make_unique<PlacementWorker>(pool, paths_, recorder_, dry_run_);
+      }
+      tended.pool = pool;
+    }
+    for (auto& [uuid, gone] : std::exchange(pools_, std::move(current))) {
+      recorder_.log(gone.pool.filesystem.path() + ": unmounted");
+      gone.placement->ask_to_stop();
+      retired_.push_back(std::move(gone.placement));
+    }
+    for (const AbsentPool& pool : found.absent) {
+      if (std::ranges::find(absent_, pool.match, &AbsentPool::match) == absent_.end())
+        recorder_.log("waiting for " + pool.match + ": " + pool.reason, Severity::warning);
+    }
+    absent_ = found.absent;
+    recorder_.write([found](const Store& store) { remember_mount_points(found, store); });
+  }
+
+  // On the control server's thread.
+  std::string relay(const std::string& request, bool from_root) {
+    const auto task =
+        std::make_shared<std::packaged_task<Json()>>([=, this] { return answer(Json::parse(request), from_root); });
+    auto result = task->get_future();
+    loop_.post([task] { (*task)(); });
+    try {
+      while (result.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+        if (closing_)
+          return json_text(
+              Json{{"daemon", {{"running", false}}}, {"filesystems", Json::array()}, {"absent", Json::array()}});
+      }
+      return json_text(result.get());
+    } catch (const std::exception& error) {
+      return json_text(Json{{"error", error.what()}});
+    }
+  }
+
+  Json answer(const Json& request, bool from_root) {
+    if (request.at("command") != "status")
+      throw Error("the daemon does not know this request; restart it after an upgrade");
+    Json reports = Json::array();
+    for (auto& [uuid, tended] : pools_) {
+      if (from_root && request.value("refresh", false)) tended.placement->look_again();
+      const PlacementView view = tended.placement->view();
+      if (!view.survey) continue;
+      Json& report = reports.emplace_back(pool_report(*view.survey, view.plan));
+      report["interrupted_move"] = view.undo_blocked;
+      report["fingerprint"] = view.survey->fingerprint;
+    }
+    return {{"daemon", {{"running", true}, {"pid", getpid()}, {"dry_run", dry_run_}}},
+            {"filesystems", reports},
+            {"absent", absent_report(absent_)}};
+  }
+
+  bool shut_down() {
+    closing_ = true;
+    for (auto& [uuid, tended] : pools_) tended.placement->ask_to_stop();
+    bool clean = true;
+    for (auto& [uuid, tended] : pools_) {
+      clean &= tended.placement->finish();
+    }
+    recorder_.log(clean ? "stopped" : "stopped, but a device is still shrunk; run `tierd restore`",
+                  clean ? Severity::info : Severity::warning);
+    return clean;
+  }
+
+  const Paths paths_;
+  const bool dry_run_;
+  const Store store_;
+  Config config_;
+  std::atomic<bool> closing_ = false;
+  EventLoop loop_;
+  Recorder recorder_;
+  MountMonitor mounts_;
+  HotplugMonitor hotplug_;
+  std::map<std::string, Tended> pools_;
+  std::vector<std::unique_ptr<PlacementWorker>> retired_;
+  std::vector<AbsentPool> absent_;
+  TaskThread scout_;
+  ControlServer control_;
+};
+
+}  // namespace
+
+bool run_daemon(const Paths& paths, bool dry_run) { return Daemon(paths, dry_run).run(); }
+
+}  // namespace tierd

@@ -1,0 +1,96 @@
+#include "service/problems.hpp"
+
+#include "base/text.hpp"
+
+namespace tierd {
+namespace {
+
+// A notice is worth a line, but all is still well.
+constexpr std::array kLevels{"critical", "warning", "notice"};
+
+class Findings {
+ public:
+  void about(const Json& pool) { pool_ = &pool; }
+  void add(const char* level, const char* code, const std::string& message, const std::string& remedy) {
+    list_.push_back({{"level", level},
+                     {"code", code},
+                     {"uuid", pool_ != nullptr ? (*pool_)["uuid"] : Json()},
+                     {"message", (pool_ != nullptr ? (*pool_)["mount"].get<std::string>() + ": " : "") + message},
+                     {"remedy", or_null(remedy)}});
+  }
+  Json worst_first() const {
+    Json sorted = Json::array();
+    for (const char* level : kLevels) {
+      for (const Json& problem : list_) {
+        if (problem["level"] == level) sorted.push_back(problem);
+      }
+    }
+    return sorted;
+  }
+
+ private:
+  const Json* pool_ = nullptr;
+  std::vector<Json> list_;
+};
+
+void check_placement(const Json& pool, bool daemon_running, Findings& findings) {
+  const Json& placement = pool["placement"];
+  const std::string state = placement["state"];
+  const std::string reason = placement["reason"];
+  const std::string remedy = placement["remedy"].is_null() ? "" : placement["remedy"].get<std::string>();
+  const std::string blocker = placement["blockers"].empty() ? "" : placement["blockers"][0]["code"];
+  const std::string mount = shell_quoted(pool["mount"]);
+  if (state == "moving" || (state == "pending" && daemon_running && pool["managed"])) {
+    findings.add("notice", "converging", reason, "");
+  } else if (state == "pending") {
+    findings.add("warning", "misplaced", reason,
+                 "See `tierd plan " + mount + "`, then run `tierd apply " + mount + "`.");
+  } else if (state == "impossible") {
+    findings.add("warning", "impossible", reason, remedy);
+  } else if (state == "blocked" && blocker != "degraded") {
+    const bool nothing_to_move = placement["misplaced_metadata_bytes"] == 0 && placement["misplaced_data_bytes"] == 0;
+    const bool harmless = blocker == "not-root" || blocker == "busy" ||
+                          (!pool["managed"] && nothing_to_move && blocker != "dup" && !blocker.empty());
+    findings.add(harmless ? "notice" : "warning", "blocked", reason, remedy);
+  }
+}
+
+void check_device(const Json& device, Findings& findings) {
+  const std::string who = "devid " + device["devid"].dump();
+  if (device["health"] == "missing") {
+    findings.add("critical", "missing", who + " is missing, so the filesystem is degraded",
+                 "Bring it back, or run `btrfs replace`.");
+  }
+}
+
+void check_pool(const Json& pool, bool daemon_running, Findings& findings) {
+  findings.about(pool);
+  if (pool.value("interrupted_move", false)) {
+    findings.add("critical", "interrupted", "a move was interrupted, and devices may still be shrunk",
+                 "Run `tierd restore`.");
+  }
+  for (const Json& device : pool["devices"]) check_device(device, findings);
+  check_placement(pool, daemon_running, findings);
+  for (const Json& warning : pool["warnings"]) findings.add("warning", "config", warning, "");
+  if (pool["managed"] && !daemon_running) {
+    findings.add("notice", "no-daemon", "the daemon is not running, so new metadata will stray",
+                 "Start it: `systemctl enable --now tierd`.");
+  }
+}
+
+}  // namespace
+
+void add_problems(Json& status) {
+  Findings findings;
+  for (const Json& pool : status["absent"]) {
+    findings.add("warning", "not-mounted",
+                 "the config lists " + pool["match"].get<std::string>() + ", but " + pool["reason"].get<std::string>(),
+                 "Mount it, or correct the config.");
+  }
+  for (const Json& pool : status["filesystems"]) check_pool(pool, status["daemon"]["running"], findings);
+  const Json problems = findings.worst_first();
+  status["ok"] = problems.empty() || problems.front()["level"] == "notice";
+  status["problems"] = problems;
+}
+
+}  // namespace tierd

@@ -1,0 +1,11 @@
+// Reads a status report for what needs its owner's attention, and what to do about it.
+#pragma once
+
+#include "service/json.hpp"
+
+namespace tierd {
+
+// Adds `problems`, worst first, and `ok`.
+void add_problems(Json& status);
+
+}  // namespace tierd

@@ -1,0 +1,31 @@
+#include "service/recorder.hpp"
+
+#include "base/clock.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace tierd {
+
+void Recorder::log(const std::string& message, Severity severity) {
+  const std::string line = (severity == Severity::warning ? "warning: " : "") + printable(message) + "\n";
+  log_thread_.post([line] { write_all(STDERR_FILENO, line); });
+}
+
+void Recorder::report(const Filesystem& filesystem, const Event& event) {
+  log(filesystem.path() + ": " + event.message, event.severity);
+  write([entry = HistoryEntry{wall_time(), filesystem.uuid, event}](const Store& store) { store.record(entry); });
+}
+
+void Recorder::write(std::function<void(const Store&)> change) {
+  if (!store_) return;
+  database_thread_.post([this, change = std::move(change)] {
+    try {
+      change(*store_);
+      last_database_error_.clear();
+    } catch (const std::exception& error) {
+      if (std::exchange(last_database_error_, error.what()) != error.what()) log(error.what(), Severity::warning);
+    }
+  });
+}
+
+}  // namespace tierd

@@ -1,0 +1,91 @@
+#include "service/status.hpp"
+
+#include "base/clock.hpp"
+#include "kernel/lock.hpp"
+#include "service/control.hpp"
+#include "service/problems.hpp"
+#include "service/report.hpp"
+#include "service/undo.hpp"
+
+namespace tierd {
+namespace {
+
+constexpr Seconds kWaitForFreshView = 1;
+
+Json own_report(const Pool& pool, const Store& store) {
+  try {
+    const Survey survey = take_survey(pool, store);
+    Plan plan = plan_for(survey, {});
+    const bool at_work = Lock::is_taken(survey.uuid(), Lock::Purpose::acting);
+    if (at_work) {
+      plan.state = PlacementState::moving;
+      plan.reason = "a tierd command is at work";
+      plan.remedy.clear();
+    }
+    Json report = pool_report(survey, plan);
+    if (survey.layout) report["interrupted_move"] = !at_work && find_leftover(pool.filesystem, store);
+    return report;
+  } catch (const Error& error) {
+    return failed_pool_report(pool, error.what());
+  }
+}
+
+const Json* find_report(const Json& view, const Pool& pool) {
+  for (const Json& report : view["filesystems"]) {
+    if (report["uuid"] == pool.filesystem.uuid) return &report;
+  }
+  return nullptr;
+}
+
+bool is_fresh(const Json& view, const Pool& pool) {
+  const Json* report = find_report(view, pool);
+  if (report == nullptr) return false;
+  try {
+    return geteuid() != 0 || (*report)["placement"]["state"] == "moving" ||
+           (*report)["fingerprint"] == fingerprint_of(pool.filesystem);
+  } catch (const Error&) {
+    return true;  // a look of our own would fail too
+  }
+}
+
+std::optional<Json> daemon_view(const Paths& paths, const std::vector<Pool>& pools) {
+  const Seconds deadline = uptime() + kWaitForFreshView;
+  for (int round = 0;; ++round) {
+    auto view = request_from_daemon(paths, {{"command", "status"}, {"refresh", round == 1}});
+    const auto fresh = [&](const Pool& pool) { return is_fresh(*view, pool); };
+    if (!view || uptime() > deadline || std::ranges::all_of(pools, fresh)) return view;
+    if (round > 0) sleep_for(0.02);
+  }
+}
+
+}  // namespace
+
+std::optional<Json> request_from_daemon(const Paths& paths, const Json& request) {
+  const auto text = ask_daemon(paths.runtime_dir, json_text(request));
+  if (!text) return std::nullopt;
+  Json answer = Json::parse(*text);
+  if (answer.contains("error")) throw Error(answer["error"].get<std::string>());
+  return answer;
+}
+
+Json gather_status(const Paths& paths, const std::string& filesystem) {
+  const Store store(paths.state_dir);
+  const Pools all = find_pools(paths.load(), store);
+  const std::vector<Pool> pools = filesystem.empty() ? all.mounted : std::vector{all.named(filesystem)};
+  const auto view = daemon_view(paths, pools);
+
+  Json status{{"schema", kJsonSchema},
+              {"daemon", view ? (*view)["daemon"] : Json{{"running", false}}},
+              {"filesystems", Json::array()}};
+  for (const Pool& pool : pools) {
+    const Json* known = view ? find_report(*view, pool) : nullptr;
+    Json report = known != nullptr ? *known : own_report(pool, store);
+    report.erase("fingerprint");
+    status["filesystems"].push_back(std::move(report));
+  }
+  status["absent"] = !filesystem.empty() ? Json::array() : view ? (*view)["absent"] : absent_report(all.absent);
+  add_problems(status);
+  return status;
+}
+
+}  // namespace tierd

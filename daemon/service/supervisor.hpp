@@ -1,0 +1,24 @@
+// Whoever has work done on a pool: a command, or the daemon.
+#pragma once
+
+#include "policies/event.hpp"
+#include "service/survey.hpp"
+
+namespace tierd {
+
+class Supervisor {
+ public:
+  enum class Verdict { go, plan_again, leave };
+
+  virtual ~Supervisor() = default;
+
+  // Asked many times a second while anything waits or moves.
+  virtual bool stopping() = 0;
+  virtual void report(const Event& event) = 0;
+
+  // Before each step; it may wait.
+  virtual Verdict consider(const Survey& /*survey*/, const Plan& /*plan*/) { return Verdict::go; }
+  virtual void step_ended(const Step& /*step*/, Seconds /*duration*/) {}
+};
+
+}  // namespace tierd

@@ -1,0 +1,147 @@
+#include "service/survey.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/files.hpp"
+#include "kernel/sysfs.hpp"
+#include "kernel/trees.hpp"
+#include "policies/goal.hpp"
+
+namespace tierd {
+namespace {
+
+// Each lookup may cost a seek. The rest count as full until their turn comes near.
+constexpr size_t kDataChunksLookedUp = 256;
+
+Device device_of(const Member& member) {
+  Device device{.id = member.id,
+                .size = member.size,
+                .role = member.choice.role,
+                .role_by_hand = member.choice.source != RoleSource::detected,
+                .temporary = member.choice.classification.temporary};
+  for (const PhysicalDisk& disk : member.block.value_or(BlockDevice{}).disks) device.disks.push_back(disk.name);
+  return device;
+}
+
+std::vector<Chunk*> worth_looking_up(Layout& layout) {
+  std::vector<Chunk*> chunks;
+  size_t data_chunks = 0;
+  for (const Chunk* stray : strays(layout)) {
+    if (stray->kind != Kind::data || data_chunks++ < kDataChunksLookedUp)
+      chunks.push_back(&layout.chunks[static_cast<size_t>(stray - layout.chunks.data())]);
+  }
+  return chunks;
+}
+
+Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, Conditions& conditions) {
+  Layout layout{.narrow_stripes = !kernel_older_than(5, 15)};
+  Bytes total_size = 0;
+  for (const Member& member : members) {
+    layout.devices.push_back(device_of(member));
+    total_size += member.size;
+  }
+  ChunkMap map = read_chunk_map(btrfs);
+  layout.chunks = std::move(map.chunks);
+  if (map.unknown_flags != 0)
+    conditions.unknown_features.push_back(fmt::format("block group flags {:#x}", map.unknown_flags));
+  for (const Chunk& chunk : layout.chunks) {
+    for (const Stripe& stripe : chunk.stripes) {
+      if (std::ranges::find(layout.devices, stripe.devid, &Device::id) != layout.devices.end()) continue;
+      layout.devices.push_back({.id = stripe.devid});
+      conditions.missing.push_back(stripe.devid);
+    }
+  }
+  const Sysfs sysfs(btrfs.uuid());
+  for (const Kind kind : kKinds) {
+    const SpaceInfo space = sysfs.space(kind);
+    layout.chunk_size[kind] = sysfs.chunk_size(kind, total_size);
+    layout.free_inside[kind] = minus_or_zero(space.total, kind == Kind::data ? space.claimed : space.used);
+  }
+  look_up_usage(btrfs, worth_looking_up(layout));
+  return layout;
+}
+
+Conditions read_conditions(const Filesystem& filesystem, const std::vector<Member>& members) {
+  const Sysfs sysfs(filesystem.uuid);
+  Conditions conditions{.read_only = !filesystem.writable(),
+                        .old_kernel = kernel_older_than(5, 11),
+                        .quotas = exists(sysfs.path("qgroups")),
+                        .exclusive_operation = sysfs.exclusive_operation()};
+  for (const Member& member : members) {
+    if (member.missing) conditions.missing.push_back(member.id);
+    conditions.seeded |= filesystem.writable() && !member.missing && !member.writable;
+  }
+  return conditions;
+}
+
+std::optional<Btrfs> open_if_allowed(const Filesystem& filesystem) {
+  try {
+    return Btrfs(filesystem);
+  } catch (const Error&) {
+    if (geteuid() == 0) throw;
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Survey take_survey(const Pool& pool, const Store& store) {
+  const Filesystem& filesystem = pool.filesystem;
+  std::vector<std::string> warnings = pool.warnings;
+  Facts facts;
+  try {
+    facts = store.facts(filesystem.uuid);
+  } catch (const Error& error) {
+    if (geteuid() == 0) warnings.emplace_back(error.what());
+  }
+  // First, so that a change during the survey makes it look stale rather than fresh.
+  const std::string fingerprint = fingerprint_of(filesystem);
+  const auto btrfs = open_if_allowed(filesystem);
+  Survey survey{assign_roles(read_members(filesystem.uuid, btrfs ? &*btrfs : nullptr), pool.config, facts), pool};
+  survey.warnings.insert(survey.warnings.end(), warnings.begin(), warnings.end());
+  survey.fingerprint = fingerprint;
+  survey.read_policies = Sysfs(filesystem.uuid).read_policies();
+  survey.conditions = read_conditions(filesystem, survey.members);
+  if (!btrfs) return survey;
+  btrfs->read_features(survey.conditions);
+  survey.free_space = btrfs->free_space();
+  if (geteuid() == 0) survey.layout = read_layout(*btrfs, survey.members, survey.conditions);
+  return survey;
+}
+
+std::string fingerprint_of(const Filesystem& filesystem) {
+  const Sysfs sysfs(filesystem.uuid);
+  std::string text = fmt::format("{} {} {} {}", filesystem.instance, filesystem.writable(), sysfs.exclusive_operation(),
+                                 sysfs.space(Kind::data).used / GiB);
+  const auto btrfs = open_if_allowed(filesystem);
+  for (const DevId id : sysfs.devids()) {
+    const DeviceInfo device = (btrfs ? btrfs->device(id) : std::nullopt).value_or(DeviceInfo{});
+    text += fmt::format(";{} {} {} {} {}", id, std::hash<std::string>{}(device.path + device.uuid), device.size,
+                        device.allocated, sysfs.missing(id));
+  }
+  return text;
+}
+
+Plan plan_for(const Survey& survey, PlanOptions options) {
+  const PoolConfig& config = survey.pool.config;
+  if (!survey.layout) {
+    const Blocker blocker{"not-root", "only root can read the chunk map",
+                          "Run tierd as root to see where metadata is."};
+    return {
+        .state = PlacementState::blocked, .reason = blocker.reason, .remedy = blocker.remedy, .blockers = {blocker}};
+  }
+  options.min_free = config.mover.min_free;
+  options.levers = config.placement == Placement::automatic;
+  Plan plan = make_plan(*survey.layout, survey.conditions, options);
+  if (config.placement == Placement::off) {
+    return {.state = PlacementState::off,
+            .reason = "the config says `placement: off`",
+            .misplaced_metadata = plan.misplaced_metadata,
+            .misplaced_data = plan.misplaced_data};
+  }
+  return plan;
+}
+
+}  // namespace tierd

@@ -1,0 +1,28 @@
+// One look at everything about a pool. It writes nothing, and leaves no descriptor open.
+#pragma once
+
+#include "policies/plan.hpp"
+#include "service/assignment.hpp"
+
+namespace tierd {
+
+struct Survey : Assignment {
+  Pool pool;
+  OfferedPolicies read_policies;
+  Conditions conditions;
+  std::optional<Layout> layout;  // only root can read it
+  std::optional<Bytes> free_space;
+  std::string fingerprint;
+
+  const std::string& uuid() const { return pool.filesystem.uuid; }
+};
+
+Survey take_survey(const Pool& pool, const Store& store);
+
+// Changes whenever a new survey could tell something new. Costs no disk I/O.
+std::string fingerprint_of(const Filesystem& filesystem);
+
+// `options` are completed from the pool's config.
+Plan plan_for(const Survey& survey, PlanOptions options);
+
+}  // namespace tierd

@@ -1,0 +1,2 @@
+tierd_library(policies)
+target_include_directories(tierd_policies PUBLIC ${PROJECT_SOURCE_DIR})

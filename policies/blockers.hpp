@@ -1,0 +1,31 @@
+// States of a filesystem in which moving chunks is not known to be safe.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policies/layout.hpp"
+
+namespace tierd {
+
+struct Conditions {
+  std::vector<DevId> missing;
+  bool read_only = false;
+  bool zoned = false;
+  bool mixed_block_groups = false;
+  bool seeded = false;
+  bool old_kernel = false;
+  bool quotas = false;
+  std::vector<std::string> unknown_features;
+  std::string exclusive_operation;  // empty when there is none
+};
+
+struct Blocker {
+  std::string code;
+  std::string reason;
+  std::string remedy;
+};
+
+std::vector<Blocker> find_blockers(const Conditions& conditions, const Layout& layout);
+
+}  // namespace tierd

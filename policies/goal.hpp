@@ -1,0 +1,36 @@
+// Where each chunk belongs, room aside.
+#pragma once
+
+#include <vector>
+
+#include "policies/layout.hpp"
+
+namespace tierd {
+
+// How unwelcome one stripe is on a device. Each level outweighs any number of stripes on the level before.
+using Cost = uint64_t;
+inline constexpr Cost kWanted = 0;
+inline constexpr Cost kTolerated = 1;
+inline constexpr Cost kLastResort = 1U << 10U;
+inline constexpr Cost kForbidden = 1U << 20U;
+
+Cost cost(Role role, Kind kind);
+Cost cost(const Layout& layout, const Chunk& chunk);
+
+// The devices that may receive `chunk`, most wanted first.
+std::vector<const Device*> destinations(const Layout& layout, const Chunk& chunk);
+
+// The first of `candidates` that make up one chunk with no more copies on one disk than `chunk` has. Empty if none do.
+std::vector<const Device*> pick(const Layout& layout, const Chunk& chunk, const Geometry& shape,
+                                const std::vector<const Device*>& candidates);
+
+// Whether `landed` is a safe and better place for the contents of `chunk`.
+bool improves(const Layout& layout, const Chunk& chunk, const Chunk& landed);
+
+// The chunks that could lie better, in the order in which to move them.
+std::vector<const Chunk*> strays(const Layout& layout);
+
+// Dup metadata that stays off an SSD because nobody asked for both copies to share it.
+bool dup_needs_consent(const Layout& layout);
+
+}  // namespace tierd

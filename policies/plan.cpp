@@ -1,0 +1,166 @@
+#include "policies/plan.hpp"
+
+#include <algorithm>
+
+#include "policies/goal.hpp"
+#include "policies/room.hpp"
+#include "policies/stepper.hpp"
+
+namespace tierd {
+namespace {
+
+struct Verdict {
+  PlacementState state;
+  std::string reason;
+  std::string remedy;
+  Bytes shortfall = 0;
+};
+
+// What the devices that are meant for `kind` lack, to take the rest and keep room to work in.
+Bytes shortfall(const Stepper& stepper, Kind kind) {
+  const Scene& scene = stepper.scene();
+  const Chunk& first = *stepper.waiting(kind).front();
+  Geometry shape = scene.allocator.shape(kind);
+  const auto candidates = destinations(*scene.layout, first);
+  const auto ideal = pick(*scene.layout, first, shape, candidates);
+  std::vector<Bytes> unallocated;
+  for (const Device* device : candidates) {
+    const Cost level = cost(device->role, kind);
+    if (level <= cost(ideal.front()->role, kind)) unallocated.push_back(scene.allocator.unallocated(device->id));
+  }
+  if (shape.mirrored() && unallocated.size() < shape.copies) shape = geometry(Profile::single);
+  Bytes needed = kind == Kind::data ? scene.allocator.stripe_size(kind) : scene.metadata_room_needed() / 2;
+  for (const Chunk* chunk : stepper.waiting(kind)) needed += chunk->used;
+  return minus_or_zero(needed,
+                       true_room(shape, unallocated) + (kind == Kind::data ? stepper.free_in_placed_chunks(kind) : 0));
+}
+
+Verdict why_stopped(const Stepper& stepper, Kind kind, const PlanOptions& options) {
+  const std::string what = kind == Kind::data ? "data" : "metadata";
+  const Obstacle obstacle = stepper.obstacle(kind);
+  const Bytes lacking = shortfall(stepper, kind);
+  if (obstacle == Obstacle::needs_lever) {
+    return {PlacementState::blocked,
+            "the " + what + " would land where it is now, and `placement: hints-only` forbids steering",
+            "Boot a kernel that honours allocator hints, or set `placement: auto`."};
+  }
+  if (lacking > 0 || obstacle == Obstacle::no_room) {
+    const Bytes gap = round_up(std::max(lacking, stepper.scene().allocator.stripe_size(kind)), GiB);
+    return {
+        PlacementState::impossible,
+        "the devices meant for " + what + " are " + std::to_string(gap / GiB) + " GiB short of room for the rest of it",
+        kind == Kind::data ? "Delete data, or add a data device." : "Add an SSD, or replace one with a larger one.",
+        gap};
+  }
+  if (obstacle == Obstacle::free_space_floor) {
+    return {PlacementState::blocked,
+            "steering the " + what + " would take free space below the floor of " + size_text(options.min_free),
+            "Free some space, or lower `mover.min_free`."};
+  }
+  if (obstacle == Obstacle::metadata_room) {
+    return {
+        PlacementState::blocked,
+        "a move would leave metadata less than " + size_text(stepper.scene().metadata_room_needed()) + " to grow in",
+        "Free some space and run `btrfs balance start -dusage=20`, or add a device."};
+  }
+  return {PlacementState::impossible,
+          "the wrong devices have holes that would attract the " + what + ", beyond a fence's reach",
+          "Compact them with `btrfs balance start -ddevid=DEVID`, or boot a kernel with allocator hints."};
+}
+
+Verdict why_left(const Stepper& stepper, const std::vector<const Chunk*>& strays, const PlanOptions& options) {
+  for (const Kind kind : {Kind::metadata, Kind::system, Kind::data}) {
+    if (!stepper.waiting(kind).empty()) return why_stopped(stepper, kind, options);
+  }
+  std::vector<std::string> stuck;
+  for (const Chunk* chunk : strays) {
+    if (options.stuck.contains(chunk->start))
+      stuck.push_back(name(chunk->kind) + " chunk " + std::to_string(chunk->start));
+  }
+  return {PlacementState::blocked, join(stuck) + " would not move",
+          "Turn off any swapfile on this filesystem, and check `dmesg` for read errors."};
+}
+
+std::string what_is_misplaced(const Plan& plan) {
+  std::vector<std::string> parts;
+  if (plan.misplaced_metadata > 0) parts.push_back(size_text(plan.misplaced_metadata) + " of metadata");
+  if (plan.misplaced_data > 0) parts.push_back(size_text(plan.misplaced_data) + " of data");
+  return join(parts, " and ") + " in " + counted(plan.strays, "chunk") + " on the wrong devices";
+}
+
+std::string why_converged(const Layout& layout) {
+  const bool has_fast =
+      std::ranges::any_of(layout.devices, [](const Device& d) { return cost(d.role, Kind::metadata) == kWanted; });
+  if (!has_fast) return "no device is meant for metadata alone, so nothing needs to move";
+  const auto slow = [&](const Chunk& chunk) { return chunk.kind != Kind::data && cost(layout, chunk) != kWanted; };
+  return std::ranges::any_of(layout.chunks, slow) ? "metadata has as many fast copies as this layout allows"
+                                                  : "all metadata is on the devices meant for it";
+}
+
+void conclude(Plan& plan, const Verdict& verdict) {
+  plan.state = verdict.state;
+  plan.reason = verdict.reason;
+  plan.remedy = verdict.remedy;
+}
+
+}  // namespace
+
+Plan make_plan(const Layout& layout, const Conditions& conditions, const PlanOptions& options) {
+  Plan plan;
+  const auto misplaced = conditions.mixed_block_groups ? std::vector<const Chunk*>{} : strays(layout);
+  plan.strays = plan.strays_left = misplaced.size();
+  for (const Chunk* chunk : misplaced) {
+    (chunk->kind == Kind::data ? plan.misplaced_data : plan.misplaced_metadata) += chunk->length;
+    plan.to_copy += chunk->used;
+    plan.estimate += time_to_move(*chunk);
+  }
+  Stepper stepper(layout, misplaced, options);
+  plan.free_now = stepper.scene().visible_free();
+  plan.blockers = find_blockers(conditions, layout);
+  // Someone's balance or resize is no obstacle while there is nothing to do.
+  if (misplaced.empty()) std::erase_if(plan.blockers, [](const Blocker& blocker) { return blocker.code == "busy"; });
+  if (misplaced.empty() && dup_needs_consent(layout)) {
+    plan.blockers.push_back({"dup", "metadata is dup, so both copies would share one SSD",
+                             "Convert it with `btrfs balance start -mconvert=raid1`, or accept that by giving the SSD "
+                             "the role prefer-metadata in the config."});
+  }
+  if (!plan.blockers.empty()) {
+    conclude(plan, {PlacementState::blocked, plan.blockers.front().reason, plan.blockers.front().remedy});
+    return plan;
+  }
+  if (misplaced.empty()) {
+    plan.reason = why_converged(layout);
+    return plan;
+  }
+
+  conclude(plan, {PlacementState::pending, what_is_misplaced(plan), ""});
+  while (plan.steps.size() < options.max_steps && plan.strays_left > 0) {
+    auto step = stepper.next();
+    if (!step) {
+      const Verdict verdict = why_left(stepper, misplaced, options);
+      plan.leftover_reason = verdict.reason;
+      plan.shortfall = verdict.shortfall;
+      if (plan.steps.empty()) conclude(plan, verdict);
+      break;
+    }
+    if (step->action == Action::move) --plan.strays_left;
+    plan.steps.push_back(std::move(*step));
+  }
+  return plan;
+}
+
+std::string describe(const Step& step) {
+  if (step.action == Action::reserve) return "reserve " + size_text(step.reserve_bytes) + " as empty data chunks";
+  return name(step.chunk.kind) + " chunk " + std::to_string(step.chunk.start) + " (" + size_text(step.chunk.used) +
+         " used) from " + devids_text(step.chunk.devids()) + " to " +
+         (step.destination.empty() ? "existing chunks" : devids_text(step.destination));
+}
+
+std::string explain(Motive motive) {
+  constexpr std::array texts{"metadata belongs on the fast devices", "data takes room that is meant for metadata",
+                             "a device's role asks for it to leave", "a fence alone cannot steer the move",
+                             "free space stays visible while metadata moves"};
+  return texts.at(static_cast<size_t>(motive));
+}
+
+}  // namespace tierd

@@ -1,0 +1,73 @@
+// The planner: from a layout to steps with reasons, or to the reason why there are none.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "policies/blockers.hpp"
+#include "policies/levers.hpp"
+#include "policies/tunables.hpp"
+
+namespace tierd {
+
+enum class PlacementState { converged, pending, moving, blocked, impossible, off };
+constexpr auto names_of(PlacementState) {
+  return std::array{"converged", "pending", "moving", "blocked", "impossible", "off"};
+}
+
+enum class Action { move, reserve };
+constexpr auto names_of(Action) { return std::array{"move", "reserve"}; }
+
+enum class Motive { slow_metadata, data_on_fast_device, unwanted_device, beyond_fence, long_migration };
+constexpr auto names_of(Motive) {
+  return std::array{"slow-metadata", "data-on-fast-device", "unwanted-device", "beyond-fence", "long-migration"};
+}
+
+struct Step {
+  Action action = Action::move;
+  Motive motive = Motive::slow_metadata;
+  Chunk chunk;
+  std::vector<DevId> destination;
+  std::vector<Fence> fences;
+  Bytes reserve_bytes = 0;
+  Bytes lowest_free = 0;
+  Seconds estimate = 0;
+
+  bool uses_lever() const { return action == Action::reserve || !fences.empty(); }
+};
+
+struct PlanOptions {
+  Bytes min_free = tunables::kMinFree;
+  bool levers = true;
+  bool trust_hints = false;
+  bool reserve_held = false;
+  bool may_reserve = true;
+  bool busy_writer = false;  // a fence alone would send its data to the SSDs
+  std::set<Bytes> stuck;     // starts of chunks not to try
+  size_t max_steps = 1;
+};
+
+struct Plan {
+  PlacementState state = PlacementState::converged;
+  std::string reason;
+  std::string remedy;
+  std::vector<Blocker> blockers;
+  std::vector<Step> steps;
+  size_t strays = 0;
+  size_t strays_left = 0;  // after the steps
+  Bytes misplaced_metadata = 0;
+  Bytes misplaced_data = 0;
+  Bytes to_copy = 0;
+  Seconds estimate = 0;  // for all strays
+  Bytes shortfall = 0;
+  Bytes free_now = 0;
+  std::string leftover_reason;  // why strays are left that no step can move
+};
+
+Plan make_plan(const Layout& layout, const Conditions& conditions, const PlanOptions& options);
+
+std::string describe(const Step& step);
+std::string explain(Motive motive);
+
+}  // namespace tierd

@@ -1,0 +1,33 @@
+// A value of the kernel's read_policy file.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "policies/layout.hpp"
+
+namespace tierd {
+
+struct ReadPolicy {
+  std::string mode = "pid";
+  std::optional<uint64_t> value;
+
+  std::string text() const;
+  bool operator==(const ReadPolicy&) const = default;
+};
+
+struct OfferedPolicies {
+  std::vector<std::string> modes;
+  ReadPolicy current;
+
+  bool has(std::string_view mode) const;
+};
+
+std::optional<ReadPolicy> parse_read_policy(std::string_view text);
+OfferedPolicies parse_offered_policies(std::string_view file);
+
+// What is wrong with a policy that someone asked for, whatever the kernel.
+std::optional<std::string> flaw_of(const ReadPolicy& policy);
+
+}  // namespace tierd

@@ -1,0 +1,126 @@
+#include "policies/stepper.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "policies/goal.hpp"
+
+namespace tierd {
+namespace {
+
+Motive motive_for(const Layout& layout, const Chunk& chunk) {
+  if (cost(layout, chunk) >= kLastResort) return Motive::unwanted_device;
+  return chunk.kind == Kind::data ? Motive::data_on_fast_device : Motive::slow_metadata;
+}
+
+}  // namespace
+
+Seconds time_to_move(const Chunk& chunk) {
+  const double rate = chunk.kind == Kind::data ? tunables::kDataBytesPerSecond : tunables::kMetadataBytesPerSecond;
+  return tunables::kStepOverhead + real(chunk.used) / rate;
+}
+
+Stepper::Stepper(const Layout& layout, const std::vector<const Chunk*>& strays, PlanOptions options)
+    : options_(std::move(options)), scene_{&layout, Allocator(layout, options_.trust_hints), layout.free_inside} {
+  for (const Chunk& chunk : layout.chunks) allocated_[chunk.kind] += chunk.length;
+  for (const Chunk* chunk : strays) {
+    stray_length_[chunk->kind] += chunk->length;
+    stray_used_[chunk->kind] += chunk->used;
+    if (!options_.stuck.contains(chunk->start)) waiting_[chunk->kind].push_back(chunk);
+  }
+}
+
+Bytes Stepper::free_in_placed_chunks(Kind kind) const {
+  return minus_or_zero(scene_.free_inside[kind], stray_length_[kind] - stray_used_[kind]);
+}
+
+std::optional<Step> Stepper::next() {
+  // Striped data can leave an SSD only while no metadata lies beyond it, so it goes first.
+  const bool data_first = scene_.allocator.shape(Kind::data).striped;
+  for (const Kind kind : data_first ? kKinds : std::array{Kind::metadata, Kind::system, Kind::data}) {
+    obstacles_[kind] = Obstacle::no_room;
+    std::set<std::vector<DevId>> tried;
+    for (const Chunk* chunk : waiting_[kind]) {
+      if (!tried.insert(chunk->devids()).second) continue;
+      if (auto step = step_for(*chunk)) return step;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Step> Stepper::step_for(const Chunk& chunk) {
+  const bool levers = options_.levers && !options_.trust_hints;
+  const auto outcome = steer(scene_, chunk, levers ? std::optional(options_.min_free) : std::nullopt);
+  const bool may_reserve = levers && options_.may_reserve && chunk.kind != Kind::data;
+  if (const auto* steering = std::get_if<Steering>(&outcome)) {
+    const bool long_fence =
+        !steering->fences.empty() && (options_.busy_writer || stray_used_[Kind::metadata] > tunables::kBriefMigration);
+    if (may_reserve && long_fence && !options_.reserve_held) {
+      if (auto step = reserve_step(chunk, Motive::long_migration)) return step;
+    }
+    return move_step(chunk, *steering);
+  }
+  obstacles_[chunk.kind] = std::max(obstacles_[chunk.kind], std::get<Obstacle>(outcome));
+  if (may_reserve) {
+    if (auto step = reserve_step(chunk, Motive::beyond_fence)) return step;
+  }
+  if (const auto steering = into_existing_room(chunk)) return move_step(chunk, *steering);
+  return std::nullopt;
+}
+
+std::optional<Step> Stepper::reserve_step(const Chunk& chunk, Motive motive) {
+  auto outcome = reserve_for(scene_, chunk, stray_length_[Kind::metadata], options_.min_free);
+  auto* reserve = std::get_if<Reservation>(&outcome);
+  if (reserve == nullptr) {
+    obstacles_[chunk.kind] = std::max(obstacles_[chunk.kind], std::get<Obstacle>(outcome));
+    return std::nullopt;
+  }
+  scene_ = std::move(reserve->after);
+  options_.reserve_held = true;
+  options_.may_reserve = false;
+  return Step{.action = Action::reserve,
+              .motive = motive,
+              .chunk = chunk,
+              .fences = reserve->fences,
+              .reserve_bytes = reserve->bytes,
+              .lowest_free = reserve->lowest_free,
+              .estimate = tunables::kStepOverhead + real(reserve->bytes) / tunables::kReserveBytesPerSecond};
+}
+
+// Where no new chunk can be steered, a move still gains if the well placed chunks hold it with room to spare.
+std::optional<Steering> Stepper::into_existing_room(const Chunk& chunk) const {
+  const Kind kind = chunk.kind;
+  const Bytes room = free_in_placed_chunks(kind);
+  if (kind == Kind::system || room < chunk.used + scene_.allocator.stripe_size(kind) / 2) return std::nullopt;
+  const Bytes used = minus_or_zero(allocated_[kind], scene_.free_inside[kind]);
+  const bool too_tight = real(used) > tunables::kFullestPacking * real(allocated_[kind] - chunk.length);
+  if ((kind == Kind::metadata && too_tight) || scene_.metadata_room() < scene_.metadata_room_needed()) {
+    return std::nullopt;
+  }
+  return Steering{.lowest_free = scene_.visible_free()};
+}
+
+Step Stepper::move_step(const Chunk& chunk, const Steering& steering) {
+  const Kind kind = chunk.kind;
+  for (const Chunk& added : steering.new_chunks) {
+    if (free_in_placed_chunks(kind) > chunk.used) break;
+    scene_.allocator.add(added);
+    scene_.free_inside[kind] += added.length;
+    allocated_[kind] += added.length;
+  }
+  scene_.allocator.remove(chunk);
+  scene_.free_inside[kind] = minus_or_zero(scene_.free_inside[kind], chunk.length);
+  allocated_[kind] -= chunk.length;
+  stray_length_[kind] -= chunk.length;
+  stray_used_[kind] -= chunk.used;
+  waiting_[kind].erase(std::ranges::find(waiting_[kind], &chunk));
+  options_.may_reserve = true;
+  return {.motive = motive_for(*scene_.layout, chunk),
+          .chunk = chunk,
+          .destination = steering.destination,
+          .fences = steering.fences,
+          .lowest_free = steering.lowest_free,
+          .estimate = time_to_move(chunk)};
+}
+
+}  // namespace tierd

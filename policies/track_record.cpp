@@ -1,0 +1,119 @@
+#include "policies/track_record.hpp"
+
+#include <algorithm>
+
+#include "policies/goal.hpp"
+
+namespace tierd {
+namespace {
+
+constexpr Seconds kWriterMemory = kMinute;
+constexpr int kOutdatedToStop = 5;
+
+std::vector<const Chunk*> new_chunks(const Layout& before, const Layout& after, Kind kind) {
+  std::vector<const Chunk*> added;
+  for (const Chunk& chunk : after.chunks) {
+    const Chunk* old = before.chunk_at(chunk.start);
+    if (chunk.kind == kind && (old == nullptr || old->stripes != chunk.stripes)) added.push_back(&chunk);
+  }
+  return added;
+}
+
+}  // namespace
+
+void TrackRecord::Backoff::extend(Seconds now) {
+  length = std::clamp(2 * length, tunables::kFirstBackoff, tunables::kLongestBackoff);
+  until = now + length;
+}
+
+void TrackRecord::count_setback(const std::string& why, Seconds now) {
+  if (++setbacks_in_a_row_ >= tunables::kSurprisesToStop) stop("stopped after two setbacks in a row: " + why, now);
+}
+
+void TrackRecord::stop(const std::string& why, Seconds now) {
+  setbacks_in_a_row_ = outdated_in_a_row_ = 0;
+  stop_.extend(now);
+  stop_reason_ = why;
+}
+
+Event TrackRecord::note_reserve(const Step& step) {
+  reserved_since_move_ = true;
+  return {.kind = "reserve",
+          .reason = name(step.motive),
+          .message = "reserved " + size_text(step.reserve_bytes) + " as empty data chunks: " + explain(step.motive),
+          .numbers = {{"bytes", real(step.reserve_bytes)}}};
+}
+
+Event TrackRecord::note_outdated(const std::string& why, Seconds now) {
+  if (++outdated_in_a_row_ >= kOutdatedToStop) stop("stopped, since " + why, now);
+  return {.kind = "abort", .reason = "outdated", .message = "gave up a step and undid it: " + why};
+}
+
+Event TrackRecord::judge_move(const Step& step, const Layout& before, const Layout& after, const std::string& failure,
+                              Seconds now) {
+  const Chunk& chunk = step.chunk;
+  Event event{
+      .kind = "move",
+      .reason = name(step.motive),
+      .message = "moved " + describe(step),
+      .numbers = {{"chunk", real(chunk.start)}, {"bytes", real(chunk.used)}, {"fences", real(step.fences.size())}}};
+  const auto setback = [&](const char* reason, const std::string& message) {
+    event.reason = reason;
+    event.message = name(chunk.kind) + " chunk " + std::to_string(chunk.start) + " " + message;
+    event.severity = Severity::warning;
+  };
+  reserved_since_move_ = false;
+  if (const Chunk* still = after.chunk_at(chunk.start); still != nullptr && still->stripes == chunk.stripes) {
+    stuck_[chunk.start].extend(now);
+    setback("stuck", "would not move (" + (failure.empty() ? "a swapfile may hold it" : failure) + "); skipping it");
+    // A swapfile's chunk is skipped at no cost, but one failure after another is a sick filesystem.
+    if (!failure.empty() && failure != "Text file busy") count_setback(event.message, now);
+    return event;
+  }
+  for (const Chunk* landed : new_chunks(before, after, chunk.kind)) {
+    if (improves(after, chunk, *landed)) continue;
+    setback("surprise",
+            "was moved, but a new chunk landed on " + devids_text(landed->devids()) + " against the prediction");
+    count_setback(event.message, now);
+    return event;
+  }
+  const auto leaked = [&](const Chunk* data) { return cost(after, *data) != kWanted; };
+  if (std::ranges::any_of(new_chunks(before, after, Kind::data), leaked)) writer_busy_until_ = now + kWriterMemory;
+  setbacks_in_a_row_ = outdated_in_a_row_ = 0;
+  stop_ = {};
+  return event;
+}
+
+Event TrackRecord::note_abort(const std::string& why, Seconds now) {
+  writer_busy_until_ = now + kWriterMemory;
+  reserved_since_move_ = false;
+  count_setback(why, now);
+  return {.kind = "abort",
+          .reason = "low-space",
+          .message = "gave up a step and undid it: " + why,
+          .severity = Severity::warning};
+}
+
+void TrackRecord::inform(PlanOptions& options, Seconds now) const {
+  options.busy_writer |= now < writer_busy_until_;
+  options.may_reserve = !reserved_since_move_;
+  for (const auto& [start, backoff] : stuck_) {
+    if (now < backoff.until) options.stuck.insert(start);
+  }
+}
+
+std::optional<std::string> TrackRecord::stopped(Seconds now) const {
+  return now < stop_.until ? std::optional(stop_reason_) : std::nullopt;
+}
+
+std::optional<Seconds> TrackRecord::next_retry(Seconds now) const {
+  std::optional<Seconds> soonest;
+  const auto consider = [&](const Backoff& backoff) {
+    if (backoff.until > now) soonest = std::min(soonest.value_or(backoff.until), backoff.until);
+  };
+  consider(stop_);
+  for (const auto& entry : stuck_) consider(entry.second);
+  return soonest;
+}
+
+}  // namespace tierd
