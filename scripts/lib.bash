@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# What the scripts share. Loading it moves to the top of the checkout.
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+export TIERD_CACHE=${TIERD_CACHE:-/var/cache/tierd-tests}
+
+build_packages=(g++ cmake make pkg-config scdoc btrfs-progs libboost-dev libboost-filesystem-dev libbtrfsutil-dev
+  libcli11-dev libfmt-dev libmount-dev libsqlite3-dev libsystemd-dev libudev-dev libyaml-cpp-dev nlohmann-json3-dev)
+# shellcheck disable=SC2034 # for the scripts
+test_packages=("${build_packages[@]}" attr bats ccache clang-format clang-tidy jq libgmock-dev libgtest-dev
+  librapidcheck-dev nbdkit-plugin-dev ninja-build procps shellcheck sqlite3)
+# shellcheck disable=SC2034
+vm_packages=(bc bcache-tools bison busybox-static cpio cryptsetup-bin debian-archive-keyring e2fsprogs flex kmod
+  libelf-dev libssl-dev lvm2 nbdkit patch qemu-system-x86 xz-utils)
+
+need_root() {
+  ((EUID == 0)) || { echo "$0 makes loop devices and installs packages: run it with sudo" >&2 && exit 2; }
+}
+
+install_packages() {
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing ${missing[*]}"
+  apt-get -qq update
+  DEBIAN_FRONTEND=noninteractive apt-get -qq install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# build_with_tests FOLDER CMAKE_OPTION...
+build_with_tests() {
+  export CCACHE_DIR=$TIERD_CACHE/ccache CCACHE_BASEDIR=$PWD
+  cmake -B "$1" -G Ninja -DTIERD_TESTS=ON -DTIERD_WERROR=ON -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "${@:2}" >/dev/null
+  cmake --build "$1" -j "$(nproc)" | { grep -v '^\[[0-9]*/[0-9]*\]' || true; }
+}

@@ -1,0 +1,79 @@
+# shellcheck shell=bash disable=SC2154 # pool.bash sets the variables
+# What btrfs-progs says of the pool. Nothing here asks tierd.
+
+fail() {
+  echo "$*" >&2
+  return 1
+}
+
+same() { [[ $1 == "$2" ]] || fail "expected '$2', got '$1'"; }
+
+# says TEXT PART: line breaks and indents count as one space
+says() { [[ $(tr -s ' \n' ' ' <<<"$1") == *"$2"* ]] || fail "expected '$2' in: $1"; }
+
+# holds 'A < B'
+holds() { awk "BEGIN {exit !($1)}" || fail "not so: $1"; }
+
+# eventually SECONDS COMMAND...: the limit is a guard against hanging, and no speed target
+eventually() {
+  local deadline=$((SECONDS + $1))
+  shift
+  until "$@" &>/dev/null; do
+    ((SECONDS <= deadline)) || { "$@" && return || fail "never came true: $*" || return; }
+    sleep 0.1
+  done
+}
+
+# holders 'Metadata|System' or Data: the devids that hold such chunks
+holders() {
+  btrfs device usage --raw "$pool" | awk -v kind="^($1)," '/, ID: / {id = $NF} $1 ~ kind && !seen[id]++ {print id}' |
+    sort -n | paste -sd ' '
+}
+metadata_on() { same "$(holders 'Metadata|System')" "$*"; }
+data_on() { same "$(holders Data)" "$*"; }
+
+sizes() { btrfs filesystem show --raw "$pool" | awk '$1 == "devid" {printf "%s:%s ", $2, $4}'; }
+sizes_are() { same "$(sizes)" "$1"; }
+is_fenced() { [[ $(sizes) != "$sizes_before" ]]; }
+free_gib() { df --output=avail -BG "$pool" | tr -dc 0-9; }
+
+# chunks DATA|METADATA|SYSTEM: a line per chunk, with its start and its DEVID:OFFSET stripes
+chunks() {
+  btrfs filesystem sync "$pool"
+  blockdev --flushbufs "${disks[@]}"
+  btrfs inspect-internal dump-tree --noscan -t chunk "${disks[@]}" | awk -v kind="^($1)" '
+    /CHUNK_ITEM.*itemoff/ {if (line) print line; line = ""; start = $6 + 0 == 0 ? 0 : substr($6, 1, length($6) - 1)}
+    $1 == "length" && $8 ~ kind {line = start}
+    $1 == "stripe" && line {line = line " " $4 ":" $6}
+    END {if (line) print line}'
+}
+
+sectors_written() { for disk in "${disks[@]}"; do awk '{print $7}' "/sys/class/block/${disk#/dev/}/stat"; done; }
+requests() { for disk in "${disks[@]}"; do awk '{print $1, $5}' "/sys/class/block/${disk#/dev/}/stat"; done; }
+
+contents() { (cd "$pool/kept" && find . -type f | sort | xargs cat | cksum && getfattr -Rd . | cksum); }
+
+# Gives the pool something to lose.
+fill_pool() {
+  workload files "$pool/kept/small" 500
+  workload metadata "$pool/kept/attributes" "${1:-4}"
+  head -c 8M /dev/urandom >"$pool/kept/large"
+  btrfs filesystem sync "$pool"
+}
+
+remember_pool() { sizes_before=$(sizes) contents_before=$(contents); }
+
+nothing_left_over() {
+  sizes_are "$sizes_before" && same "$(<"$sysfs/exclusive_operation")" none &&
+    same "$(getfattr --absolute-names -d -m trusted "$pool")" ''
+}
+
+# Unmounts the pool to check it, and mounts it again.
+unharmed() {
+  nothing_left_over
+  [[ $(findmnt -no FS-OPTIONS "$pool") == rw* ]] || fail 'the pool is read-only'
+  umount "$pool"
+  btrfs check "${disks[0]}" &>"$scratch/check" || fail "$(<"$scratch/check")"
+  mount_pool
+  same "$(contents)" "$contents_before"
+}

@@ -1,0 +1,75 @@
+# shellcheck shell=bash disable=SC2154 # pool.bash sets the variables
+# What every test file loads: runs tierd with a config, state and runtime folder of the test's own.
+# shellcheck source=tests/lib/pool.bash
+source "${BASH_SOURCE[0]%/*}/pool.bash"
+# shellcheck source=tests/lib/judge.bash
+source "${BASH_SOURCE[0]%/*}/judge.bash"
+PATH=${TIERD_BUILD:?}:$PATH
+
+setup() {
+  open_scratch
+  mkdir "$scratch/etc"
+  config=$scratch/etc/tierd.yaml
+  : >"$config"
+  tierd=("$TIERD_BUILD/tierd" --config "$config" --state-dir "$scratch/state" --runtime-dir "$scratch/run")
+}
+
+teardown() {
+  [[ -n ${BATS_TEST_COMPLETED:-} ]] || tail -n 40 "$scratch/log" 2>/dev/null || true
+  close_scratch
+}
+
+tierd() { "${tierd[@]}" "$@"; }
+
+# exits CODE COMMAND...: sets $output
+exits() {
+  local code=0
+  output=$("${@:2}" 2>&1) || code=$?
+  ((code == $1)) || fail "exit $code, not $1, from ${*:2}: $output"
+}
+
+# manage [LINE...]: lists the pool in the config, with these further lines in its entry
+manage() {
+  printf '%s\n' "interval: ${INTERVAL:-200ms}" 'defaults: {mover: {start_delay: 0s, duty_cycle: 100%}}' 'filesystems:' \
+    "  - match: $pool" "${@/#/    }" >"$config"
+}
+
+start_daemon() {
+  in_background "${tierd[@]}" run "$@" &>>"$scratch/log"
+  daemon=$job
+  eventually 60 test -S "$scratch/run/control"
+}
+
+stop_daemon() { kill -TERM "$daemon" && wait "$daemon"; }
+logged() { grep -qF -- "$1" "$scratch/log"; }
+times_logged() { grep -cF -- "$1" "$scratch/log" || true; }
+
+# shown JQ_PATH: from the pool's entry in `status --json`
+shown() { tierd status "$pool" --json | jq -cr ".filesystems[0]$1"; }
+shows() { same "$(shown "$1")" "$2"; }
+
+# faulty FAULT CALLS N: sets the words of a tierd command whose Nth such call goes wrong; see tools/faults.cpp
+faulty() {
+  : >"$scratch/calls"
+  faulty=(env "LD_PRELOAD=$TIERD_BUILD/faults.so" ASAN_OPTIONS=verify_asan_link_order=0 "FAULT=$1" "FAULT_CALLS=$2"
+    "FAULT_AT=$3" "FAULT_LOG=$scratch/calls" "${tierd[@]}")
+}
+
+# Starts a tierd command, and returns once it has raised its fences and is about to balance.
+hold_mid_move() {
+  faulty hang balance 1
+  in_background "${faulty[@]}" "$@" &>>"$scratch/log"
+  eventually 60 test -s "$scratch/calls"
+  is_fenced
+}
+
+# Two HDDs in use, and two SSDs just added as devids 3 and 4.
+common_pool() {
+  make_pool raid1/raid1 hdd:4T hdd:4T
+  fill_pool "$@"
+  add_disks ssd:128G ssd:128G
+  remember_pool
+}
+
+# As someone's maintenance job does. The metadata lands on the roomiest devices.
+scatter_metadata() { btrfs balance start --enqueue -m "$pool" >/dev/null; }

@@ -1,0 +1,13 @@
+add_executable(workload workload.cpp)
+target_link_libraries(workload PRIVATE tierd_base)
+
+add_executable(check-allocator check_allocator.cpp)
+target_link_libraries(check-allocator PRIVATE tierd_service)
+
+# Loaded into other programs, which bring no sanitizer runtime.
+foreach(module faults slow_disk)
+  add_library(${module} MODULE ${module}.cpp)
+  set_target_properties(${module} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  target_compile_options(${module} PRIVATE -fno-sanitize=all)
+  target_link_options(${module} PRIVATE -fno-sanitize=all)
+endforeach()

@@ -1,0 +1,138 @@
+// What users do to a pool. Any failed call ends it with status 1. Timed work also ends on SIGTERM.
+//   metadata DIR MIB            adds that much metadata, as extended attributes
+//   files DIR COUNT             a tree of small files, which btrfs keeps in its metadata
+//   allocate DIR MIB_PER_S SECONDS [KEEP_MIB]   allocates without writing, deleting the oldest beyond KEEP_MIB
+//   churn DIR SECONDS           writes, replaces and deletes small and large files, 100 MiB at most at a time
+//   read FILE READERS SECONDS [sequential]      prints: slowest reader's reads per second, everyone's, p99 in ms
+#include <fcntl.h>
+#include <sys/xattr.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <iostream>
+#include <random>
+#include <thread>
+
+#include "base/clock.hpp"
+#include "base/error.hpp"
+#include "base/fd.hpp"
+#include "base/files.hpp"
+
+namespace tierd {
+namespace {
+
+std::atomic<bool> stopped = false;
+
+Fd create(const std::string& path) {
+  Fd file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0644));
+  if (!file) fail_with_errno("cannot create " + path);
+  return file;
+}
+
+void write_file(const std::string& path, const std::string& content) {
+  if (!write_all(create(path).get(), content)) fail_with_errno("cannot write " + path);
+}
+
+void add_metadata(const std::string& folder, size_t mebibytes) {
+  const std::string one_leaf(15'000, 'm');
+  for (size_t index = 0; index < mebibytes && !stopped; ++index) {
+    const Fd file = create(folder + "/" + std::to_string(index));
+    for (int leaf = 0; leaf < 64; ++leaf) {
+      const std::string key = "user." + std::to_string(leaf);
+      if (fsetxattr(file.get(), key.c_str(), one_leaf.data(), one_leaf.size(), 0) != 0) fail_with_errno("setxattr");
+    }
+  }
+}
+
+void add_files(const std::string& folder, size_t count) {
+  for (size_t index = 0; index < count; ++index) {
+    const std::string parent = folder + "/" + std::to_string(index % (count / 100 + 1));
+    make_directories(parent);
+    write_file(parent + "/" + std::to_string(index), std::to_string(index) + std::string(1500, 'f'));
+  }
+}
+
+void allocate(const std::string& folder, double rate, Seconds duration, size_t keep) {
+  constexpr size_t kFileMiB = 50;
+  const Seconds began = uptime();
+  for (size_t index = 0; uptime() < began + duration && !stopped; ++index) {
+    const Fd file = create(folder + "/" + std::to_string(index % (keep / kFileMiB)));
+    if (fallocate(file.get(), 0, 0, kFileMiB * MiB) != 0) fail_with_errno("fallocate");
+    sleep_for(std::max(0.0, began + real((index + 1) * kFileMiB) / rate - uptime()));
+  }
+}
+
+void churn(const std::string& folder, Seconds duration) {
+  std::mt19937 random(1);
+  for (const Seconds end = uptime() + duration; uptime() < end && !stopped; sleep_for(0.005)) {
+    const bool large = random() % 100 == 0;
+    const std::string path =
+        folder + (large ? "/large" + std::to_string(random() % 4) : "/" + std::to_string(random() % 500));
+    write_file(path, std::string(large ? 9 * MiB : random() % (64 * KiB), 'c'));
+    if (random() % 4 == 0 && unlink(path.c_str()) != 0) fail_with_errno("cannot delete " + path);
+  }
+}
+
+std::vector<Seconds> read_until(const std::string& path, Seconds end, bool sequential, size_t seed) {
+  const Bytes block = sequential ? MiB : 4 * KiB;
+  const Fd file(open(path.c_str(), O_RDONLY | O_DIRECT));
+  if (!file) fail_with_errno("cannot open " + path);
+  const Bytes blocks = static_cast<Bytes>(lseek(file.get(), 0, SEEK_END)) / block;
+  const std::unique_ptr<void, decltype(&free)> buffer(aligned_alloc(4 * KiB, block), free);
+  std::mt19937_64 random(seed);
+  std::vector<Seconds> latencies;
+  for (Seconds began = uptime(); began < end && !stopped;) {
+    const Bytes offset = (sequential ? latencies.size() : random()) % blocks * block;
+    if (pread(file.get(), buffer.get(), block, static_cast<off_t>(offset)) < 0) fail_with_errno("cannot read " + path);
+    const Seconds now = uptime();
+    latencies.push_back(now - std::exchange(began, now));
+  }
+  return latencies;
+}
+
+void measure_reads(const std::string& path, size_t readers, Seconds duration, bool sequential) {
+  std::vector<std::vector<Seconds>> latencies(readers);
+  std::vector<std::jthread> threads;
+  threads.reserve(readers);
+  const Seconds began = uptime();
+  for (size_t index = 0; index < readers; ++index) {
+    threads.emplace_back([&, index] { latencies[index] = read_until(path, began + duration, sequential, index); });
+  }
+  threads.clear();
+  const Seconds taken = uptime() - began;
+  std::vector<Seconds> all;
+  size_t fewest = ~size_t{0};
+  for (const auto& reader : latencies) {
+    all.insert(all.end(), reader.begin(), reader.end());
+    fewest = std::min(fewest, reader.size());
+  }
+  std::ranges::sort(all);
+  std::cout << decimal(real(fewest) / taken, 1) << " " << decimal(real(all.size()) / taken, 1) << " "
+            << decimal(1000 * all.at(all.size() * 99 / 100), 1) << "\n";
+}
+
+void run(const std::vector<std::string>& arguments) {
+  const std::string& work = arguments.at(0);
+  const std::string& path = arguments.at(1);
+  const auto count = [&](size_t index) { return std::stoul(arguments.at(index)); };
+  const auto amount = [&](size_t index) { return std::stod(arguments.at(index)); };
+  if (work == "read") return measure_reads(path, count(2), amount(3), arguments.size() > 4);
+  make_directories(path);
+  if (work == "metadata") return add_metadata(path, count(2));
+  if (work == "files") return add_files(path, count(2));
+  if (work == "allocate") return allocate(path, amount(2), amount(3), arguments.size() > 4 ? count(4) : ~size_t{0});
+  if (work == "churn") return churn(path, amount(2));
+  throw Error("unknown work: " + work);
+}
+
+}  // namespace
+}  // namespace tierd
+
+int main(int argc, char** argv) try {
+  signal(SIGTERM, [](int) { tierd::stopped = true; });
+  tierd::run({argv + 1, argv + argc});
+} catch (const std::exception& error) {
+  std::cerr << "workload: " << error.what() << "\n";
+  return 1;
+}
