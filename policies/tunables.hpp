@@ -6,7 +6,7 @@
 namespace tierd::tunables {
 
 // The default of `mover.min_free`; docs/placement.md has the measurements that it follows from.
-inline constexpr Bytes kMinFree = 4 * GiB;
+inline constexpr Bytes kMinFree = 5 * GiB;
 
 // A step is abandoned when free space, falling as it does now, would reach the floor within this time.
 inline constexpr Seconds kAbortHorizon = 10;

@@ -10,7 +10,7 @@ test_packages=("${build_packages[@]}" attr bats ccache clang-format clang-tidy j
   librapidcheck-dev nbdkit-plugin-dev ninja-build procps shellcheck sqlite3)
 # shellcheck disable=SC2034
 vm_packages=(bc bcache-tools bison busybox-static cpio cryptsetup-bin debian-archive-keyring e2fsprogs flex kmod
-  libelf-dev libssl-dev lvm2 nbdkit patch qemu-system-x86 xz-utils)
+  libelf-dev libssl-dev dmsetup fdisk nbdkit patch qemu-system-x86 xz-utils)
 
 need_root() {
   ((EUID == 0)) || { echo "$0 makes loop devices and installs packages: run it with sudo" >&2 && exit 2; }

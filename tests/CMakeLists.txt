@@ -20,3 +20,13 @@ foreach(file ${system_tests})
   get_filename_component(name ${file} NAME_WE)
   tierd_test(system/${name} system unshare --mount bats ${file})
 endforeach()
+
+function(guest_test kernel name)
+  tierd_test(vm/${kernel}/${name} vm tests/vm/boot ${kernel} bats ${ARGN})
+endfunction()
+
+foreach(kernel stock-6.1 stock-6.12)
+  guest_test(${kernel} placement tests/system/placement.bats)
+endforeach()
+guest_test(stock-6.12 stacks tests/vm/stacks.bats)
+set_property(TEST vm/stock-6.12/stacks APPEND PROPERTY ENVIRONMENT TIERD_VM_EXTRA_DISKS=1)

@@ -105,6 +105,8 @@ crash_mid_move() {
   hold_mid_move apply
   fallocate -l "$(($(free_gib) - 55))G" "$pool/hungry"
   eventually 30 logged 'gave up a step and undid it: free space'
+  rm "$pool/hungry"
+  kill -TERM "$job"
   wait "$job" || true
   unharmed
 }

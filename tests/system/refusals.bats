@@ -36,14 +36,16 @@ refuses() {
 
 @test "a half-converted profile" {
   common_pool
-  fallocate -l 3G "$pool/more"
+  fallocate -l 2100M "$pool/more"
   btrfs balance start -dconvert=single,limit=1 "$pool"
   refuses half-converted
 }
 
 @test "someone's paused balance, which stays paused" {
   common_pool
-  fallocate -l 300G "$pool/more"
+  fallocate -l 300G "$pool/empty-chunks"
+  rm "$pool/empty-chunks"
+  btrfs filesystem sync "$pool"
   btrfs balance start --bg -d "$pool"
   eventually 30 btrfs balance pause "$pool"
   refuses 'balance paused'

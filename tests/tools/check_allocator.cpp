@@ -32,7 +32,7 @@ class Trial {
       expect_predicted([&] { add_data(round); });
       expect_predicted([&] { btrfs_.balance_chunk(any_chunk(Kind::metadata).start, Kind::metadata); });
       expect_predicted([&] { btrfs_.balance_chunk(any_chunk(Kind::system).start, Kind::system); });
-      btrfs_.balance_chunk(any_chunk(Kind::data).start, Kind::data);  // leaves holes
+      if (round % 2 == 1) leave_holes(round - 1);
       shrink_a_device();
     }
     return compared_;
@@ -54,6 +54,15 @@ class Trial {
     const Fd file(open((mount_ + "/" + std::to_string(round)).c_str(), O_WRONLY | O_CREAT, 0600));
     const auto size = static_cast<off_t>((1 + random_() % 5) * GiB);
     if (fallocate(file.get(), 0, 0, size) != 0) fail_with_errno("fallocate");
+  }
+
+  // Only empty chunks are balanced: moving preallocated space would really write it.
+  void leave_holes(int file) {
+    unlink((mount_ + "/" + std::to_string(file)).c_str());
+    for (Chunk& chunk : layout().chunks) {
+      look_up_usage(btrfs_, {&chunk});
+      if (chunk.kind == Kind::data && chunk.used == 0) btrfs_.balance_chunk(chunk.start, chunk.kind);
+    }
   }
 
   void shrink_a_device() {

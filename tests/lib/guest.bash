@@ -1,0 +1,66 @@
+# shellcheck shell=bash
+# For scripts in a virtual machine: pools on the emulated disks, whose speed can change.
+# shellcheck source=tests/lib/tierd.bash
+source "${BASH_SOURCE[0]%/*}/tierd.bash"
+
+# Read and write time in microseconds, and queue slots; see tools/slow_disk.cpp.
+declare -gA speeds=([instant]='0 0 32' [ssd]='500 100 32' [hdd]='8000 8000 2' [sick]='80000 8000 2' [stalled]='-1 -1 2'
+  [unreadable]='-2 0 32')
+
+# speed DEVID SPEED
+speed() { echo "${speeds[$2]:-$2}" >"/mnt/${disks[$1 - 1]#/dev/}.speed"; }
+
+# The speeds of devids 1, 2, ...
+set_speeds() {
+  local id
+  for ((id = 1; id <= $#; id++)); do speed $id "${!id}"; done
+}
+
+full_speed() {
+  local file
+  for file in /mnt/vd?.speed; do [[ ! -e $file ]] || echo "${speeds[instant]}" >"$file"; done
+}
+
+# next_emulated_disk hdd|ssd: sets $disk
+next_emulated_disk() {
+  local all=(/dev/vd{a..f})
+  disk=${all[${#disks[@]}]}
+  disks+=("$disk")
+  if [[ $1 == ssd ]]; then echo 0; else echo 1; fi >"/sys/block/${disk#/dev/}/queue/rotational"
+  echo none >"/sys/block/${disk#/dev/}/queue/scheduler"
+}
+
+# emulated_pool DATA_PROFILE/METADATA_PROFILE hdd|ssd...: of 256 GiB disks, at full speed for now
+emulated_pool() {
+  local class
+  disks=()
+  for class in "${@:2}"; do next_emulated_disk "$class"; done
+  mkfs.btrfs -qfK -d "${1%/*}" -m "${1#*/}" "${disks[@]}" &>/dev/null
+  mount_pool nodiscard
+}
+
+# add_emulated hdd|ssd:SIZE...
+add_emulated() {
+  local spec
+  for spec; do
+    next_emulated_disk "${spec%:*}"
+    btrfs device add -Kf "$disk" "$pool" 2>/dev/null
+    btrfs -q filesystem resize "${#disks[@]}:${spec#*:}" "$pool"
+  done
+}
+
+teardown() {
+  full_speed
+  [[ -n ${BATS_TEST_COMPLETED:-} ]] || tail -n 40 "$scratch/log" 2>/dev/null || true
+  close_scratch
+}
+
+reads_done() { awk '{print $1}' "/sys/block/${disks[$1 - 1]#/dev/}/stat"; }
+drop_caches() { sync && echo 3 >/proc/sys/vm/drop_caches; }
+
+# Seconds since boot, or since the given such time.
+clock() {
+  local now
+  read -r now _ </proc/uptime
+  if (($#)); then awk "BEGIN {print $now - $1}"; else echo "$now"; fi
+}

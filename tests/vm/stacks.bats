@@ -1,0 +1,38 @@
+#!/usr/bin/env bats
+# Classes of real device stacks. The guest has an NVMe drive and a USB stick besides its virtio disks.
+load ../lib/guest
+
+@test "the class comes from the physical disks beneath, with the evidence" {
+  export DM_DISABLE_UDEV=1
+  modprobe -d "$TIERD_KERNEL" -a nvme xhci_pci usb_storage sd_mod dm_crypt aes_generic ecb xts algif_skcipher bcache
+  eventually 60 test -b /dev/nvme0n1 -a -b /dev/sda
+  echo ',' | sfdisk -q /dev/nvme0n1
+
+  new_disk ssd:2G
+  dmsetup create volume --table "0 4000000 linear $disk 0"
+  cryptsetup -q luksFormat --type luks1 --pbkdf-force-iterations 1000 /dev/mapper/volume "$BATS_TEST_FILENAME"
+  cryptsetup open --key-file "$BATS_TEST_FILENAME" /dev/mapper/volume secret
+
+  new_disk hdd:2G
+  make-bcache -B "$disk"
+  echo "$disk" >/sys/fs/bcache/register
+  eventually 30 test -b /dev/bcache0
+  echo 0 >/sys/block/bcache0/queue/rotational
+  echo 0 >/sys/block/sda/queue/rotational
+
+  disks=(/dev/nvme0n1p1 /dev/mapper/secret /dev/bcache0 /dev/vda /dev/sda)
+  mkfs.btrfs -qfK -d single -m raid1 "${disks[@]}"
+  mount_pool
+  shows '| [.devices[].class]' '["ssd","ssd","hdd","unknown","ssd"]'
+  shows '| [.devices[] | select(.role == "prefer-metadata").devid]' '[1,2]'
+  exits 0 tierd status "$pool"
+  says "$output" '1: nvme0n1 is NVMe'
+  says "$output" '4: vda is a virtual disk, whose rotational flag proves nothing'
+  says "$output" '5: sda is on USB'
+
+  mkdir -p /dev/disk/by-id
+  ln -s ../../vda /dev/disk/by-id/virtio-serial-vda
+  says "$(tierd init "$pool")" /dev/disk/by-id/virtio-serial-vda
+  manage 'devices: {/dev/disk/by-id/virtio-serial-vda: {class: ssd}}'
+  shows '.devices[3].role' prefer-metadata
+}
