@@ -70,4 +70,10 @@ std::string devids_text(const std::vector<DevId>& devids) {
   return (devids.size() == 1 ? "devid " : "devids ") + join(devids, ",", [](DevId id) { return std::to_string(id); });
 }
 
+std::string describe_disk(DevId id, const std::string& path, const std::string& model, const std::string& serial) {
+  std::vector<std::string> details{path, model, serial.empty() ? "" : "serial " + serial};
+  std::erase(details, "");
+  return devids_text({id}) + (details.empty() ? "" : " (" + join(details) + ")");
+}
+
 }  // namespace tierd

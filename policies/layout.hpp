@@ -91,6 +91,8 @@ struct Layout {
   Geometry geometry_of(Kind kind) const;
 };
 
+// Enough to find it in the case.
+std::string describe_disk(DevId id, const std::string& path, const std::string& model, const std::string& serial);
 std::string devids_text(const std::vector<DevId>& devids);
 
 }  // namespace tierd

@@ -14,6 +14,9 @@ struct ReadPolicy {
   std::optional<uint64_t> value;
 
   std::string text() const;
+  bool follows_queues() const { return mode == "queue" || mode == "queue-adaptive"; }
+  // `round-robin` alone is met by any turn length.
+  bool is_met_by(const ReadPolicy& other) const { return mode == other.mode && (!value || value == other.value); }
   bool operator==(const ReadPolicy&) const = default;
 };
 

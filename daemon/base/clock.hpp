@@ -15,6 +15,14 @@ inline Seconds read_clock(clockid_t clock) {
 inline Seconds uptime() { return read_clock(CLOCK_BOOTTIME); }  // goes on during suspend
 inline Seconds wall_time() { return read_clock(CLOCK_REALTIME); }
 
+inline std::string local_time_text(Seconds wall) {
+  const auto whole = static_cast<time_t>(wall);
+  tm local{};
+  std::string text(32, '\0');
+  text.resize(strftime(text.data(), text.size(), "%F %T", localtime_r(&whole, &local)));
+  return text;
+}
+
 // A signal cuts it short.
 inline void sleep_for(Seconds duration) {
   const auto whole = static_cast<time_t>(duration);

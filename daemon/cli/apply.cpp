@@ -31,21 +31,11 @@ int apply_to(const Pool& pool, const Paths& paths, Console& console) {
 int apply_command(const Invocation& invocation) {
   const Pools pools = named_or_listed(invocation, "apply");
   require_root("apply");
-  catch_stop_signals();
-  const Store store(invocation.paths.state_dir);
-  int code = pools.absent.empty() ? kDone : kNotReached;
-  for (const AbsentPool& pool : pools.absent) say(pool.match + ": skipped: " + pool.reason);
-  for (const Pool& pool : pools.mounted) {
-    try {
-      Console console(pool.filesystem, store, false);
-      code = worse(code, apply_to(pool, invocation.paths, console));
-      remember_mount_points({{pool}}, store);
-    } catch (const Error& error) {
-      complain(pool.filesystem.path() + ": " + error.what());
-      code = worse(code, dynamic_cast<const UndoBlocked*>(&error) != nullptr ? kNotReached : kFailed);
-    }
-  }
-  return code;
+  return for_each_pool(pools, invocation, [&](const Pool& pool, Console& console) {
+    const int code = apply_to(pool, invocation.paths, console);
+    remember_mount_points({{pool}}, Store(invocation.paths.state_dir));
+    return code;
+  });
 }
 
 }  // namespace tierd

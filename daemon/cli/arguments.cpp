@@ -29,10 +29,18 @@ class Parser {
         "config, 3 goal not reached.");
 
     dry_run(add(app_, "run", "Run the daemon in the foreground", run_command));
-    json(on_pool(add(app_, "status", "Say whether all is well, and show the devices", status_command)));
+    json(on_pool(add(app_, "status", "Say whether all is well, and show the devices", status_command)))
+        ->add_flag("--watch", call_.watch, "Keep showing each device's latency and share of reads");
     json(on_pool(add(app_, "plan", "Show what would be done and why; writes nothing", plan_command)));
     on_pool(add(app_, "apply", "Move chunks to where they belong, now", apply_command));
     on_pool(add(app_, "restore", "Undo every temporary change, also after a crash", restore_command));
+    for_a_time(on_pool(add(app_, "pin", "Hold the read policy at one value", pin_command), true))
+        ->add_option("POLICY", call_.policy, "pid, round-robin[:BYTES], devid:N, queue or queue-adaptive")
+        ->required();
+    on_pool(add(app_, "unpin", "Hand the read policy back to tierd", unpin_command));
+    json(on_pool(add(app_, "history", "Show every decision, with its reason and numbers", history_command)))
+        ->add_option("--since", call_.since, "A time ago such as 2h, or a date such as '2026-01-31 18:00'")
+        ->type_name("WHEN");
     on_pool(add(app_, "init", "Print a config made from the live state", init_command))
         ->add_flag("--write", call_.write, "Save it, without overwriting anything");
     add(*app_.add_subcommand("config", "Work with the config")->require_subcommand(1), "check",
@@ -61,11 +69,18 @@ class Parser {
     return parent.add_subcommand(word, summary)->callback([this, command] { chosen_ = command; });
   }
 
-  CLI::App* on_pool(CLI::App* command) {
-    // An unset variable in a script must not widen a command to every filesystem.
-    command->add_option("FS", call_.filesystem, "The filesystem")->check([](const std::string& text) {
-      return text.empty() ? "is empty" : "";
-    });
+  // An unset variable in a script must not widen a command to every filesystem, or to all time.
+  static std::string refuse_empty(const std::string& text) { return text.empty() ? "is empty" : ""; }
+
+  CLI::App* on_pool(CLI::App* command, bool required = false) {
+    command->add_option("FS", call_.filesystem, "The filesystem")->check(refuse_empty)->required(required);
+    return command;
+  }
+
+  CLI::App* for_a_time(CLI::App* command) {
+    command->add_option("--for", call_.duration, "End it after this long, such as 90s or 2h")
+        ->check(refuse_empty)
+        ->type_name("DURATION");
     return command;
   }
 

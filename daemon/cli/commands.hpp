@@ -17,6 +17,10 @@ struct Invocation {
   bool json = false;
   bool dry_run = false;
   bool write = false;
+  bool watch = false;
+  std::string policy;
+  std::string duration;
+  std::string since;
 };
 
 int run_command(const Invocation& invocation);
@@ -24,6 +28,9 @@ int status_command(const Invocation& invocation);
 int plan_command(const Invocation& invocation);
 int apply_command(const Invocation& invocation);
 int restore_command(const Invocation& invocation);
+int pin_command(const Invocation& invocation);
+int unpin_command(const Invocation& invocation);
+int history_command(const Invocation& invocation);
 int init_command(const Invocation& invocation);
 int config_check_command(const Invocation& invocation);
 

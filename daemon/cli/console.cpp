@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "base/clock.hpp"
 #include "cli/terminal.hpp"
+#include "service/report.hpp"
 
 namespace tierd {
 
@@ -21,6 +24,8 @@ void Console::report(const Event& event) {
   tell((event.severity == Severity::warning ? "warning: " : "") + event.message);
   if (event.kind == "wait") return;
   events_.push_back(event);
+  const std::set<std::string> changes{"move", "undo", "hint", "read-policy", "readahead"};
+  changed_ |= changes.contains(event.kind) && (event.severity == Severity::info || event.reason == "surprise");
   try {
     store_.record({wall_time(), filesystem_.uuid, event});
   } catch (const Error&) {
@@ -60,6 +65,14 @@ void Console::draw_progress() {
 
 void Console::clear_progress() {
   if (std::exchange(showing_progress_, false)) print("\r\033[K");
+}
+
+Json Console::summary() const {
+  Json events = Json::array();
+  for (const Event& event : events_) events.push_back(event_report(event));
+  Json summary{{"uuid", filesystem_.uuid}, {"mount", filesystem_.path()}, {"changed", changed_}, {"events", events}};
+  summary.update(details);
+  return summary;
 }
 
 }  // namespace tierd

@@ -1,6 +1,7 @@
 // Supervises a command's work on one pool: prints and records its events, and shows progress.
 #pragma once
 
+#include "service/json.hpp"
 #include "service/supervisor.hpp"
 
 namespace tierd {
@@ -17,16 +18,21 @@ class Console : public Supervisor {
   void step_ended(const Step& step, Seconds duration) override;
 
   void tell(const std::string& message);
-  const std::vector<Event>& events() const { return events_; }
+  void clear_progress();
+
+  bool changed() const { return changed_; }
+  // For --json. A command may add to `details`.
+  Json summary() const;
+  Json details = Json::object();
 
  private:
   void draw_progress();
-  void clear_progress();
 
   const Filesystem& filesystem_;
   Store store_;
   bool quiet_;
   std::vector<Event> events_;
+  bool changed_ = false;
 
   size_t chunks_done_ = 0;
   size_t chunks_left_ = 0;

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "cli/terminal.hpp"
 #include "policies/names.hpp"
+#include "policies/reads/health.hpp"
 #include "policies/units.hpp"
 
 namespace tierd {
@@ -57,6 +58,22 @@ std::string device_table(const Json& devices) {
   return table(rows, "rlllrrrl");
 }
 
+std::string reads_table(const Json& devices) {
+  const auto latency = [](const Json& ms) { return ms.is_null() ? "-" : latency_text(ms.get<double>() / 1000); };
+  std::vector<std::vector<std::string>> rows{{"ID", "DEVICE", "HEALTH", "LATENCY", "USUAL", "READS/S", "SHARE"}};
+  for (const Json& device : devices) {
+    rows.push_back({text(device["devid"]), short_path(device["path"]), text(device["health"]),
+                    latency(device["read_latency_ms"]), latency(device["baseline_latency_ms"]),
+                    device["reads_per_second"].is_null() ? "-" : decimal(device["reads_per_second"], 0),
+                    device["read_share"].is_null() ? "-" : percent_text(device["read_share"])});
+  }
+  return table(rows, "rllrrrr");
+}
+
+std::string reads_field(const Json& pool) {
+  return field("Reads", text(pool["read_policy"]["current"]) + ": " + text(pool["read_policy"]["reason"]));
+}
+
 std::string evidence(const Json& devices) {
   bool unclear = false;
   const std::string lines = join(devices, "; ", [&](const Json& device) {
@@ -76,14 +93,17 @@ std::string format_pool(const Json& pool, const Json& daemon) {
                                          text(pool["profiles"]["metadata"]), size_text(pool["free_bytes"])));
   }
   lines += field("Placement", text(pool["placement"]["state"]) + ": " + text(pool["placement"]["reason"]));
-  lines += field("Reads", text(pool["read_policy"]["current"]) + ": " + text(pool["read_policy"]["reason"]));
+  lines += reads_field(pool);
   lines +=
       field("Daemon", std::string(!daemon["running"]  ? "not running"
                                   : daemon["dry_run"] ? "in a dry run"
                                                       : "running") +
                           (pool["managed"] ? "; the config lists this pool" : "; the config does not list this pool"));
   if (pool["devices"].empty()) return lines;
-  return lines + evidence(pool["devices"]) + "\n" + device_table(pool["devices"]);
+  const Json& devices = pool["devices"];
+  const bool sampled =
+      std::any_of(devices.begin(), devices.end(), [](const Json& d) { return !d["read_latency_ms"].is_null(); });
+  return lines + evidence(devices) + "\n" + device_table(devices) + (sampled ? "\n" + reads_table(devices) : "");
 }
 
 }  // namespace
@@ -91,6 +111,14 @@ std::string format_pool(const Json& pool, const Json& daemon) {
 std::string format_status(const Json& status) {
   std::string lines = verdict(status);
   for (const Json& pool : status["filesystems"]) lines += format_pool(pool, status["daemon"]);
+  return lines;
+}
+
+std::string format_live_status(const Json& status) {
+  std::string lines = verdict(status);
+  for (const Json& pool : status["filesystems"]) {
+    lines += "\n" + wrapped(text(pool["mount"]), "", 2) + reads_field(pool) + "\n" + reads_table(pool["devices"]);
+  }
   return lines;
 }
 

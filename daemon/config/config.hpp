@@ -30,6 +30,8 @@ struct PoolConfig {
   std::string match;
   std::vector<ListedDevice> devices;
   ReadSetting read_policy;
+  bool queue_safe_when_degraded = false;
+  std::optional<Bytes> readahead_cap;
   Placement placement = Placement::automatic;
   MoverSettings mover;
   bool operator==(const PoolConfig&) const = default;

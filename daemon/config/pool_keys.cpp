@@ -25,6 +25,23 @@ Key<Settings> plain_key(const char* key, Value Settings::*field, Parser parser, 
 }
 
 template <class Settings>
+Key<Settings> flag_key(const char* key, bool Settings::*field) {
+  return {key, [=](const Node& node, Settings& settings) { settings.*field = node.flag(); },
+          [=](const Settings& settings) { return settings.*field ? "true" : "false"; }};
+}
+
+// A value, or the word `off`.
+template <class Settings, class Value, class Parser, class Shower>
+Key<Settings> optional_key(const char* key, std::optional<Value> Settings::*field, Parser parser, Shower shower) {
+  return plain_key(
+      key, field,
+      [=](const std::string& text) {
+        return lower_case(text) == "off" ? std::nullopt : std::optional<Value>(parser(text));
+      },
+      [=](const std::optional<Value>& value) { return value ? shower(*value) : "off"; });
+}
+
+template <class Settings>
 void read_keys(const Node& map, const std::vector<Key<Settings>>& keys, Settings& settings) {
   std::vector<std::string> known;
   known.reserve(keys.size());
@@ -127,6 +144,8 @@ const std::vector<Key<PoolConfig>>& pool_keys() {
                 [](const std::string& match) { return match.empty() ? "" : yaml_scalar(match); }),
       {"devices", read_devices, show_devices},
       plain_key("read_policy", &PoolConfig::read_policy, parse_read_setting, show_read_setting),
+      flag_key("queue_safe_when_degraded", &PoolConfig::queue_safe_when_degraded),
+      optional_key("readahead_cap", &PoolConfig::readahead_cap, parse_size, exact_size),
       {"placement", [](const Node& node, PoolConfig& pool) { pool.placement = node.choice<Placement>(); },
        [](const PoolConfig& pool) { return name(pool.placement); }},
       {"mover", [](const Node& node, PoolConfig& pool) { read_keys(node, mover_keys(), pool.mover); },

@@ -12,8 +12,9 @@ namespace tierd {
 class Lock {
  public:
   enum class Purpose {
-    acting,   // changing placement or sizes
-    waiting,  // held by a command that wants the daemon to let go of `acting`
+    acting,    // changing placement or sizes
+    waiting,   // held by a command that wants the daemon to let go of `acting`
+    steering,  // changing how reads are served
   };
 
   static std::optional<Lock> try_take(const std::string& uuid, Purpose purpose);

@@ -1,5 +1,6 @@
 #include "service/daemon.hpp"
 
+#include <sys/mman.h>
 #include <systemd/sd-daemon.h>
 
 #include <algorithm>
@@ -7,9 +8,11 @@
 #include <future>
 
 #include "kernel/hotplug.hpp"
+#include "policies/reads/tunables.hpp"
 #include "service/control.hpp"
 #include "service/event_loop.hpp"
 #include "service/placement_worker.hpp"
+#include "service/read_worker.hpp"
 #include "service/report.hpp"
 
 namespace tierd {
@@ -51,12 +54,19 @@ class Daemon {
   struct Tended {
     Pool pool;
     std::unique_ptr<PlacementWorker> placement;
+    std::unique_ptr<ReadWorker> reads;
   };
 
   Seconds tick() {
-    for (auto& [uuid, tended] : pools_) tended.placement->tick();
+    Seconds next = config_.interval;
+    for (auto& [uuid, tended] : pools_) {
+      const auto survey = tended.placement->survey();
+      tended.reads->tick(survey, config_.interval);
+      tended.placement->tick();
+      if (!survey || tended.reads->monitor().needs_close_watch()) next = std::min(next, tunables::kCloseWatchInterval);
+    }
     std::erase_if(retired_, [](const auto& worker) { return worker->stopped(); });
-    return config_.interval;
+    return next;
   }
 
   // Runs `task` on the scout thread, and what it returns on this one.
@@ -80,7 +90,10 @@ class Daemon {
         return [this, config = paths_.load()] {
           config_ = config;
           recorder_.log("reloaded; the config lists " + counted(config_.filesystems.size(), "filesystem"));
-          for (auto& [uuid, tended] : pools_) tended.placement->look_again();
+          for (auto& [uuid, tended] : pools_) {
+            tended.placement->look_again();
+            tended.reads->reclaim();
+          }
           rescan();
         };
       } catch (const UsageError& error) {
@@ -92,7 +105,7 @@ class Daemon {
   void on_hotplug() {
     const auto names = hotplug_.drain();
     for (auto& [uuid, tended] : pools_) {
-      const auto survey = tended.placement->view().survey;
+      const auto survey = tended.placement->survey();
       const auto affected = [&](const Member& member) { return member.block && names.contains(member.block->name); };
       if (survey && std::ranges::any_of(survey->members, affected)) tended.placement->look_again();
     }
@@ -106,14 +119,17 @@ class Daemon {
       if (known != pools_.end() && known->second.pool.filesystem.instance == pool.filesystem.instance) {
         tended = std::move(pools_.extract(known).mapped());
         tended.placement->update(pool);
+        tended.reads->update(pool);
       } else {
         recorder_.log(pool.filesystem.path() + (pool.managed ? ": managing " : ": observing ") + pool.filesystem.uuid);
         tended.placement = std::make_unique<PlacementWorker>(pool, paths_, recorder_, dry_run_);
+        tended.reads = std::make_unique<ReadWorker>(pool, paths_, recorder_, dry_run_);
       }
       tended.pool = pool;
     }
     for (auto& [uuid, gone] : std::exchange(pools_, std::move(current))) {
       recorder_.log(gone.pool.filesystem.path() + ": unmounted");
+      gone.reads->finish(Sysfs(uuid).instance() == gone.pool.filesystem.instance);
       gone.placement->ask_to_stop();
       retired_.push_back(std::move(gone.placement));
     }
@@ -144,14 +160,35 @@ class Daemon {
   }
 
   Json answer(const Json& request, bool from_root) {
-    if (request.at("command") != "status")
+    const std::string command = request.at("command");
+    if (command == "status") return status(from_root && request.value("refresh", false));
+    if (!from_root) throw Error("only root may ask that of the daemon");
+    const auto tended = pools_.find(request.at("uuid"));
+    if (tended == pools_.end()) throw Error("the daemon has not seen this filesystem yet; try again");
+    ReadWorker& reads = *tended->second.reads;
+    if (command == "pin") {
+      const Json& duration = request.at("seconds");
+      reads.pin(parse_read_policy(request.at("policy").get<std::string>()).value_or(ReadPolicy{""}),
+                duration.is_null() ? std::nullopt : std::optional(duration.get<Seconds>()));
+    } else if (command == "unpin") {
+      reads.unpin();
+      reads.tick(tended->second.placement->survey(), config_.interval);
+    } else if (command == "refresh") {
+      tended->second.placement->look_again();
+    } else {
       throw Error("the daemon does not know this request; restart it after an upgrade");
+    }
+    return Json::object();
+  }
+
+  Json status(bool refresh) {
     Json reports = Json::array();
     for (auto& [uuid, tended] : pools_) {
-      if (from_root && request.value("refresh", false)) tended.placement->look_again();
+      if (refresh) tended.placement->look_again();
       const PlacementView view = tended.placement->view();
       if (!view.survey) continue;
       Json& report = reports.emplace_back(pool_report(*view.survey, view.plan));
+      tended.reads->annotate(report);
       report["interrupted_move"] = view.undo_blocked;
       report["fingerprint"] = view.survey->fingerprint;
     }
@@ -165,8 +202,13 @@ class Daemon {
     for (auto& [uuid, tended] : pools_) tended.placement->ask_to_stop();
     bool clean = true;
     for (auto& [uuid, tended] : pools_) {
-      clean &= tended.placement->finish();
+      try {
+        tended.reads->finish(true);
+      } catch (const Error& error) {
+        recorder_.log(error.what(), Severity::warning);
+      }
     }
+    for (auto& [uuid, tended] : pools_) clean &= tended.placement->finish();
     recorder_.log(clean ? "stopped" : "stopped, but a device is still shrunk; run `tierd restore`",
                   clean ? Severity::info : Severity::warning);
     return clean;
@@ -190,6 +232,10 @@ class Daemon {
 
 }  // namespace
 
-bool run_daemon(const Paths& paths, bool dry_run) { return Daemon(paths, dry_run).run(); }
+bool run_daemon(const Paths& paths, bool dry_run) {
+  // Its own pages may lie on the disk that stalls.
+  mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT);
+  return Daemon(paths, dry_run).run();
+}
 
 }  // namespace tierd

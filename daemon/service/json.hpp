@@ -18,6 +18,8 @@ Json or_null(const std::optional<Value>& value) {
 }
 inline Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
+inline std::string text_of(const Json& value) { return value.is_string() ? value.get<std::string>() : ""; }
+
 // Labels and paths need not be UTF-8.
 inline std::string json_text(const Json& value, int indent = -1) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);

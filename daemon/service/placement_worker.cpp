@@ -69,6 +69,11 @@ PlacementView PlacementWorker::view() const {
   return view_;
 }
 
+std::shared_ptr<const Survey> PlacementWorker::survey() const {
+  const std::lock_guard lock(mutex_);
+  return view_.survey;
+}
+
 void PlacementWorker::work() {
   while (!quitting_) {
     std::unique_lock lock(mutex_);

@@ -30,6 +30,7 @@ class PlacementWorker : private Supervisor {
   void ask_to_stop();
   bool stopped() const { return stopped_; }
   PlacementView view() const;
+  std::shared_ptr<const Survey> survey() const;
 
   // Waits for the thread. False if it had to leave something undone.
   bool finish();

@@ -1,6 +1,7 @@
 #include "service/problems.hpp"
 
 #include "base/text.hpp"
+#include "policies/layout.hpp"
 
 namespace tierd {
 namespace {
@@ -37,7 +38,7 @@ void check_placement(const Json& pool, bool daemon_running, Findings& findings) 
   const Json& placement = pool["placement"];
   const std::string state = placement["state"];
   const std::string reason = placement["reason"];
-  const std::string remedy = placement["remedy"].is_null() ? "" : placement["remedy"].get<std::string>();
+  const std::string remedy = text_of(placement["remedy"]);
   const std::string blocker = placement["blockers"].empty() ? "" : placement["blockers"][0]["code"];
   const std::string mount = shell_quoted(pool["mount"]);
   if (state == "moving" || (state == "pending" && daemon_running && pool["managed"])) {
@@ -60,6 +61,15 @@ void check_device(const Json& device, Findings& findings) {
   if (device["health"] == "missing") {
     findings.add("critical", "missing", who + " is missing, so the filesystem is degraded",
                  "Bring it back, or run `btrfs replace`.");
+  } else if (device["health"] == "slow" || device["health"] == "stalled") {
+    const bool stalled = device["health"] == "stalled";
+    const std::string disk =
+        describe_disk(device["devid"], text_of(device["path"]), text_of(device["model"]), text_of(device["serial"]));
+    const std::string drain = device["class"] == "ssd" ? ", or give it the role prefer-none to drain it" : "";
+    findings.add(stalled ? "critical" : "warning", stalled ? "stalled" : "slow",
+                 trimmed(disk + " is " + text_of(device["health"]) + ": " + text_of(device["health_reason"]) + ". " +
+                         text_of(device["steering"])),
+                 "Check `dmesg`, `smartctl -x` and its cable. If it stays so, run `btrfs replace`" + drain + ".");
   }
 }
 
@@ -71,6 +81,10 @@ void check_pool(const Json& pool, bool daemon_running, Findings& findings) {
   }
   for (const Json& device : pool["devices"]) check_device(device, findings);
   check_placement(pool, daemon_running, findings);
+  if (pool["read_policy"]["mode"] == "foreign") {
+    findings.add("notice", "foreign-policy", "someone else set the read policy",
+                 "Run `tierd unpin` to hand it back to tierd.");
+  }
   for (const Json& warning : pool["warnings"]) findings.add("warning", "config", warning, "");
   if (pool["managed"] && !daemon_running) {
     findings.add("notice", "no-daemon", "the daemon is not running, so new metadata will stray",

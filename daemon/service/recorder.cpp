@@ -17,13 +17,20 @@ void Recorder::report(const Filesystem& filesystem, const Event& event) {
 }
 
 void Recorder::write(std::function<void(const Store&)> change) {
-  if (!store_) return;
-  database_thread_.post([this, change = std::move(change)] {
+  if (store_) post(database_, [store = *store_, change = std::move(change)] { change(store); });
+}
+
+void Recorder::write_file(std::function<void()> change) {
+  if (store_) post(files_, std::move(change));
+}
+
+void Recorder::post(Writer& writer, std::function<void()> change) {
+  writer.thread.post([this, &writer, change = std::move(change)] {
     try {
-      change(*store_);
-      last_database_error_.clear();
+      change();
+      writer.last_error.clear();
     } catch (const std::exception& error) {
-      if (std::exchange(last_database_error_, error.what()) != error.what()) log(error.what(), Severity::warning);
+      if (std::exchange(writer.last_error, error.what()) != error.what()) log(error.what(), Severity::warning);
     }
   });
 }

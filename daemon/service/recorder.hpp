@@ -1,4 +1,4 @@
-// Takes the daemon's log lines and database writes, each on its own thread: either may be on a stalled disk.
+// Takes the daemon's log lines, database writes and files, each on its own thread: any may be on a stalled disk.
 #pragma once
 
 #include "base/task_thread.hpp"
@@ -15,12 +15,20 @@ class Recorder {
   void log(const std::string& message, Severity severity = Severity::info);
   void report(const Filesystem& filesystem, const Event& event);
   void write(std::function<void(const Store&)> change);
+  void write_file(std::function<void()> change);
 
  private:
+  // Tells of each error once.
+  struct Writer {
+    std::string last_error;
+    TaskThread thread;
+  };
+  void post(Writer& writer, std::function<void()> change);
+
   std::optional<Store> store_;
-  std::string last_database_error_;
   TaskThread log_thread_;
-  TaskThread database_thread_;
+  Writer database_;
+  Writer files_;
 };
 
 }  // namespace tierd

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "kernel/sysfs.hpp"
+#include "service/read_control.hpp"
 
 namespace tierd {
 namespace {
@@ -24,7 +25,12 @@ Json device_report(const Member& member, const std::optional<PerKind<Bytes>>& he
           {"data_bytes", held ? Json((*held)[Kind::data]) : Json()},
           {"metadata_bytes", held ? Json((*held)[Kind::metadata] + (*held)[Kind::system]) : Json()},
           {"health", member.missing ? "missing" : "unknown"},
-          {"read_latency_ms", nullptr}};
+          {"health_reason", member.missing ? "btrfs cannot reach it" : "no daemon is watching it"},
+          {"steering", nullptr},
+          {"read_latency_ms", nullptr},
+          {"baseline_latency_ms", nullptr},
+          {"reads_per_second", nullptr},
+          {"read_share", nullptr}};
 }
 
 Json devices_report(const Survey& survey) {
@@ -67,7 +73,11 @@ Json pool_report(const Survey& survey, const Plan& plan) {
           {"kernel", {{"release", kernel_release()}, {"hints", false}, {"read_policies", survey.read_policies.modes}}},
           {"profiles", {{"data", profile(Kind::data)}, {"metadata", profile(Kind::metadata)}}},
           {"free_bytes", or_null(survey.free_space)},
-          {"read_policy", {{"current", survey.read_policies.current.text()}, {"reason", "as the kernel has it"}}},
+          {"read_policy",
+           {{"current", survey.read_policies.current.text()},
+            {"reason", survey.read_policies.modes.size() < 2 ? kHowToSteer : "no daemon is steering reads"},
+            {"mode", "observed"},
+            {"switches", nullptr}}},
           {"placement", placement_report(plan, survey.layout.has_value())},
           {"warnings", survey.warnings},
           {"devices", devices_report(survey)}};
@@ -82,6 +92,15 @@ Json absent_report(const std::vector<AbsentPool>& absent) {
   Json list = Json::array();
   for (const AbsentPool& pool : absent) list.push_back({{"match", pool.match}, {"reason", pool.reason}});
   return list;
+}
+
+Json event_report(const Event& event) {
+  return {{"kind", event.kind},
+          {"reason", event.reason},
+          {"severity", name(event.severity)},
+          {"devid", or_null(event.devid)},
+          {"message", event.message},
+          {"numbers", event.numbers}};
 }
 
 }  // namespace tierd

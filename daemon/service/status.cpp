@@ -4,6 +4,7 @@
 #include "kernel/lock.hpp"
 #include "service/control.hpp"
 #include "service/problems.hpp"
+#include "service/read_control.hpp"
 #include "service/report.hpp"
 #include "service/undo.hpp"
 
@@ -12,7 +13,8 @@ namespace {
 
 constexpr Seconds kWaitForFreshView = 1;
 
-Json own_report(const Pool& pool, const Store& store) {
+Json own_report(const Pool& pool, const Paths& paths) {
+  const Store store(paths.state_dir);
   try {
     const Survey survey = take_survey(pool, store);
     Plan plan = plan_for(survey, {});
@@ -23,6 +25,9 @@ Json own_report(const Pool& pool, const Store& store) {
       plan.remedy.clear();
     }
     Json report = pool_report(survey, plan);
+    if (ReadControl::on_file(pool.filesystem, paths.runtime_dir).record().pin) {
+      report["read_policy"].update({{"reason", "pinned until `tierd unpin`"}, {"mode", "pinned"}});
+    }
     if (survey.layout) report["interrupted_move"] = !at_work && find_leftover(pool.filesystem, store);
     return report;
   } catch (const Error& error) {
@@ -79,7 +84,7 @@ Json gather_status(const Paths& paths, const std::string& filesystem) {
               {"filesystems", Json::array()}};
   for (const Pool& pool : pools) {
     const Json* known = view ? find_report(*view, pool) : nullptr;
-    Json report = known != nullptr ? *known : own_report(pool, store);
+    Json report = known != nullptr ? *known : own_report(pool, paths);
     report.erase("fingerprint");
     status["filesystems"].push_back(std::move(report));
   }

@@ -102,6 +102,7 @@ Survey take_survey(const Pool& pool, const Store& store) {
   Survey survey{assign_roles(read_members(filesystem.uuid, btrfs ? &*btrfs : nullptr), pool.config, facts), pool};
   survey.warnings.insert(survey.warnings.end(), warnings.begin(), warnings.end());
   survey.fingerprint = fingerprint;
+  survey.facts = facts;
   survey.read_policies = Sysfs(filesystem.uuid).read_policies();
   survey.conditions = read_conditions(filesystem, survey.members);
   if (!btrfs) return survey;

@@ -13,6 +13,7 @@ struct Survey : Assignment {
   std::optional<Layout> layout;  // only root can read it
   std::optional<Bytes> free_space;
   std::string fingerprint;
+  Facts facts;  // what was remembered of it
 
   const std::string& uuid() const { return pool.filesystem.uuid; }
 };

@@ -64,3 +64,35 @@ clock() {
   read -r now _ </proc/uptime
   if (($#)); then awk "BEGIN {print $now - $1}"; else echo "$now"; fi
 }
+
+# readable_pool PROFILES SPEED...: with $pool/file spread over several chunks, and every disk's class in the config
+readable_pool() {
+  local class classes=() listed='' piece
+  for class in "${@:2}"; do
+    classes+=("${class/sick/hdd}")
+    listed+="${#classes[@]}: {class: ${classes[-1]}, role: prefer-data}, "
+  done
+  emulated_pool "$1" "${classes[@]}"
+  for piece in {0..7}; do
+    dd if=/dev/zero of="$pool/file" bs=4M count=1 seek="$piece" conv=notrunc,fsync status=none
+    ((${#classes[@]} == 2)) || fallocate -l 1020M "$pool/gap$piece"
+  done
+  sync
+  set_speeds "${@:2}"
+  devices="devices: {$listed}"
+  INTERVAL=1s manage "$devices" 'placement: off'
+}
+
+# readers COUNT: until the test ends
+readers() { in_background workload read "$pool/file" "$1" 3600 >/dev/null; }
+
+policy() { [[ $(<"$sysfs/read_policy") =~ \[(.*)\] ]] && echo "${BASH_REMATCH[1]}"; }
+policy_is() { [[ $(<"$sysfs/read_policy") == *"[$1]"* ]] || fail "expected $1 in: $(<"$sysfs/read_policy")"; }
+
+# share_of_reads DEVID: in percent, over two seconds, between devids 1 and 2
+share_of_reads() {
+  local own all
+  own=$(reads_done "$1") all=$(($(reads_done 1) + $(reads_done 2)))
+  sleep 2
+  echo $((100 * ($(reads_done "$1") - own) / ($(reads_done 1) + $(reads_done 2) - all)))
+}

@@ -4,6 +4,7 @@
 //   allocate DIR MIB_PER_S SECONDS [KEEP_MIB]   allocates without writing, deleting the oldest beyond KEEP_MIB
 //   churn DIR SECONDS           writes, replaces and deletes small and large files, 100 MiB at most at a time
 //   read FILE READERS SECONDS [sequential]      prints: slowest reader's reads per second, everyone's, p99 in ms
+// With WORKLOAD_TIMELINE set, `read` writes the slowest reader's mean latency in each second to that file.
 #include <fcntl.h>
 #include <sys/xattr.h>
 
@@ -18,6 +19,7 @@
 #include "base/error.hpp"
 #include "base/fd.hpp"
 #include "base/files.hpp"
+#include "policies/names.hpp"
 
 namespace tierd {
 namespace {
@@ -91,6 +93,17 @@ std::vector<Seconds> read_until(const std::string& path, Seconds end, bool seque
   return latencies;
 }
 
+void write_timeline(const std::string& path, const std::vector<std::vector<Seconds>>& latencies, Seconds duration) {
+  std::vector<double> fewest(static_cast<size_t>(duration), 1e9);
+  for (const auto& reader : latencies) {
+    std::vector<double> reads(fewest.size() + 1);
+    Seconds time = 0;
+    for (const Seconds latency : reader) ++reads[std::min(static_cast<size_t>(time += latency), fewest.size())];
+    for (size_t second = 0; second < fewest.size(); ++second) fewest[second] = std::min(fewest[second], reads[second]);
+  }
+  write_file(path, join(fewest, " ", [](double reads) { return decimal(1000 / std::max(reads, 1.0), 1); }));
+}
+
 void measure_reads(const std::string& path, size_t readers, Seconds duration, bool sequential) {
   std::vector<std::vector<Seconds>> latencies(readers);
   std::vector<std::jthread> threads;
@@ -101,6 +114,7 @@ void measure_reads(const std::string& path, size_t readers, Seconds duration, bo
   }
   threads.clear();
   const Seconds taken = uptime() - began;
+  if (const char* timeline = getenv("WORKLOAD_TIMELINE")) write_timeline(timeline, latencies, duration);
   std::vector<Seconds> all;
   size_t fewest = ~size_t{0};
   for (const auto& reader : latencies) {
@@ -117,7 +131,7 @@ void run(const std::vector<std::string>& arguments) {
   const std::string& path = arguments.at(1);
   const auto count = [&](size_t index) { return std::stoul(arguments.at(index)); };
   const auto amount = [&](size_t index) { return std::stod(arguments.at(index)); };
-  if (work == "read") return measure_reads(path, count(2), amount(3), arguments.size() > 4);
+  if (work == "read") return measure_reads(path, count(2), amount(3), arguments.back() == "sequential");
   make_directories(path);
   if (work == "metadata") return add_metadata(path, count(2));
   if (work == "files") return add_files(path, count(2));

@@ -1,0 +1,65 @@
+// The daemon's care of one filesystem's reads. It runs on the main thread, and never waits on a disk.
+#pragma once
+
+#include "kernel/lock.hpp"
+#include "policies/reads/probes.hpp"
+#include "service/monitor.hpp"
+#include "service/paths.hpp"
+#include "service/prober.hpp"
+#include "service/read_control.hpp"
+#include "service/recorder.hpp"
+
+namespace tierd {
+
+class ReadWorker {
+ public:
+  ReadWorker(const Pool& pool, const Paths& paths, Recorder& recorder, bool dry_run);
+
+  void update(const Pool& pool);
+  void tick(const std::shared_ptr<const Survey>& survey, Seconds interval);
+  void pin(const ReadPolicy& policy, std::optional<Seconds> duration);
+  // Ends a pin, and takes back a policy that someone else wrote.
+  void unpin();
+  void reclaim();
+  void finish(bool still_mounted);
+
+  const Monitor& monitor() const { return monitor_; }
+  void annotate(Json& report) const;
+
+ private:
+  enum class Mode { automatic, fixed, pinned, foreign, off, observed };
+  friend constexpr auto names_of(Mode) { return std::array{"auto", "fixed", "pinned", "foreign", "off", "observed"}; }
+
+  Mode mode() const;
+  bool take_lock();
+  void steer();
+  void notice_foreign_write();
+  void hold(const ReadPolicy& wanted, const char* cause, const std::string& why);
+  void choose();
+  void write(const ReadPolicy& policy, Event event);
+  std::string reason() const;
+  std::string steering_advice(DevId id) const;
+  void report(const Event& event) { recorder_.report(pool_.filesystem, event); }
+  void save_baselines();
+
+  Pool pool_;
+  Recorder& recorder_;
+  const bool dry_run_;
+  std::shared_ptr<const Survey> survey_;
+  std::vector<Mirror> mirrors_;
+  Monitor monitor_;
+  ReadControl control_;
+  std::optional<Lock> lock_;
+  ReadChooser chooser_;
+  ProbeSchedule schedule_;
+  Prober prober_;
+
+  OfferedPolicies offered_;
+  bool foreign_ = false;
+  std::string trouble_;  // why the wanted policy is not in force
+  size_t switches_ = 0;
+  Seconds next_save_ = 0;
+  Seconds next_try_ = 0;
+};
+
+}  // namespace tierd

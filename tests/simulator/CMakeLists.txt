@@ -1,0 +1,1 @@
+tierd_library(simulator PUBLIC tierd_reads)
