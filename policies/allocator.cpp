@@ -124,10 +124,10 @@ std::vector<Allocator::Offer> Allocator::offers(Kind kind) const {
   const Geometry& geometry = shapes_[kind];
   std::vector<Offer> found;
   for (const Space& device : spaces_) {
-    const int rank = hint_rank(device.hint, kind);
+    const int rank = ranked_by_hints_ ? hint_rank(device.hint, kind) : 0;
     const Bytes hole = device.largest_hole(wanted_extent(kind));
     if (rank == kNever || hole < kStripeUnit * geometry.stripes_per_device) continue;
-    found.push_back({&device, ranked_by_hints_ ? rank : 0, hole});
+    found.push_back({&device, rank, hole});
   }
   if (found.size() < geometry.min_devices) return {};
   std::ranges::stable_sort(found, std::greater{}, [](const Offer& offer) {

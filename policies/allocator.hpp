@@ -16,6 +16,7 @@ class Allocator {
   std::optional<Chunk> predict(Kind kind) const;
   void add(const Chunk& chunk);
   void remove(const Chunk& chunk);
+  void set_hint(DevId id, Role hint) { space(id).hint = hint; }
   void resize(DevId id, Bytes size) { space(id).size = size; }
 
   Bytes size(DevId id) const { return space(id).size; }

@@ -130,4 +130,20 @@ bool dup_needs_consent(const Layout& layout) {
   return std::ranges::any_of(layout.devices, detected_ssd) && std::ranges::any_of(layout.chunks, left_behind);
 }
 
+std::vector<DevId> devices_up_to(const Layout& layout, Kind kind, Cost most) {
+  std::vector<DevId> ids;
+  for (const Device& device : layout.devices) {
+    if (cost(device.role, kind) <= most) ids.push_back(device.id);
+  }
+  return ids;
+}
+
+std::optional<Kind> kind_without_a_home(const Layout& layout) {
+  for (const Kind kind : {Kind::metadata, Kind::data}) {
+    const size_t admitted = devices_up_to(layout, kind, kLastResort).size();
+    if (admitted < layout.devices.size() && admitted < layout.geometry_of(kind).min_devices) return kind;
+  }
+  return std::nullopt;
+}
+
 }  // namespace tierd

@@ -30,6 +30,10 @@ bool improves(const Layout& layout, const Chunk& chunk, const Chunk& landed);
 // The chunks that could lie better, in the order in which to move them.
 std::vector<const Chunk*> strays(const Layout& layout);
 
+// A kind of chunk that the roles admit to fewer devices than its profile needs.
+std::optional<Kind> kind_without_a_home(const Layout& layout);
+std::vector<DevId> devices_up_to(const Layout& layout, Kind kind, Cost most);
+
 // Dup metadata that stays off an SSD because nobody asked for both copies to share it.
 bool dup_needs_consent(const Layout& layout);
 

@@ -92,9 +92,10 @@ std::string why_converged(const Layout& layout) {
   const bool has_fast =
       std::ranges::any_of(layout.devices, [](const Device& d) { return cost(d.role, Kind::metadata) == kWanted; });
   if (!has_fast) return "no device is meant for metadata alone, so nothing needs to move";
-  const auto slow = [&](const Chunk& chunk) { return chunk.kind != Kind::data && cost(layout, chunk) != kWanted; };
-  return std::ranges::any_of(layout.chunks, slow) ? "metadata has as many fast copies as this layout allows"
-                                                  : "all metadata is on the devices meant for it";
+  const FastCopies copies = fast_copies(layout);
+  if (copies.fewest == copies.of) return "all metadata is on the devices meant for it";
+  return "metadata has as many fast copies as this layout allows, " + std::to_string(copies.fewest) + " of " +
+         std::to_string(copies.of);
 }
 
 void conclude(Plan& plan, const Verdict& verdict) {
@@ -119,6 +120,14 @@ Plan make_plan(const Layout& layout, const Conditions& conditions, const PlanOpt
   plan.blockers = find_blockers(conditions, layout);
   // Someone's balance or resize is no obstacle while there is nothing to do.
   if (misplaced.empty()) std::erase_if(plan.blockers, [](const Blocker& blocker) { return blocker.code == "busy"; });
+  if (!conditions.mixed_block_groups) plan.advice = advise(layout, options.trust_hints);
+  if (const auto kind = kind_without_a_home(layout); kind && plan.blockers.empty()) {
+    conclude(plan, {PlacementState::impossible,
+                    "the roles leave " + name(*kind) + " fewer devices than " + name(layout.profile(*kind)) + " needs",
+                    "Give more devices a role that admits " + name(*kind) + ", or add one."});
+    return plan;
+  }
+  if (plan.blockers.empty() && conditions.exclusive_operation.empty()) plan.hints = hint_changes(layout);
   if (misplaced.empty() && dup_needs_consent(layout)) {
     plan.blockers.push_back({"dup", "metadata is dup, so both copies would share one SSD",
                              "Convert it with `btrfs balance start -mconvert=raid1`, or accept that by giving the SSD "
@@ -130,6 +139,8 @@ Plan make_plan(const Layout& layout, const Conditions& conditions, const PlanOpt
   }
   if (misplaced.empty()) {
     plan.reason = why_converged(layout);
+    if (!plan.hints.empty())
+      conclude(plan, {PlacementState::pending, counted(plan.hints.size(), "hint") + " to set", ""});
     return plan;
   }
 

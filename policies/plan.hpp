@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "policies/advice.hpp"
 #include "policies/blockers.hpp"
+#include "policies/hints.hpp"
 #include "policies/levers.hpp"
 #include "policies/tunables.hpp"
 
@@ -53,7 +55,9 @@ struct Plan {
   std::string reason;
   std::string remedy;
   std::vector<Blocker> blockers;
+  std::vector<HintChange> hints;  // to set before any step
   std::vector<Step> steps;
+  std::vector<Advice> advice;
   size_t strays = 0;
   size_t strays_left = 0;  // after the steps
   Bytes misplaced_metadata = 0;

@@ -37,6 +37,10 @@ OfferedPolicies parse_offered_policies(std::string_view file) {
   return offered;
 }
 
+ReadPolicy usual_policy(const OfferedPolicies& offered) {
+  return {offered.has("queue-adaptive") ? "queue-adaptive" : offered.has("queue") ? "queue" : "pid"};
+}
+
 std::optional<std::string> flaw_of(const ReadPolicy& policy) {
   if (policy.mode == "round-robin") {
     // The kernel divides by this number of sectors, in 32 bits.

@@ -30,6 +30,9 @@ struct OfferedPolicies {
 std::optional<ReadPolicy> parse_read_policy(std::string_view text);
 OfferedPolicies parse_offered_policies(std::string_view file);
 
+// The policy for a pool of equal, healthy disks.
+ReadPolicy usual_policy(const OfferedPolicies& offered);
+
 // What is wrong with a policy that someone asked for, whatever the kernel.
 std::optional<std::string> flaw_of(const ReadPolicy& policy);
 

@@ -22,6 +22,7 @@ Seconds time_to_move(const Chunk& chunk) {
 
 Stepper::Stepper(const Layout& layout, const std::vector<const Chunk*>& strays, PlanOptions options)
     : options_(std::move(options)), scene_{&layout, Allocator(layout, options_.trust_hints), layout.free_inside} {
+  for (const HintChange& change : hint_changes(layout)) scene_.allocator.set_hint(change.devid, change.to);
   for (const Chunk& chunk : layout.chunks) allocated_[chunk.kind] += chunk.length;
   for (const Chunk* chunk : strays) {
     stray_length_[chunk->kind] += chunk->length;
@@ -49,9 +50,13 @@ std::optional<Step> Stepper::next() {
 }
 
 std::optional<Step> Stepper::step_for(const Chunk& chunk) {
-  const bool levers = options_.levers && !options_.trust_hints;
-  const auto outcome = steer(scene_, chunk, levers ? std::optional(options_.min_free) : std::nullopt);
-  const bool may_reserve = levers && options_.may_reserve && chunk.kind != Kind::data;
+  const bool levers = options_.levers;
+  auto outcome =
+      steer(scene_, chunk, levers && !options_.trust_hints ? std::optional(options_.min_free) : std::nullopt);
+  // Hints cannot say everything, such as which partitions share a disk.
+  if (levers && options_.trust_hints && std::holds_alternative<Obstacle>(outcome))
+    outcome = steer(scene_, chunk, options_.min_free);
+  const bool may_reserve = levers && !options_.trust_hints && options_.may_reserve && chunk.kind != Kind::data;
   if (const auto* steering = std::get_if<Steering>(&outcome)) {
     const bool long_fence =
         !steering->fences.empty() && (options_.busy_writer || stray_used_[Kind::metadata] > tunables::kBriefMigration);

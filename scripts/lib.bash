@@ -3,7 +3,7 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 export TIERD_CACHE=${TIERD_CACHE:-/var/cache/tierd-tests}
 
-build_packages=(g++ cmake make pkg-config scdoc btrfs-progs libboost-dev libboost-filesystem-dev libbtrfsutil-dev
+build_packages=(g++ cmake make pkg-config scdoc btrfs-progs libboost-dev libboost-filesystem-dev libboost-iostreams-dev libbtrfsutil-dev
   libcli11-dev libfmt-dev libmount-dev libsqlite3-dev libsystemd-dev libudev-dev libyaml-cpp-dev nlohmann-json3-dev)
 # shellcheck disable=SC2034 # for the scripts
 test_packages=("${build_packages[@]}" attr bats ccache clang-format clang-tidy jq libgmock-dev libgtest-dev

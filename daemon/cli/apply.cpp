@@ -1,13 +1,16 @@
-#include "cli/console.hpp"
+#include "cli/apply.hpp"
+
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "service/converger.hpp"
+#include "service/kernel_memory.hpp"
+#include "service/report.hpp"
 #include "service/undo.hpp"
 
 namespace tierd {
 namespace {
-
 constexpr Seconds kPatienceForUndo = 30;
+}
 
 int apply_to(const Pool& pool, const Paths& paths, Console& console) {
   const auto acting = wait_for_turn(pool.filesystem, console);
@@ -15,6 +18,12 @@ int apply_to(const Pool& pool, const Paths& paths, Console& console) {
   undo_leftover(pool.filesystem, Store(paths.state_dir), console, kPatienceForUndo);
   const Convergence result = Converger(paths).run(pool, *acting, console);
   const Plan& plan = result.plan;
+  const KernelNews news = notice_kernel(result.survey);
+  if (news.alert) console.report(*news.alert);
+  Store(paths.state_dir).remember(result.survey.uuid(), news.to_remember);
+  console.details.update({{"moves", result.moves},
+                          {"moved_bytes", result.bytes_moved},
+                          {"placement", pool_report(result.survey, plan)["placement"]}});
   for (const std::string& warning : result.survey.warnings) console.tell("warning: " + warning);
   if (result.moves > 0)
     console.tell("moved " + counted(result.moves, "chunk") + " holding " + size_text(result.bytes_moved));
@@ -25,8 +34,6 @@ int apply_to(const Pool& pool, const Paths& paths, Console& console) {
   }
   return plan.state == PlacementState::converged || plan.state == PlacementState::off ? kDone : kNotReached;
 }
-
-}  // namespace
 
 int apply_command(const Invocation& invocation) {
   const Pools pools = named_or_listed(invocation, "apply");

@@ -32,8 +32,17 @@ class Parser {
     json(on_pool(add(app_, "status", "Say whether all is well, and show the devices", status_command)))
         ->add_flag("--watch", call_.watch, "Keep showing each device's latency and share of reads");
     json(on_pool(add(app_, "plan", "Show what would be done and why; writes nothing", plan_command)));
-    on_pool(add(app_, "apply", "Move chunks to where they belong, now", apply_command));
-    on_pool(add(app_, "restore", "Undo every temporary change, also after a crash", restore_command));
+    json(on_pool(add(app_, "apply", "Move chunks to where they belong, now", apply_command)));
+    json(on_pool(add(app_, "restore", "Undo every temporary change, also after a crash", restore_command)));
+    auto* migrate = dry_run(
+        json(on_pool(add(app_, "migrate", "Catch up after a kernel change, or check one first", migrate_command))));
+    auto* check_kernel =
+        migrate->add_option("--check-kernel", call_.kernel_release, "Say what an installed kernel would lose")
+            ->check(refuse_empty)
+            ->type_name("RELEASE");
+    migrate->add_option("--root", call_.root, "Where that kernel is installed, if not in /")
+        ->needs(check_kernel)
+        ->type_name("DIR");
     for_a_time(on_pool(add(app_, "pin", "Hold the read policy at one value", pin_command), true))
         ->add_option("POLICY", call_.policy, "pid, round-robin[:BYTES], devid:N, queue or queue-adaptive")
         ->required();

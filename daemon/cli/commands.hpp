@@ -21,6 +21,8 @@ struct Invocation {
   std::string policy;
   std::string duration;
   std::string since;
+  std::string kernel_release;
+  std::string root;
 };
 
 int run_command(const Invocation& invocation);
@@ -28,6 +30,8 @@ int status_command(const Invocation& invocation);
 int plan_command(const Invocation& invocation);
 int apply_command(const Invocation& invocation);
 int restore_command(const Invocation& invocation);
+int migrate_command(const Invocation& invocation);
+int check_kernel_command(const Invocation& invocation);
 int pin_command(const Invocation& invocation);
 int unpin_command(const Invocation& invocation);
 int history_command(const Invocation& invocation);

@@ -4,9 +4,6 @@
 #include "service/report.hpp"
 
 namespace tierd {
-namespace {
-constexpr size_t kStepsPlanned = 1000;
-}
 
 int plan_command(const Invocation& invocation) {
   const Pools pools = named_or_mounted(invocation, invocation.paths.load());

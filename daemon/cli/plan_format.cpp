@@ -79,6 +79,11 @@ std::string format_plan(const Survey& survey, const Plan& plan) {
     lines += wrapped(plan.blockers[index].reason + ". " + plan.blockers[index].remedy, "  Also: ", 8);
   }
   for (const std::string& warning : survey.warnings) lines += wrapped(warning, "  Warning: ", 11);
+  for (const Advice& advice : plan.advice) {
+    lines += wrapped(advice.message + ". " + advice.remedy,
+                     advice.urgent ? "  Warning: " : "  Note: ", advice.urgent ? 11 : 8);
+  }
+  for (const HintChange& change : plan.hints) lines += wrapped("change " + describe(change), "   -  ", 6);
   if (plan.steps.empty()) return lines;
   for (size_t index = 0; index < std::min(plan.steps.size(), kStepsShown); ++index)
     lines += format_step(index + 1, plan.steps[index]);
@@ -95,6 +100,9 @@ std::string format_plan(const Survey& survey, const Plan& plan) {
 
 Json plan_report(const Survey& survey, const Plan& plan) {
   Json report = pool_report(survey, plan);
+  report["hints"] = Json::array();
+  for (const HintChange& change : plan.hints)
+    report["hints"].push_back({{"devid", change.devid}, {"from", name(change.from)}, {"to", name(change.to)}});
   report["steps"] = Json::array();
   for (const Step& step : plan.steps) report["steps"].push_back(step_report(step));
   const Dip dip = dip_of(survey, plan);

@@ -70,6 +70,21 @@ std::string reads_table(const Json& devices) {
   return table(rows, "rllrrrr");
 }
 
+std::string kernel_stats_table(const Json& devices) {
+  std::vector<std::vector<std::string>> rows{{"ID", "KERNEL'S AVERAGE", "RECENT", "SCORE", "VETOED", "OVERFLOW"}};
+  for (const Json& device : devices) {
+    const Json& stats = device["read_stats"];
+    if (stats.is_null()) continue;
+    const auto figure = [&](const char* key) { return stats.value(key, Json()); };
+    const auto latency = [&](const char* key) {
+      return figure(key).is_null() ? "-" : latency_text(figure(key).get<double>() / 1e9);
+    };
+    rows.push_back({text(device["devid"]), latency("avg"), latency("health_avg"), text(figure("score")),
+                    text(figure("vetoed")), text(figure("overflow"))});
+  }
+  return rows.size() > 1 ? "\n" + table(rows, "rrrrrr") : "";
+}
+
 std::string reads_field(const Json& pool) {
   return field("Reads", text(pool["read_policy"]["current"]) + ": " + text(pool["read_policy"]["reason"]));
 }
@@ -92,6 +107,12 @@ std::string format_pool(const Json& pool, const Json& daemon) {
     lines += field("Layout", fmt::format("data {}, metadata {}; {} free", text(pool["profiles"]["data"]),
                                          text(pool["profiles"]["metadata"]), size_text(pool["free_bytes"])));
   }
+  if (const Json& room = pool["room"]; !room.is_null() && room["strict_roles"]) {
+    lines += field("True free", size_text(room["free_for_data_bytes"]) + " for data, " +
+                                    size_text(room["free_for_metadata_bytes"]) + " for metadata");
+  }
+  lines +=
+      field("Kernel", text(pool["kernel"]["release"]) + (pool["kernel"]["hints"] ? ", with hints" : ", without hints"));
   lines += field("Placement", text(pool["placement"]["state"]) + ": " + text(pool["placement"]["reason"]));
   lines += reads_field(pool);
   lines +=
@@ -103,7 +124,8 @@ std::string format_pool(const Json& pool, const Json& daemon) {
   const Json& devices = pool["devices"];
   const bool sampled =
       std::any_of(devices.begin(), devices.end(), [](const Json& d) { return !d["read_latency_ms"].is_null(); });
-  return lines + evidence(devices) + "\n" + device_table(devices) + (sampled ? "\n" + reads_table(devices) : "");
+  return lines + evidence(devices) + "\n" + device_table(devices) + (sampled ? "\n" + reads_table(devices) : "") +
+         kernel_stats_table(devices);
 }
 
 }  // namespace

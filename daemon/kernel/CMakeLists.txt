@@ -1,1 +1,1 @@
-tierd_library(kernel PUBLIC tierd_base PRIVATE PkgConfig::libbtrfsutil PkgConfig::libudev PkgConfig::mount)
+tierd_library(kernel PUBLIC tierd_base PRIVATE Boost::iostreams PkgConfig::libbtrfsutil PkgConfig::libudev PkgConfig::mount)

@@ -3,18 +3,25 @@
 #include <algorithm>
 
 #include "base/files.hpp"
+#include "kernel/patched.hpp"
 #include "kernel/sysfs.hpp"
+#include "kernel/trees.hpp"
 
 namespace tierd {
 
 std::vector<MemberDevice> read_members(const std::string& uuid, const Btrfs* btrfs) {
   const Sysfs sysfs(uuid);
   auto unclaimed = list_directory(sysfs.path("devices"));
+  const bool patched = has_hints(sysfs);
+  const auto stored =
+      !patched && btrfs != nullptr && geteuid() == 0 ? read_stored_hints(*btrfs) : std::map<DevId, uint64_t>{};
   std::vector<MemberDevice> members;
   for (const DevId id : sysfs.devids()) {
     const auto info = btrfs != nullptr ? btrfs->device(id) : DeviceInfo{.id = id};
     if (!info) continue;
     MemberDevice member{*info, sysfs.missing(id), read_line(sysfs.device_path(id, "writeable")) != "0"};
+    if (patched) member.hint = read_hint(sysfs, id);
+    if (stored.contains(id)) member.hint = stored.at(id);
     if (member.missing) {
       member.path.clear();
     } else {

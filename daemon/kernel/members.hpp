@@ -12,6 +12,7 @@ struct MemberDevice : DeviceInfo {
   bool missing = false;
   bool writable = true;
   std::optional<BlockDevice> block;
+  std::optional<uint64_t> hint;  // in force, or else left on the disk by another kernel
 };
 
 // Without `btrfs`, which takes access to a mount point, only the devids are known.

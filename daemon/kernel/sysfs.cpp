@@ -72,6 +72,12 @@ std::string kernel_release() {
   return system.release;
 }
 
+std::string kernel_build() {
+  utsname system{};
+  uname(&system);
+  return std::string(system.release) + " " + system.version;
+}
+
 bool kernel_older_than(int major, int minor) {
   return strverscmp(kernel_release().c_str(), (std::to_string(major) + "." + std::to_string(minor)).c_str()) < 0;
 }

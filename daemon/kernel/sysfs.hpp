@@ -41,6 +41,7 @@ class Sysfs {
 };
 
 std::string kernel_release();
+std::string kernel_build();  // differs between two builds of one release
 bool kernel_older_than(int major, int minor);
 
 }  // namespace tierd

@@ -111,6 +111,13 @@ void look_up_usage(const Btrfs& btrfs, const std::vector<Chunk*>& chunks) {
   }
 }
 
+std::map<DevId, uint64_t> read_stored_hints(const Btrfs& btrfs) {
+  std::map<DevId, uint64_t> hints;
+  search(btrfs, {BTRFS_CHUNK_TREE_OBJECTID, BTRFS_DEV_ITEMS_OBJECTID, BTRFS_DEV_ITEM_KEY},
+         [&](uint64_t id, std::string_view bytes) { hints[id] = le64toh(item_at<btrfs_dev_item>(bytes).type); });
+  return hints;
+}
+
 bool has_extent_beyond(const Btrfs& btrfs, DevId id, Bytes offset) {
   constexpr Bytes kLongestExtent = 16 * GiB;
   bool found = false;

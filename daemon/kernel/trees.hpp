@@ -1,6 +1,7 @@
 // What only a search of the filesystem's trees tells. It needs root, and may read from the disks.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "kernel/btrfs.hpp"
@@ -14,6 +15,8 @@ struct ChunkMap {
 
 ChunkMap read_chunk_map(const Btrfs& btrfs);
 void look_up_usage(const Btrfs& btrfs, const std::vector<Chunk*>& chunks);
+// The field in which patched kernels keep hints. Others carry it along unused.
+std::map<DevId, uint64_t> read_stored_hints(const Btrfs& btrfs);
 bool has_extent_beyond(const Btrfs& btrfs, DevId id, Bytes offset);
 
 // The root folder of subvolume 5, whichever subvolume is mounted.

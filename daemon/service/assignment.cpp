@@ -15,11 +15,25 @@ std::string binding_text(const Binding& binding) {
   return join(std::array{binding.rule, binding.device_uuid, binding.hardware_id, name(binding.device_class)}, "\n");
 }
 
-std::optional<Binding> remembered_binding(const Facts& facts, DevId id) {
-  const auto found = facts.find(binding_key(id));
-  const auto lines = split(found == facts.end() ? "" : found->second, '\n');
+std::optional<Binding> remembered_binding(const Facts& facts, const std::string& key) {
+  const auto lines = split(facts.contains(key) ? facts.at(key) : "", '\n');
   if (lines.size() != 4) return std::nullopt;
   return Binding{lines[0], lines[1], lines[2], from_name<DeviceClass>(lines[3]).value_or(DeviceClass::unknown)};
+}
+
+// Kept as a binding whose rule is the hint and who chose it.
+std::string hint_key(DevId id) { return "hint/" + std::to_string(id); }
+
+std::string hint_text(HintMemory memory) {
+  memory.disk.rule = name(memory.role) + (memory.detected ? " detected" : " chosen");
+  return binding_text(memory.disk);
+}
+
+std::optional<HintMemory> remembered_hint(const Facts& facts, DevId id) {
+  auto disk = remembered_binding(facts, hint_key(id));
+  const auto fields = words(disk ? std::exchange(disk->rule, "") : "");
+  const auto role = fields.size() == 2 ? from_name<Role>(fields[0]) : std::nullopt;
+  return role && disk ? std::optional(HintMemory{*role, fields[1] == "detected", *disk}) : std::nullopt;
 }
 
 RoleFacts facts_of(const MemberDevice& device, const Facts& facts) {
@@ -29,7 +43,9 @@ RoleFacts facts_of(const MemberDevice& device, const Facts& facts) {
           .device_uuid = device.uuid,
           .hardware_id = printable(block.hardware_id),
           .detected = device.missing ? Classification{.evidence = "it is missing"} : classify(block.disks),
-          .binding = remembered_binding(facts, device.id)};
+          .binding = remembered_binding(facts, binding_key(device.id)),
+          .hint = device.hint,
+          .last_hint = remembered_hint(facts, device.id)};
 }
 
 }  // namespace
@@ -68,6 +84,7 @@ Assignment assign_roles(const std::vector<MemberDevice>& devices, const PoolConf
     result.members.push_back({devices[index], choice});
     if (!choice.warning.empty()) result.warnings.push_back(choice.warning);
     if (choice.binding) bindings[binding_key(devices[index].id)] = binding_text(*choice.binding);
+    if (choice.hint_memory) bindings[hint_key(devices[index].id)] = hint_text(*choice.hint_memory);
   }
   for (const auto& [key, value] : facts) {
     // Someone who runs a command without the config has not removed the entries.

@@ -1,6 +1,7 @@
 #include "service/converger.hpp"
 
 #include "base/clock.hpp"
+#include "kernel/patched.hpp"
 
 namespace tierd {
 
@@ -19,9 +20,22 @@ Plan Converger::plan(const Survey& survey, bool reserve_held) const {
 
 std::optional<Seconds> Converger::next_retry() const { return track_record_.next_retry(uptime()); }
 
+void Converger::set_hints(Survey& survey, Supervisor& supervisor) const {
+  const auto changes = plan(survey).hints;
+  if (changes.empty()) return;
+  store_.remember(survey.uuid(), survey.to_remember);
+  for (const HintChange& change : changes) {
+    write_hint(Sysfs(survey.uuid()), change.devid, change.to);
+    supervisor.report({"hint", name(change.to), "changed " + describe(change), Severity::info, change.devid});
+  }
+  survey = take_survey(refreshed(survey.pool), store_);
+  store_.remember(survey.uuid(), survey.to_remember);
+}
+
 Convergence Converger::run(const Pool& pool, const Lock& /*acting*/, Supervisor& supervisor) {
   Convergence state{take_survey(refreshed(pool), store_)};
   store_.remember(state.survey.uuid(), state.survey.to_remember);
+  set_hints(state.survey, supervisor);
   track_record_.start_run();
   Reserve reserve;
   bool wrote = false;
@@ -69,6 +83,11 @@ bool Converger::take_step(Convergence& state, Reserve& reserve, Supervisor& supe
     event = track_record_.note_reserve(step);
   } else {
     event = track_record_.judge_move(step, *before.layout, *state.survey.layout, outcome.detail, now);
+    if (event.reason == "surprise" && before.trusts_hints()) {
+      event.message += ": this kernel does not honour the hints, so tierd now steers as on a stock kernel";
+      store_.remember(before.uuid(), distrust_of_hints());
+      state.survey = take_survey(state.survey.pool, store_);
+    }
     if (event.reason != "stuck") {
       ++state.moves;
       state.bytes_moved += step.chunk.used;

@@ -21,6 +21,9 @@ class Converger {
   // Returns the pool as it is left, with every lever lifted.
   Convergence run(const Pool& pool, const Lock& acting, Supervisor& supervisor);
 
+  // Takes the survey anew if it set any. The caller holds the `acting` lock.
+  void set_hints(Survey& survey, Supervisor& supervisor) const;
+
   // The next step, in the light of how earlier ones went.
   Plan plan(const Survey& survey, bool reserve_held = false) const;
   std::optional<Seconds> next_retry() const;

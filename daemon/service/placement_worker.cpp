@@ -4,6 +4,7 @@
 
 #include "base/clock.hpp"
 #include "kernel/sysfs.hpp"
+#include "service/kernel_memory.hpp"
 #include "service/undo.hpp"
 
 namespace tierd {
@@ -106,6 +107,7 @@ void PlacementWorker::attend(bool forced) {
     if (!survey_) observe(take_survey(pool_, store_));
     if (!others_at_work_ && !dry_run_) recover();
     observe(take_survey(pool_, store_));
+    if (pool_.managed && !dry_run_) set_hints();
     plan_ = converger_.plan(*survey_);
     retry_at_ = converger_.next_retry();
     if (others_at_work_) {
@@ -135,7 +137,23 @@ void PlacementWorker::recover() {
   if (acting) undo_leftover(pool_.filesystem, store_, *this, 1);
 }
 
+// At once, unlike moves: hints cost nothing, and keep new chunks from straying meanwhile.
+void PlacementWorker::set_hints() {
+  if (!survey_->has_hints() || others_at_work_ || converger_.plan(*survey_).hints.empty()) return;
+  const auto acting = Lock::try_take(pool_.filesystem.uuid, Lock::Purpose::acting);
+  others_at_work_ = !acting;
+  if (!acting) return;
+  Survey survey = *survey_;
+  converger_.set_hints(survey, *this);
+  observe(std::move(survey));
+}
+
 void PlacementWorker::observe(Survey survey) {
+  if (pool_.managed && !std::exchange(kernel_noticed_, true)) {
+    KernelNews news = notice_kernel(survey);
+    if (news.alert) report(*news.alert);
+    survey.to_remember.merge(news.to_remember);
+  }
   const std::string members = join(survey.members, ";", [](const Member& m) { return m.uuid + m.path; });
   if (std::exchange(members_, members) != members) circumstances_.last_change = uptime();
   for (const std::string& warning : survey.warnings) {

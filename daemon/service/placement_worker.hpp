@@ -45,6 +45,7 @@ class PlacementWorker : private Supervisor {
   void attend(bool forced);
   bool has_changed(bool forced);
   void recover();
+  void set_hints();
   void observe(Survey survey);
   void publish(Plan plan, bool undo_blocked = false);
   void advance();
@@ -66,6 +67,7 @@ class PlacementWorker : private Supervisor {
   std::set<std::string> warned_;
   std::optional<Seconds> retry_at_;
   bool others_at_work_ = false;
+  bool kernel_noticed_ = false;
 
   mutable std::mutex mutex_;
   std::condition_variable woken_;

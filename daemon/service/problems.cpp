@@ -12,7 +12,7 @@ constexpr std::array kLevels{"critical", "warning", "notice"};
 class Findings {
  public:
   void about(const Json& pool) { pool_ = &pool; }
-  void add(const char* level, const char* code, const std::string& message, const std::string& remedy) {
+  void add(const char* level, const std::string& code, const std::string& message, const std::string& remedy) {
     list_.push_back({{"level", level},
                      {"code", code},
                      {"uuid", pool_ != nullptr ? (*pool_)["uuid"] : Json()},
@@ -81,6 +81,17 @@ void check_pool(const Json& pool, bool daemon_running, Findings& findings) {
   }
   for (const Json& device : pool["devices"]) check_device(device, findings);
   check_placement(pool, daemon_running, findings);
+  for (const Json& advice : pool["advice"]) {
+    findings.add(advice["urgent"] ? "warning" : "notice", advice["code"], advice["message"], advice["remedy"]);
+  }
+  if (pool["kernel"]["hints_honoured"] == false) {
+    findings.add("notice", "hints-not-honoured",
+                 "this kernel does not honour every hint, so tierd steers as on a stock kernel", "");
+  }
+  if (pool["kernel"]["other_hint_file"]) {
+    findings.add("notice", "other-hints",
+                 "this kernel has an `allocation_hint` file, which tierd does not know and never writes", "");
+  }
   if (pool["read_policy"]["mode"] == "foreign") {
     findings.add("notice", "foreign-policy", "someone else set the read policy",
                  "Run `tierd unpin` to hand it back to tierd.");

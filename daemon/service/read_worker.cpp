@@ -82,7 +82,14 @@ void ReadWorker::steer() {
                Severity::warning});
   }
   if (const auto pin = control_.record().pin; pin && now == Mode::pinned) hold(pin->policy, "pin", "it is pinned");
-  if (now == Mode::fixed) hold(pool_.config.read_policy.fixed.value_or(ReadPolicy{}), "config", "the config says so");
+  if (const auto& fixed = pool_.config.read_policy.fixed; fixed && now == Mode::fixed) {
+    const ReadPolicy nearest = nearest_policy(*fixed, offered_);
+    if (nearest == *fixed || offered_.modes.size() < 2) {
+      hold(*fixed, "config", "the config says so");
+    } else {
+      hold(nearest, "config", "it is the nearest to " + fixed->text() + ", which this kernel lacks");
+    }
+  }
   if (now == Mode::automatic) choose();
   if (dry_run_) return;
   const bool sick = std::ranges::any_of(monitor_.health(), [](const auto& entry) { return entry.second.sick(); });
@@ -191,7 +198,9 @@ std::string ReadWorker::reason() const {
       return pin && pin->until ? "pinned for another " + duration_text(std::max(0.0, *pin->until - uptime()))
                                : "pinned until `tierd unpin`";
     case Mode::fixed:
-      return "the config says so";
+      return offered_.has(pool_.config.read_policy.fixed.value_or(ReadPolicy{}).mode)
+                 ? "the config says so"
+                 : "the nearest to the config's, which this kernel lacks";
     case Mode::off:
       return "the config says `read_policy: off`";
     case Mode::observed:

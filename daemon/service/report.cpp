@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "kernel/patched.hpp"
 #include "kernel/sysfs.hpp"
 #include "service/read_control.hpp"
 
@@ -9,6 +10,7 @@ namespace tierd {
 namespace {
 
 Json device_report(const Member& member, const std::optional<PerKind<Bytes>>& held) {
+  const auto hint = role_of_hint(member.hint);
   const Classification& what = member.choice.classification;
   const BlockDevice block = member.block.value_or(BlockDevice{});
   const bool sized = !member.uuid.empty();
@@ -18,6 +20,7 @@ Json device_report(const Member& member, const std::optional<PerKind<Bytes>>& he
           {"class_evidence", what.evidence},
           {"role", name(member.choice.role)},
           {"role_source", name(member.choice.source)},
+          {"hint", hint ? Json(name(*hint)) : Json()},
           {"model", or_null(block.model)},
           {"serial", or_null(block.serial)},
           {"size_bytes", sized ? Json(member.size) : Json()},
@@ -33,6 +36,45 @@ Json device_report(const Member& member, const std::optional<PerKind<Bytes>>& he
           {"read_share", nullptr}};
 }
 
+Json read_stats_report(const std::string& uuid, DevId id) {
+  Json report;
+  for (const auto& [key, value] : read_stats(Sysfs(uuid), id)) report[key] = value;
+  // There, zero means that the kernel has no sample.
+  if (report.contains("health_avg") && report["health_avg"] == 0) report["health_avg"] = report["score"] = nullptr;
+  return report;
+}
+
+Json room_report(const Layout& layout) {
+  const FastCopies copies = fast_copies(layout);
+  const auto fast = devices_up_to(layout, Kind::metadata, kWanted);
+  return {{"free_for_data_bytes", room_for(layout, Kind::data, kLastResort)},
+          {"free_for_metadata_bytes", room_for(layout, Kind::metadata, kLastResort)},
+          {"strict_roles", devices_up_to(layout, Kind::data, kLastResort).size() +
+                                   devices_up_to(layout, Kind::metadata, kLastResort).size() <
+                               2 * layout.devices.size()},
+          {"ssd_headroom_bytes", fast.empty() ? Json() : Json(room_for(layout, Kind::metadata, kWanted))},
+          {"metadata_copies", copies.of},
+          {"fast_metadata_copies", copies.fewest},
+          {"slow_metadata_read_share", copies.slow_share}};
+}
+
+Json advice_report(const Plan& plan) {
+  Json list = Json::array();
+  for (const Advice& advice : plan.advice) {
+    list.push_back(
+        {{"code", advice.code}, {"message", advice.message}, {"remedy", advice.remedy}, {"urgent", advice.urgent}});
+  }
+  return list;
+}
+
+Json kernel_report(const Survey& survey) {
+  return {{"release", kernel_release()},
+          {"hints", survey.has_hints()},
+          {"hints_honoured", survey.has_hints() ? Json(survey.trusts_hints()) : Json()},
+          {"other_hint_file", has_other_hint_file(Sysfs(survey.uuid()))},
+          {"read_policies", survey.read_policies.modes}};
+}
+
 Json devices_report(const Survey& survey) {
   std::map<DevId, PerKind<Bytes>> held;
   if (survey.layout) {
@@ -43,6 +85,7 @@ Json devices_report(const Survey& survey) {
   Json devices = Json::array();
   for (const Member& member : survey.members) {
     devices.push_back(device_report(member, survey.layout ? std::optional(held[member.id]) : std::nullopt));
+    devices.back()["read_stats"] = read_stats_report(survey.uuid(), member.id);
   }
   return devices;
 }
@@ -70,7 +113,7 @@ Json pool_report(const Survey& survey, const Plan& plan) {
           {"label", filesystem.label},
           {"mount", filesystem.path()},
           {"managed", survey.pool.managed},
-          {"kernel", {{"release", kernel_release()}, {"hints", false}, {"read_policies", survey.read_policies.modes}}},
+          {"kernel", kernel_report(survey)},
           {"profiles", {{"data", profile(Kind::data)}, {"metadata", profile(Kind::metadata)}}},
           {"free_bytes", or_null(survey.free_space)},
           {"read_policy",
@@ -79,6 +122,8 @@ Json pool_report(const Survey& survey, const Plan& plan) {
             {"mode", "observed"},
             {"switches", nullptr}}},
           {"placement", placement_report(plan, survey.layout.has_value())},
+          {"room", survey.layout ? room_report(*survey.layout) : Json()},
+          {"advice", advice_report(plan)},
           {"warnings", survey.warnings},
           {"devices", devices_report(survey)}};
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/files.hpp"
+#include "kernel/patched.hpp"
 #include "kernel/sysfs.hpp"
 #include "kernel/trees.hpp"
 #include "policies/goal.hpp"
@@ -15,12 +16,15 @@ namespace {
 // Each lookup may cost a seek. The rest count as full until their turn comes near.
 constexpr size_t kDataChunksLookedUp = 256;
 
-Device device_of(const Member& member) {
+constexpr const char* kDistrustKey = "hints-not-honoured";
+
+Device device_of(const Member& member, bool hints_in_force) {
   Device device{.id = member.id,
                 .size = member.size,
                 .role = member.choice.role,
                 .role_by_hand = member.choice.source != RoleSource::detected,
-                .temporary = member.choice.classification.temporary};
+                .temporary = member.choice.classification.temporary,
+                .hint = hints_in_force ? role_of_hint(member.hint) : std::nullopt};
   for (const PhysicalDisk& disk : member.block.value_or(BlockDevice{}).disks) device.disks.push_back(disk.name);
   return device;
 }
@@ -37,9 +41,10 @@ std::vector<Chunk*> worth_looking_up(Layout& layout) {
 
 Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, Conditions& conditions) {
   Layout layout{.narrow_stripes = !kernel_older_than(5, 15)};
+  const bool hints_in_force = has_hints(Sysfs(btrfs.uuid()));
   Bytes total_size = 0;
   for (const Member& member : members) {
-    layout.devices.push_back(device_of(member));
+    layout.devices.push_back(device_of(member, hints_in_force));
     total_size += member.size;
   }
   ChunkMap map = read_chunk_map(btrfs);
@@ -87,6 +92,12 @@ std::optional<Btrfs> open_if_allowed(const Filesystem& filesystem) {
 
 }  // namespace
 
+Facts distrust_of_hints() { return {{kDistrustKey, kernel_build()}}; }
+
+bool Survey::trusts_hints() const {
+  return has_hints() && (!facts.contains(kDistrustKey) || facts.at(kDistrustKey) != kernel_build());
+}
+
 Survey take_survey(const Pool& pool, const Store& store) {
   const Filesystem& filesystem = pool.filesystem;
   std::vector<std::string> warnings = pool.warnings;
@@ -103,7 +114,9 @@ Survey take_survey(const Pool& pool, const Store& store) {
   survey.warnings.insert(survey.warnings.end(), warnings.begin(), warnings.end());
   survey.fingerprint = fingerprint;
   survey.facts = facts;
-  survey.read_policies = Sysfs(filesystem.uuid).read_policies();
+  const Sysfs sysfs(filesystem.uuid);
+  survey.read_policies = sysfs.read_policies();
+  survey.kernel = features_of(kernel_release(), has_hints(sysfs), survey.read_policies);
   survey.conditions = read_conditions(filesystem, survey.members);
   if (!btrfs) return survey;
   btrfs->read_features(survey.conditions);
@@ -119,8 +132,8 @@ std::string fingerprint_of(const Filesystem& filesystem) {
   const auto btrfs = open_if_allowed(filesystem);
   for (const DevId id : sysfs.devids()) {
     const DeviceInfo device = (btrfs ? btrfs->device(id) : std::nullopt).value_or(DeviceInfo{});
-    text += fmt::format(";{} {} {} {} {}", id, std::hash<std::string>{}(device.path + device.uuid), device.size,
-                        device.allocated, sysfs.missing(id));
+    text += fmt::format(";{} {} {} {} {} {}", id, std::hash<std::string>{}(device.path + device.uuid), device.size,
+                        device.allocated, sysfs.missing(id), read_hint(sysfs, id).value_or(0));
   }
   return text;
 }
@@ -135,6 +148,7 @@ Plan plan_for(const Survey& survey, PlanOptions options) {
   }
   options.min_free = config.mover.min_free;
   options.levers = config.placement == Placement::automatic;
+  options.trust_hints = survey.trusts_hints();
   Plan plan = make_plan(*survey.layout, survey.conditions, options);
   if (config.placement == Placement::off) {
     return {.state = PlacementState::off,

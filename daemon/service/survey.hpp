@@ -1,6 +1,7 @@
 // One look at everything about a pool. It writes nothing, and leaves no descriptor open.
 #pragma once
 
+#include "policies/features.hpp"
 #include "policies/plan.hpp"
 #include "service/assignment.hpp"
 
@@ -9,6 +10,7 @@ namespace tierd {
 struct Survey : Assignment {
   Pool pool;
   OfferedPolicies read_policies;
+  KernelFeatures kernel;
   Conditions conditions;
   std::optional<Layout> layout;  // only root can read it
   std::optional<Bytes> free_space;
@@ -16,7 +18,13 @@ struct Survey : Assignment {
   Facts facts;  // what was remembered of it
 
   const std::string& uuid() const { return pool.filesystem.uuid; }
+  bool has_hints() const { return kernel.features.contains(kHintsFeature); }
+  // Until a move has shown that this build of the kernel does not honour them.
+  bool trusts_hints() const;
 };
+
+// The fact that records such a move.
+Facts distrust_of_hints();
 
 Survey take_survey(const Pool& pool, const Store& store);
 

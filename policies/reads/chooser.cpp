@@ -23,10 +23,6 @@ ReadPolicy round_robin_for(double read_size) {
 
 }  // namespace
 
-ReadPolicy usual_policy(const OfferedPolicies& offered) {
-  return {offered.has("queue-adaptive") ? "queue-adaptive" : offered.has("queue") ? "queue" : "pid"};
-}
-
 std::optional<Switch> ReadChooser::decide(const ReadScene& scene) {
   const bool news = note_verdicts(scene);
   const ReadPolicy usual = usual_policy(scene.offered);

@@ -67,7 +67,4 @@ class ReadChooser {
   Seconds next_look_ = 0;
 };
 
-// The policy for a pool of equal, healthy disks.
-ReadPolicy usual_policy(const OfferedPolicies& offered);
-
 }  // namespace tierd

@@ -96,3 +96,7 @@ share_of_reads() {
   sleep 2
   echo $((100 * ($(reads_done "$1") - own) / ($(reads_done 1) + $(reads_done 2) - all)))
 }
+
+hints() { cat "$sysfs"/devinfo/*/type | sed 's/0x0*\(.\)/\1/' | paste -sd ' '; }
+hints_are() { same "$(hints)" "$*"; }
+hints_written() { dmesg | grep -c 'hint of devid' || true; }

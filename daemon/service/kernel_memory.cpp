@@ -1,0 +1,35 @@
+#include "service/kernel_memory.hpp"
+
+#include "base/text.hpp"
+
+namespace tierd {
+namespace {
+
+constexpr const char* kCurrent = "kernel";
+constexpr const char* kEarlier = "kernel-before";
+
+std::string text_of(const KernelFeatures& kernel) { return kernel.release + " " + join(kernel.features, " "); }
+
+std::optional<KernelFeatures> remembered(const Facts& facts, const char* key) {
+  const auto fields = words(facts.contains(key) ? facts.at(key) : "");
+  if (fields.empty()) return std::nullopt;
+  return KernelFeatures{fields.front(), {fields.begin() + 1, fields.end()}};
+}
+
+}  // namespace
+
+KernelNews notice_kernel(const Survey& survey) {
+  const auto last = remembered(survey.facts, kCurrent);
+  if (last == survey.kernel) return {};
+  if (!last) return {.to_remember = migrated_to(survey.kernel)};
+  return {kernel_change(*last, survey.kernel), {{kCurrent, text_of(survey.kernel)}, {kEarlier, text_of(*last)}}};
+}
+
+std::optional<KernelFeatures> earlier_kernel(const Survey& survey) {
+  auto last = remembered(survey.facts, kCurrent);
+  return last && last != survey.kernel ? last : remembered(survey.facts, kEarlier);
+}
+
+Facts migrated_to(const KernelFeatures& kernel) { return {{kCurrent, text_of(kernel)}, {kEarlier, ""}}; }
+
+}  // namespace tierd

@@ -1,0 +1,30 @@
+// What an owner should know about a layout, beyond whether anything needs to move.
+#pragma once
+
+#include <vector>
+
+#include "policies/goal.hpp"
+
+namespace tierd {
+
+struct Advice {
+  std::string code;
+  std::string message;
+  std::string remedy;
+  bool urgent = false;
+};
+
+// With `hints_bind`, the kernel gives ENOSPC sooner than break a strict role.
+std::vector<Advice> advise(const Layout& layout, bool hints_bind);
+
+// How much more of a kind fits, using only devices up to this cost.
+Bytes room_for(const Layout& layout, Kind kind, Cost most);
+
+struct FastCopies {
+  size_t fewest = 0;  // that any metadata chunk has
+  size_t of = 0;
+  double slow_share = 0;  // of metadata reads, where each copy is read as often as the others
+};
+FastCopies fast_copies(const Layout& layout);
+
+}  // namespace tierd

@@ -1,0 +1,28 @@
+// What a kernel offers tierd, and what a change of kernel gains and loses.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "policies/event.hpp"
+#include "policies/read_policy.hpp"
+
+namespace tierd {
+
+inline constexpr const char* kHintsFeature = "hints";
+
+struct KernelFeatures {
+  std::string release;
+  std::set<std::string> features;  // "hints", and the read policies besides pid
+
+  std::vector<std::string> missing_from(const KernelFeatures& other) const;
+  bool operator==(const KernelFeatures&) const = default;
+};
+
+KernelFeatures features_of(const std::string& release, bool hints, const OfferedPolicies& offered);
+Event kernel_change(const KernelFeatures& before, const KernelFeatures& now);
+
+// The nearest to `wanted` that is offered.
+ReadPolicy nearest_policy(const ReadPolicy& wanted, const OfferedPolicies& offered);
+
+}  // namespace tierd

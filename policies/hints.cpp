@@ -1,0 +1,40 @@
+#include "policies/hints.hpp"
+
+#include <algorithm>
+
+#include "policies/goal.hpp"
+
+namespace tierd {
+namespace {
+
+// The kernel would put both copies on one disk, which only its owner may choose.
+bool would_double_up(const Layout& layout, const Device& device) {
+  if (device.role_by_hand || device.role != Role::prefer_metadata) return false;
+  const auto takes_metadata_on_same_disk = [&](const Device& other) {
+    return (other.id < device.id || other.role_by_hand) && cost(other.role, Kind::metadata) == kWanted &&
+           other.shares_disk_with(device);
+  };
+  return layout.profile(Kind::metadata) == Profile::dup ||
+         std::ranges::any_of(layout.devices, takes_metadata_on_same_disk);
+}
+
+}  // namespace
+
+std::vector<HintChange> hint_changes(const Layout& layout) {
+  std::vector<HintChange> changes;
+  for (const Device& device : layout.devices) {
+    const Role wanted = would_double_up(layout, device) ? Role::prefer_data : device.role;
+    if (device.hint && *device.hint != wanted) changes.push_back({device.id, *device.hint, wanted});
+  }
+  // Devices are opened to a kind before others are closed to it, so that it always has somewhere to go.
+  std::ranges::stable_sort(changes, {}, [](const HintChange& change) {
+    return std::max(cost(change.to, Kind::data), cost(change.to, Kind::metadata));
+  });
+  return changes;
+}
+
+std::string describe(const HintChange& change) {
+  return "the hint of " + devids_text({change.devid}) + " from " + name(change.from) + " to " + name(change.to);
+}
+
+}  // namespace tierd

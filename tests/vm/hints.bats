@@ -1,0 +1,123 @@
+#!/usr/bin/env bats
+# On the stand-in for a patched kernel. The boot fails if anything was done that crashes the real patches.
+load ../lib/guest
+
+@test "hints replace levers, are written once, and strict ones come with true free space and a warning" {
+  common_pool
+  manage 'devices: {1: data-only, 2: data-only, 3: metadata-only, 4: metadata-only}'
+  says "$(tierd plan "$pool")" 'if one fills or is lost'
+  faulty fail 'resize fallocate' 1
+  exits 0 "${faulty[@]}" apply
+  same "$(<"$scratch/calls")" ''
+  hints_are 3 3 2 2
+  metadata_on 3 4
+  written=$(hints_written)
+  : >"$config"
+  exits 0 tierd apply "$pool"
+  same "$(hints_written)" "$written"
+  says "$(tierd init "$pool")" '4: metadata-only'
+  exits 0 tierd status "$pool"
+  says "$output" '4.0 TiB for data, 128 GiB for metadata'
+  says "$output" VETOED
+  unharmed
+}
+
+@test "a series that ignores a lone SSD is noticed after one chunk, and steered" {
+  echo 1 >/sys/module/btrfs/parameters/old_hints
+  make_pool raid1/raid1c3 hdd:1T hdd:1T hdd:1T hdd:1T
+  add_disks ssd:64G
+  exits 0 tierd apply "$pool"
+  echo 0 >/sys/module/btrfs/parameters/old_hints
+  same "$(grep -c 'does not honour' <<<"$output")" 1
+  same "$(chunks 'METADATA|SYSTEM' | grep -vc ' 5:')" 0
+}
+
+@test "the hint is set again after a replace by an SSD, but not by an HDD" {
+  common_pool
+  echo 2 | tee "$sysfs"/devinfo/[34]/type
+  manage 'mover: {start_delay: 1h}'
+  start_daemon
+  eventually 30 logged 'placement is pending'
+  new_disk ssd:128G
+  btrfs replace start -BfK 3 "$disk" "$pool"
+  eventually 30 hints_are 0 0 2 2
+  new_disk hdd:128G
+  btrfs replace start -BfK 3 "$disk" "$pool"
+  eventually 30 logged 'does not get the hint'
+  hints_are 0 0 0 2
+}
+
+@test "nothing is written during a slow mount" {
+  emulated_pool raid1/raid1 hdd hdd ssd ssd
+  umount "$pool"
+  printf 'interval: 100ms\nfilesystems: [match: UUID=%s]\n' "$uuid" >"$config"
+  start_daemon
+  set_speeds '300000 0 1' '300000 0 1' '300000 0 1' '300000 0 1'
+  in_background mount_pool
+  eventually 60 test -e "$sysfs/devinfo/3/type"
+  kill -HUP "$daemon"
+  tierd apply || true
+  wait "$job"
+  full_speed
+  eventually 30 hints_are 0 0 1 1
+  eventually 30 policy_is queue-adaptive
+}
+
+@test "a degraded pool gets no queue policy from anyone, and no moves" {
+  common_pool
+  echo queue >"$sysfs/read_policy"
+  tierd pin "$pool" pid
+  umount "$pool"
+  wipefs -qa "${disks[1]}"
+  btrfs device scan --forget "${disks[0]}"
+  unset 'disks[1]'
+  mount_pool degraded
+  manage 'read_policy: queue'
+  start_daemon
+  eventually 30 logged 'cannot set queue'
+  exits 3 tierd pin "$pool" queue-adaptive
+  manage
+  kill -HUP "$daemon"
+  exits 0 tierd status
+  stop_daemon
+  for command in status plan init restore; do exits 0 tierd $command "$pool"; done
+  exits 3 tierd migrate
+  policy_is pid
+  metadata_on 1 2
+}
+
+@test "tierd leaves queue when a device goes missing, and does not restore it" {
+  emulated_pool raid1/raid1 hdd hdd
+  echo queue >"$sysfs/read_policy"
+  manage 'read_policy: queue-adaptive'
+  start_daemon
+  eventually 30 policy_is queue-adaptive
+  # The kernel marks a device missing only when it mounts, so its word for it is covered.
+  echo 1 >"$scratch/one"
+  mount --bind "$scratch/one" "$sysfs/devinfo/2/missing"
+  eventually 30 policy_is pid
+  stop_daemon
+  umount "$sysfs/devinfo/2/missing"
+  policy_is pid
+}
+
+@test "one reader on an uneven mirror is pinned to the fast disk" {
+  readable_pool raid1/raid1 hdd ssd
+  start_daemon
+  readers 1
+  eventually 30 policy_is devid:2
+}
+
+@test "check-kernel tells 'would lose' from 'cannot tell', for plain and compressed modules" {
+  make_pool single/dup hdd:10G
+  for stock in "${TIERD_KERNEL%/*}"/stock-6.1{,2}-*; do
+    release=$(ls "$stock/lib/modules")
+    exits 3 tierd migrate --check-kernel "$release" --root "$stock"
+    says "$output" 'would lose: hints'
+    says "$output" 'would lose: queue-adaptive'
+  done
+  cp -r "$stock/boot" "$scratch"
+  rm "$scratch"/boot/vmlinuz*
+  exits 1 tierd migrate --check-kernel "$release" --root "$scratch"
+  says "$output" 'cannot tell: hints'
+}
