@@ -31,10 +31,15 @@ std::vector<Blocker> find_blockers(const Conditions& conditions, const Layout& l
           std::string("Finish the conversion: `btrfs balance start -") + (kind == Kind::data ? "d" : "m") +
               "convert=PROFILE,soft`.");
   }
+  const size_t always = found.size();
+  block(!conditions.pause.empty(), "paused", "moves are paused " + conditions.pause, "Run `tierd resume`.");
+  block(conditions.quotas, "quotas", "quota groups are on, which can make a move take hours and freeze writers",
+        "Set `mover.allow_quotas: true`, or run `btrfs quota disable` for the migration.");
   block(!conditions.exclusive_operation.empty(), "busy",
         "another exclusive operation holds the filesystem: " + conditions.exclusive_operation,
         conditions.exclusive_operation == "balance paused" ? "Run `btrfs balance resume` or `btrfs balance cancel`."
                                                            : "Wait for it to end.");
+  for (size_t index = always; index < found.size(); ++index) found[index].only_for_moves = true;
   return found;
 }
 

@@ -15,7 +15,8 @@ struct Conditions {
   bool mixed_block_groups = false;
   bool seeded = false;
   bool old_kernel = false;
-  bool quotas = false;
+  bool quotas = false;  // and the config does not allow for them
+  std::string pause;    // until when; empty when there is none
   std::vector<std::string> unknown_features;
   std::string exclusive_operation;  // empty when there is none
 };
@@ -24,6 +25,7 @@ struct Blocker {
   std::string code;
   std::string reason;
   std::string remedy;
+  bool only_for_moves = false;  // no obstacle while there is nothing to do
 };
 
 std::vector<Blocker> find_blockers(const Conditions& conditions, const Layout& layout);

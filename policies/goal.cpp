@@ -34,15 +34,6 @@ bool is_stray(const Layout& layout, const Chunk& chunk, const Geometry& shape) {
   return !best.empty() && least < cost(layout, chunk);
 }
 
-// How far into an unwanted device the chunk reaches. Clearing from the end leaves no hole that a fence would miss.
-Bytes reach(const Layout& layout, const Chunk& chunk) {
-  Bytes furthest = 0;
-  for (const Stripe& stripe : chunk.stripes) {
-    if (cost(layout.device(stripe.devid).role, chunk.kind) != kWanted) furthest = std::max(furthest, stripe.offset);
-  }
-  return furthest;
-}
-
 }  // namespace
 
 Cost cost(Role role, Kind kind) {
@@ -103,6 +94,28 @@ bool improves(const Layout& layout, const Chunk& chunk, const Chunk& landed) {
                              [&](const Stripe& stripe) { return may_receive(layout.device(stripe.devid), chunk); });
 }
 
+Bytes reach(const Layout& layout, const Chunk& chunk, Kind kind, Cost unwanted) {
+  Bytes furthest = 0;
+  for (const Stripe& stripe : chunk.stripes) {
+    if (cost(layout.device(stripe.devid).role, kind) >= unwanted) furthest = std::max(furthest, stripe.offset);
+  }
+  return furthest;
+}
+
+bool compacts(const Chunk& chunk, const Chunk& landed) {
+  const auto total_offset = [](const Chunk& of) {
+    Bytes total = 0;
+    for (const Stripe& stripe : of.stripes) total += stripe.offset;
+    return total;
+  };
+  return landed.devids() == chunk.devids() && total_offset(landed) < total_offset(chunk);
+}
+
+bool plugs_hole(const Chunk& chunk, const Chunk& landed) {
+  return chunk.kind == Kind::data && geometry(chunk.profile).striped &&
+         2 * landed.stripe_length() <= chunk.stripe_length();
+}
+
 std::vector<const Chunk*> strays(const Layout& layout) {
   std::vector<const Chunk*> found;
   for (const Kind kind : {Kind::metadata, Kind::system, Kind::data}) {
@@ -114,7 +127,9 @@ std::vector<const Chunk*> strays(const Layout& layout) {
       const auto [verdict, is_new] = verdicts.try_emplace(chunk.devids());
       if (is_new) verdict->second = is_stray(layout, chunk, shape);
       // Moved blocks fill the oldest chunks first, so starting with the newest copies the fewest twice.
-      if (verdict->second) ranked.emplace_back(kind == Kind::data ? reach(layout, chunk) : chunk.start, &chunk);
+      // Data is cleared from the end of a device, which leaves no hole.
+      if (verdict->second)
+        ranked.emplace_back(kind == Kind::data ? reach(layout, chunk, kind, kTolerated) : chunk.start, &chunk);
     }
     std::ranges::sort(ranked, std::greater{});
     for (const auto& entry : ranked) found.push_back(entry.second);

@@ -1,6 +1,7 @@
 #include "policies/levers.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "policies/goal.hpp"
 #include "policies/room.hpp"
@@ -68,19 +69,32 @@ void fence_down(Scene& scene, DevId id, Bytes level, std::vector<Fence>& fences)
   fences.push_back({id, from, to});
 }
 
-// The next chunks, if all that are needed to hold `chunk`, and `spare` more, land better and no worse than `targets`.
-std::optional<std::vector<Chunk>> landings(const Scene& scene, const Chunk& chunk, const Devices& targets, int spare) {
+using Acceptance = std::function<bool(const Chunk& landed)>;
+
+Acceptance no_worse_than(const Scene& scene, const Chunk& chunk, const Devices& targets) {
   Cost aim = 0;
   for (const Device* device : targets) aim += cost(device->role, chunk.kind);
   aim *= scene.allocator.shape(chunk.kind).stripes_per_device;
+  return [&layout = *scene.layout, &chunk, aim](const Chunk& landed) {
+    return cost(layout, landed) <= aim && improves(layout, chunk, landed);
+  };
+}
+
+// The next chunks, if all that are needed to hold `chunk`, and `spare` more, are acceptable.
+std::optional<std::vector<Chunk>> landings(const Scene& scene, const Chunk& chunk, const Acceptance& acceptable,
+                                           int spare) {
   Allocator allocator = scene.allocator;
   std::vector<Chunk> landed;
+  Bytes plugged = 0;
   for (Bytes room = 0; room <= minus_or_zero(chunk.used, 1) || spare-- > 0;) {
     const auto next = allocator.predict(chunk.kind);
-    if (!next || cost(*scene.layout, *next) > aim || !improves(*scene.layout, chunk, *next)) return std::nullopt;
+    if (!next) return std::nullopt;
+    const bool good = acceptable(*next);
+    plugged += good ? 0 : next->stripe_length();
+    if (!good && (!plugs_hole(chunk, *next) || plugged >= chunk.stripe_length())) return std::nullopt;
     allocator.add(*next);
     if (room <= minus_or_zero(chunk.used, 1)) landed.push_back(*next);
-    room += next->length;
+    room += good ? next->length : 0;
   }
   return landed;
 }
@@ -92,11 +106,11 @@ std::optional<Obstacle> danger(const Scene& scene, std::optional<Bytes> floor) {
 }
 
 std::variant<Steering, Obstacle> steer_to(const Scene& scene, const Chunk& chunk, const Devices& targets,
-                                          std::optional<Bytes> min_free) {
+                                          const Acceptance& acceptable, std::optional<Bytes> min_free) {
   // A lead of a single chunk is enough only where no lever could widen it.
-  if (const auto landed = landings(scene, chunk, targets, min_free ? 1 : 0)) {
+  if (const auto landed = landings(scene, chunk, acceptable, min_free ? 1 : 0)) {
     if (const auto obstacle = danger(scene, std::nullopt)) return *obstacle;
-    return Steering{{}, landed->front().devids(), *landed, scene.visible_free()};
+    return Steering{{}, landed->back().devids(), *landed, scene.visible_free()};
   }
   if (!min_free) return Obstacle::needs_lever;
   Obstacle nearest = Obstacle::holes;
@@ -106,10 +120,10 @@ std::variant<Steering, Obstacle> steer_to(const Scene& scene, const Chunk& chunk
     for (const Device& device : scene.layout->devices) {
       if (!among(targets, device.id)) fence_down(fenced, device.id, level, fences);
     }
-    const auto landed = landings(fenced, chunk, targets, 0);
+    const auto landed = landings(fenced, chunk, acceptable, 0);
     if (!landed) continue;
     const auto obstacle = danger(fenced, fences.empty() ? std::nullopt : min_free);
-    if (!obstacle) return Steering{fences, landed->front().devids(), *landed, fenced.visible_free()};
+    if (!obstacle) return Steering{fences, landed->back().devids(), *landed, fenced.visible_free()};
     nearest = std::max(nearest, *obstacle);
   }
   return nearest;
@@ -153,7 +167,7 @@ Bytes Scene::metadata_room_needed() const {
 std::variant<Steering, Obstacle> steer(const Scene& scene, const Chunk& chunk, std::optional<Bytes> min_free) {
   Obstacle nearest = Obstacle::no_room;
   for (const Devices& targets : target_sets(scene, chunk)) {
-    auto outcome = steer_to(scene, chunk, targets, min_free);
+    auto outcome = steer_to(scene, chunk, targets, no_worse_than(scene, chunk, targets), min_free);
     if (std::holds_alternative<Steering>(outcome)) return outcome;
     nearest = std::max(nearest, std::get<Obstacle>(outcome));
   }
@@ -176,12 +190,31 @@ std::variant<Reservation, Obstacle> reserve_for(const Scene& scene, const Chunk&
       for (const Fence& fence : reserve.fences) reserve.after.allocator.resize(fence.devid, fence.from);
       const Bytes pins = reserve.bytes / (GiB / tunables::kReservePin);
       reserve.after.free_inside[Kind::data] = scene.free_inside[Kind::data] + reserve.bytes - pins;
-      const auto outcome = steer_to(reserve.after, chunk, targets, min_free);
+      const auto outcome = steer_to(reserve.after, chunk, targets, no_worse_than(scene, chunk, targets), min_free);
       if (std::holds_alternative<Steering>(outcome)) return reserve;
       nearest = std::max(nearest, std::get<Obstacle>(outcome));
     }
   }
   return nearest;
+}
+
+std::optional<Steering> steer_inward(const Scene& scene, const Chunk& chunk, Bytes min_free) {
+  Devices own;
+  for (const DevId id : chunk.devids()) own.push_back(&scene.layout->device(id));
+  auto outcome = steer_to(
+      scene, chunk, own, [&](const Chunk& landed) { return compacts(chunk, landed); }, min_free);
+  auto* steering = std::get_if<Steering>(&outcome);
+  return steering != nullptr ? std::optional(std::move(*steering)) : std::nullopt;
+}
+
+std::vector<Fence> standing_fences(const Layout& layout, Bytes min_free) {
+  Scene scene{&layout, Allocator(layout), layout.free_inside};
+  if (devices_up_to(layout, Kind::data, kWanted).size() < layout.geometry_of(Kind::data).min_devices) return {};
+  std::vector<Fence> fences;
+  for (const Device& device : layout.devices) {
+    if (cost(device.role, Kind::data) != kWanted) fence_down(scene, device.id, 0, fences);
+  }
+  return danger(scene, min_free + tunables::kStandingFenceMargin) ? std::vector<Fence>{} : fences;
 }
 
 }  // namespace tierd

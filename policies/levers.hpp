@@ -47,6 +47,12 @@ struct Reservation {
 // The fences, if any, under which `chunk` lands better. No `min_free` means that no lever may be used.
 std::variant<Steering, Obstacle> steer(const Scene& scene, const Chunk& chunk, std::optional<Bytes> min_free);
 
+// The fences under which `chunk` lands on the devices that it is on, nearer their start.
+std::optional<Steering> steer_inward(const Scene& scene, const Chunk& chunk, Bytes min_free);
+
+// Fences that keep new data off the devices not meant for it, for as long as there is ample room elsewhere.
+std::vector<Fence> standing_fences(const Layout& layout, Bytes min_free);
+
 // A reserve after which `chunk` can be steered, deep enough for `to_move` more bytes if that is safe.
 std::variant<Reservation, Obstacle> reserve_for(const Scene& scene, const Chunk& chunk, Bytes to_move, Bytes min_free);
 

@@ -118,8 +118,7 @@ Plan make_plan(const Layout& layout, const Conditions& conditions, const PlanOpt
   Stepper stepper(layout, misplaced, options);
   plan.free_now = stepper.scene().visible_free();
   plan.blockers = find_blockers(conditions, layout);
-  // Someone's balance or resize is no obstacle while there is nothing to do.
-  if (misplaced.empty()) std::erase_if(plan.blockers, [](const Blocker& blocker) { return blocker.code == "busy"; });
+  if (misplaced.empty()) std::erase_if(plan.blockers, [](const Blocker& blocker) { return blocker.only_for_moves; });
   if (!conditions.mixed_block_groups) plan.advice = advise(layout, options.trust_hints);
   if (const auto kind = kind_without_a_home(layout); kind && plan.blockers.empty()) {
     conclude(plan, {PlacementState::impossible,
@@ -127,7 +126,9 @@ Plan make_plan(const Layout& layout, const Conditions& conditions, const PlanOpt
                     "Give more devices a role that admits " + name(*kind) + ", or add one."});
     return plan;
   }
-  if (plan.blockers.empty() && conditions.exclusive_operation.empty()) plan.hints = hint_changes(layout);
+  const bool may_hint =
+      std::ranges::all_of(plan.blockers, [](const Blocker& blocker) { return blocker.code == "quotas"; });
+  if (may_hint && conditions.exclusive_operation.empty() && conditions.pause.empty()) plan.hints = hint_changes(layout);
   if (misplaced.empty() && dup_needs_consent(layout)) {
     plan.blockers.push_back({"dup", "metadata is dup, so both copies would share one SSD",
                              "Convert it with `btrfs balance start -mconvert=raid1`, or accept that by giving the SSD "
@@ -154,7 +155,7 @@ Plan make_plan(const Layout& layout, const Conditions& conditions, const PlanOpt
       if (plan.steps.empty()) conclude(plan, verdict);
       break;
     }
-    if (step->action == Action::move) --plan.strays_left;
+    plan.strays_left = stepper.strays_left();
     plan.steps.push_back(std::move(*step));
   }
   return plan;
@@ -168,9 +169,10 @@ std::string describe(const Step& step) {
 }
 
 std::string explain(Motive motive) {
-  constexpr std::array texts{"metadata belongs on the fast devices", "data takes room that is meant for metadata",
-                             "a device's role asks for it to leave", "a fence alone cannot steer the move",
-                             "free space stays visible while metadata moves"};
+  constexpr std::array texts{
+      "metadata belongs on the fast devices",          "data takes room that is meant for metadata",
+      "a device's role asks for it to leave",          "a fence alone cannot steer the move",
+      "free space stays visible while metadata moves", "it fills a hole that would attract what is moved next"};
   return texts.at(static_cast<size_t>(motive));
 }
 

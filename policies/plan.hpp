@@ -21,9 +21,10 @@ constexpr auto names_of(PlacementState) {
 enum class Action { move, reserve };
 constexpr auto names_of(Action) { return std::array{"move", "reserve"}; }
 
-enum class Motive { slow_metadata, data_on_fast_device, unwanted_device, beyond_fence, long_migration };
+enum class Motive { slow_metadata, data_on_fast_device, unwanted_device, beyond_fence, long_migration, compaction };
 constexpr auto names_of(Motive) {
-  return std::array{"slow-metadata", "data-on-fast-device", "unwanted-device", "beyond-fence", "long-migration"};
+  return std::array{"slow-metadata", "data-on-fast-device", "unwanted-device",
+                    "beyond-fence",  "long-migration",      "compaction"};
 }
 
 struct Step {
@@ -54,6 +55,7 @@ struct Plan {
   PlacementState state = PlacementState::converged;
   std::string reason;
   std::string remedy;
+  std::string waiting_for;  // the code of a Wait, where the daemon holds the steps back
   std::vector<Blocker> blockers;
   std::vector<HintChange> hints;  // to set before any step
   std::vector<Step> steps;

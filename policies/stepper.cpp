@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "policies/goal.hpp"
 
@@ -21,7 +22,9 @@ Seconds time_to_move(const Chunk& chunk) {
 }
 
 Stepper::Stepper(const Layout& layout, const std::vector<const Chunk*>& strays, PlanOptions options)
-    : options_(std::move(options)), scene_{&layout, Allocator(layout, options_.trust_hints), layout.free_inside} {
+    : options_(std::move(options)),
+      scene_{&layout, Allocator(layout, options_.trust_hints), layout.free_inside},
+      strays_left_(strays.size()) {
   for (const HintChange& change : hint_changes(layout)) scene_.allocator.set_hint(change.devid, change.to);
   for (const Chunk& chunk : layout.chunks) allocated_[chunk.kind] += chunk.length;
   for (const Chunk* chunk : strays) {
@@ -69,7 +72,47 @@ std::optional<Step> Stepper::step_for(const Chunk& chunk) {
   if (may_reserve) {
     if (auto step = reserve_step(chunk, Motive::beyond_fence)) return step;
   }
+  if (levers && std::get<Obstacle>(outcome) == Obstacle::holes) {
+    if (auto step = compaction_step(chunk.kind)) return step;
+  }
   if (const auto steering = into_existing_room(chunk)) return move_step(chunk, *steering);
+  return std::nullopt;
+}
+
+// Moves one of the outermost chunks of the unwanted devices into a hole. Never a data device's, for metadata's sake.
+std::optional<Step> Stepper::compaction_step(Kind stray_kind) {
+  constexpr size_t kTried = 6;
+  const Cost unwanted = stray_kind == Kind::data ? kTolerated : kLastResort;
+  std::vector<std::pair<Bytes, const Chunk*>> outermost;
+  const auto consider = [&](const Chunk& chunk) {
+    if (moved_.contains(chunk.start) || options_.stuck.contains(chunk.start)) return;
+    const Bytes offset = reach(*scene_.layout, chunk, stray_kind, unwanted);
+    if (offset > 0) outermost.emplace_back(offset, &chunk);
+  };
+  std::ranges::for_each(scene_.layout->chunks, consider);
+  std::ranges::for_each(landed_, consider);
+  std::ranges::sort(outermost, std::greater{});
+  outermost.resize(std::min(outermost.size(), kTried));
+  // A small chunk would split the hole, and leave too little of it for a large one.
+  std::ranges::stable_partition(outermost, [](const auto& entry) { return entry.second->kind != Kind::system; });
+  for (const auto& [offset, chunk] : outermost) {
+    // Striped data would only take the hole's place again.
+    if (chunk->kind == Kind::data && scene_.allocator.shape(Kind::data).striped) continue;
+    const auto steering = steer_inward(scene_, *chunk, options_.min_free);
+    if (!steering || reach(*scene_.layout, steering->new_chunks.back(), stray_kind, unwanted) >= offset) continue;
+    const Chunk old = *chunk;
+    moved_.insert(old.start);
+    scene_.allocator.add(landed_.emplace_back(steering->new_chunks.back()));
+    scene_.allocator.remove(old);
+    landed_.back().used = old.used;
+    std::ranges::replace(waiting_[old.kind], chunk, &std::as_const(landed_.back()));
+    return Step{.motive = Motive::compaction,
+                .chunk = old,
+                .destination = steering->destination,
+                .fences = steering->fences,
+                .lowest_free = steering->lowest_free,
+                .estimate = time_to_move(old)};
+  }
   return std::nullopt;
 }
 
@@ -120,6 +163,8 @@ Step Stepper::move_step(const Chunk& chunk, const Steering& steering) {
   stray_used_[kind] -= chunk.used;
   waiting_[kind].erase(std::ranges::find(waiting_[kind], &chunk));
   options_.may_reserve = true;
+  moved_.insert(chunk.start);
+  --strays_left_;
   return {.motive = motive_for(*scene_.layout, chunk),
           .chunk = chunk,
           .destination = steering.destination,

@@ -19,12 +19,14 @@ class Stepper {
   const Scene& scene() const { return scene_; }
   const std::deque<const Chunk*>& waiting(Kind kind) const { return waiting_[kind]; }
   Obstacle obstacle(Kind kind) const { return obstacles_[kind]; }
+  size_t strays_left() const { return strays_left_; }
   Bytes free_in_placed_chunks(Kind kind) const;
 
  private:
   std::optional<Step> step_for(const Chunk& chunk);
   std::optional<Step> reserve_step(const Chunk& chunk, Motive motive);
   std::optional<Steering> into_existing_room(const Chunk& chunk) const;
+  std::optional<Step> compaction_step(Kind stray_kind);
   Step move_step(const Chunk& chunk, const Steering& steering);
 
   PlanOptions options_;
@@ -34,6 +36,9 @@ class Stepper {
   PerKind<Bytes> allocated_;
   PerKind<Bytes> stray_length_;
   PerKind<Bytes> stray_used_;
+  size_t strays_left_;
+  std::set<Bytes> moved_;  // starts
+  std::deque<Chunk> landed_;
 };
 
 }  // namespace tierd

@@ -70,8 +70,12 @@ Event TrackRecord::judge_move(const Step& step, const Layout& before, const Layo
     if (!failure.empty() && failure != "Text file busy") count_setback(event.message, now);
     return event;
   }
-  for (const Chunk* landed : new_chunks(before, after, chunk.kind)) {
-    if (improves(after, chunk, *landed)) continue;
+  const auto added = new_chunks(before, after, chunk.kind);
+  for (const Chunk* landed : added) {
+    const bool stayed = step.motive == Motive::compaction && landed->devids() == chunk.devids();
+    if (stayed || improves(after, chunk, *landed) || plugs_hole(chunk, *landed)) continue;
+    // Writers add data chunks too. The first is the move's own, or as good a test of the prediction.
+    if (chunk.kind == Kind::data && landed != added.front()) break;
     setback("surprise",
             "was moved, but a new chunk landed on " + devids_text(landed->devids()) + " against the prediction");
     count_setback(event.message, now);

@@ -18,6 +18,9 @@ inline constexpr Bytes kBriefMigration = 512 * MiB;
 // The lead that wanted devices get over their rivals, so that a writer does not use it up during one move.
 inline constexpr Bytes kGenerousLead = 8 * GiB;
 
+// A standing fence is looked after only once in each interval, so it needs this much above the floor.
+inline constexpr Bytes kStandingFenceMargin = 16 * GiB;
+
 // The kernel adds a metadata chunk at 80% full. Packing tighter than this would have it undo the move.
 inline constexpr double kFullestPacking = 0.75;
 
@@ -32,6 +35,11 @@ inline constexpr double kMetadataBytesPerSecond = 10 * MiB;
 inline constexpr double kDataBytesPerSecond = 80 * MiB;
 inline constexpr double kReserveBytesPerSecond = 500 * GiB;
 inline constexpr Seconds kStepOverhead = 0.5;
+
+// After a move that slowed readers down, resting this many times as long keeps it out of their 99th percentile.
+inline constexpr double kRestForReaders = 100;
+inline constexpr Seconds kUnnoticedMove = 1;
+inline constexpr double kNoticeableSlowdown = 1.25;
 
 // One surprise may be a race with a writer; two mean that the model does not fit this kernel.
 inline constexpr int kSurprisesToStop = 2;

@@ -8,9 +8,6 @@
 #include "service/undo.hpp"
 
 namespace tierd {
-namespace {
-constexpr Seconds kPatienceForUndo = 30;
-}
 
 int apply_to(const Pool& pool, const Paths& paths, Console& console) {
   const auto acting = wait_for_turn(pool.filesystem, console);
@@ -27,6 +24,8 @@ int apply_to(const Pool& pool, const Paths& paths, Console& console) {
   for (const std::string& warning : result.survey.warnings) console.tell("warning: " + warning);
   if (result.moves > 0)
     console.tell("moved " + counted(result.moves, "chunk") + " holding " + size_text(result.bytes_moved));
+  for (const Advice& advice : plan.advice)
+    console.tell((advice.urgent ? "warning: " : "note: ") + advice.message + ". " + advice.remedy);
   if (plan.state == PlacementState::pending) {
     console.tell("interrupted, with every device at its full size; still " + plan.reason);
   } else {

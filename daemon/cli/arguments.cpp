@@ -31,7 +31,10 @@ class Parser {
     dry_run(add(app_, "run", "Run the daemon in the foreground", run_command));
     json(on_pool(add(app_, "status", "Say whether all is well, and show the devices", status_command)))
         ->add_flag("--watch", call_.watch, "Keep showing each device's latency and share of reads");
-    json(on_pool(add(app_, "plan", "Show what would be done and why; writes nothing", plan_command)));
+    json(on_pool(add(app_, "plan", "Show what would be done and why; writes nothing", plan_command)))
+        ->add_option("--add", call_.add, "As if these disks were added, such as ssd:500G,ssd:500G")
+        ->check(refuse_empty)
+        ->type_name("DISKS");
     json(on_pool(add(app_, "apply", "Move chunks to where they belong, now", apply_command)));
     json(on_pool(add(app_, "restore", "Undo every temporary change, also after a crash", restore_command)));
     auto* migrate = dry_run(
@@ -43,6 +46,8 @@ class Parser {
     migrate->add_option("--root", call_.root, "Where that kernel is installed, if not in /")
         ->needs(check_kernel)
         ->type_name("DIR");
+    for_a_time(on_pool(add(app_, "pause", "End any move, and start none until resumed", pause_command)));
+    on_pool(add(app_, "resume", "End a pause", resume_command));
     for_a_time(on_pool(add(app_, "pin", "Hold the read policy at one value", pin_command), true))
         ->add_option("POLICY", call_.policy, "pid, round-robin[:BYTES], devid:N, queue or queue-adaptive")
         ->required();

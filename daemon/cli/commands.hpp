@@ -21,6 +21,7 @@ struct Invocation {
   std::string policy;
   std::string duration;
   std::string since;
+  std::string add;
   std::string kernel_release;
   std::string root;
 };
@@ -32,6 +33,8 @@ int apply_command(const Invocation& invocation);
 int restore_command(const Invocation& invocation);
 int migrate_command(const Invocation& invocation);
 int check_kernel_command(const Invocation& invocation);
+int pause_command(const Invocation& invocation);
+int resume_command(const Invocation& invocation);
 int pin_command(const Invocation& invocation);
 int unpin_command(const Invocation& invocation);
 int history_command(const Invocation& invocation);

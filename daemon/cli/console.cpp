@@ -6,13 +6,14 @@
 
 #include "base/clock.hpp"
 #include "cli/terminal.hpp"
+#include "kernel/lock.hpp"
 #include "service/report.hpp"
 
 namespace tierd {
 
 bool Console::stopping() {
   if (step_began_ > 0 && uptime() - last_drawn_ > 0.25) draw_progress();
-  return stop_signal_caught();
+  return stop_signal_caught() || (chunks_left_ > 0 && Lock::is_taken(filesystem_.uuid, Lock::Purpose::pausing));
 }
 
 void Console::tell(const std::string& message) {

@@ -51,9 +51,6 @@ std::string format_summary(const Survey& survey, const Plan& plan) {
 }
 
 Json step_report(const Step& step) {
-  Json fences = Json::array();
-  for (const Fence& fence : step.fences)
-    fences.push_back({{"devid", fence.devid}, {"from_bytes", fence.from}, {"to_bytes", fence.to}});
   const bool moves = step.action == Action::move;
   return {{"action", name(step.action)},
           {"code", name(step.motive)},
@@ -64,7 +61,7 @@ Json step_report(const Step& step) {
           {"used_bytes", moves ? step.chunk.used : 0},
           {"from", moves ? Json(step.chunk.devids()) : Json::array()},
           {"to", step.destination},
-          {"fences", fences},
+          {"fences", fences_report(step.fences)},
           {"lowest_free_bytes", step.lowest_free},
           {"estimated_seconds", step.estimate}};
 }
@@ -114,6 +111,38 @@ Json plan_report(const Survey& survey, const Plan& plan) {
                        {"low_free_seconds", dip.duration},
                        {"min_free_bytes", survey.pool.config.mover.min_free}};
   return report;
+}
+
+std::string format_purchase(const Purchase& purchase, const Layout& layout, const Plan& plan) {
+  const auto paragraph = [](const char* title, const std::string& text) {
+    return wrapped(text, fmt::format("  {:<12}", title), 14);
+  };
+  const bool fits = plan.leftover_reason.empty() &&
+                    (plan.state == PlacementState::pending || plan.state == PlacementState::converged);
+  std::string verdict = "These are enough.";
+  if (purchase.ssds < purchase.ssds_needed) {
+    verdict = fmt::format("With {} of {}, about {} of metadata reads stay on HDDs.", purchase.ssds,
+                          purchase.ssds_needed, percent_text(purchase.slow_read_share));
+  } else if (!fits) {
+    verdict = "With these, not all of it can move; see below.";
+  }
+  return "Nothing has been added. If these disks were:\n" +
+         paragraph("Needs", fmt::format("{} of at least {} each, better {}, for {} of {} metadata. {}",
+                                        counted(purchase.ssds_needed, "SSD"), size_text(purchase.least_size),
+                                        size_text(purchase.advised_size), size_text(purchase.metadata),
+                                        name(layout.profile(Kind::metadata)), verdict)) +
+         paragraph("Would move", size_text(plan.to_copy) + " in " + counted(plan.strays, "chunk") + ".") +
+         paragraph(
+             "Faster",
+             "listing and searching folders, `du`, backup scans, snapshots, mounting, and files of up to 2 KiB.") +
+         paragraph("Not faster", "reading or writing larger files, and most of a scrub.") +
+         paragraph("Mind", "the SSDs become members, not a cache: losing them is losing disks of the pool.") + "\n";
+}
+
+Json purchase_report(const Purchase& purchase) {
+  return {{"ssds_needed", purchase.ssds_needed},         {"ssds", purchase.ssds},
+          {"metadata_bytes", purchase.metadata},         {"least_size_bytes", purchase.least_size},
+          {"advised_size_bytes", purchase.advised_size}, {"slow_metadata_read_share", purchase.slow_read_share}};
 }
 
 }  // namespace tierd

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "policies/purchase.hpp"
 #include "service/json.hpp"
 #include "service/survey.hpp"
 
@@ -8,6 +9,8 @@ namespace tierd {
 inline constexpr size_t kStepsPlanned = 1000;
 
 std::string format_plan(const Survey& survey, const Plan& plan);
+std::string format_purchase(const Purchase& purchase, const Layout& layout, const Plan& plan);
+Json purchase_report(const Purchase& purchase);
 Json plan_report(const Survey& survey, const Plan& plan);
 
 }  // namespace tierd

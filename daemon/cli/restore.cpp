@@ -10,8 +10,6 @@
 namespace tierd {
 namespace {
 
-constexpr Seconds kPatience = 30;
-
 int restore(const Filesystem& filesystem, const Paths& paths, Console& console) {
   const auto acting = wait_for_turn(filesystem, console);
   if (!acting) return kNotReached;
@@ -21,7 +19,7 @@ int restore(const Filesystem& filesystem, const Paths& paths, Console& console) 
     control.unpin();
     for (const Event& change : control.restore()) console.report(change);
   }
-  undo_leftover(filesystem, Store(paths.state_dir), console, kPatience);
+  undo_leftover(filesystem, Store(paths.state_dir), console, kPatienceForUndo);
   if (!console.changed()) console.tell("nothing to restore");
   return kDone;
 }

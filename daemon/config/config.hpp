@@ -33,6 +33,7 @@ struct PoolConfig {
   bool queue_safe_when_degraded = false;
   std::optional<Bytes> readahead_cap;
   Placement placement = Placement::automatic;
+  bool standing_fence = false;
   MoverSettings mover;
   bool operator==(const PoolConfig&) const = default;
 };

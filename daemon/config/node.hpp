@@ -25,6 +25,7 @@ class Node {
   bool is_map() const { return yaml_.IsMap(); }
   std::vector<Node> entries() const;  // of a map; nothing counts as an empty one
   std::vector<Node> items() const;    // of a list; likewise
+  std::vector<Node> one_or_more() const { return yaml_.IsScalar() ? std::vector{*this} : items(); }
   std::string text() const;
   bool flag() const;
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/quantities.hpp"
+#include "config/window.hpp"
 
 namespace tierd {
 namespace {
@@ -134,6 +135,20 @@ const std::vector<Key<MoverSettings>>& mover_keys() {
       plain_key("duty_cycle", &MoverSettings::duty_cycle, parse_percentage,
                 [](double share) { return fmt::format("{:g}%", 100 * share); }),
       plain_key("min_free", &MoverSettings::min_free, parse_size, exact_size),
+      plain_key("max_defer", &MoverSettings::max_defer, parse_duration, exact_duration),
+      {"windows",
+       [](const Node& node, MoverSettings& mover) {
+         mover.windows.clear();
+         for (const Node& item : node.one_or_more()) mover.windows.push_back(item.read(parse_window));
+       },
+       [](const MoverSettings& mover) {
+         return "[" + join(mover.windows, ", ", [](const Window& w) { return "'" + join(words(w.text), " ") + "'"; }) +
+                "]";
+       }},
+      optional_key("daily_budget", &MoverSettings::daily_budget, parse_size, exact_size),
+      optional_key("asleep_after", &MoverSettings::asleep_after, parse_duration, exact_duration),
+      flag_key("on_battery", &MoverSettings::on_battery),
+      flag_key("allow_quotas", &MoverSettings::allow_quotas),
   };
   return keys;
 }
@@ -148,6 +163,7 @@ const std::vector<Key<PoolConfig>>& pool_keys() {
       optional_key("readahead_cap", &PoolConfig::readahead_cap, parse_size, exact_size),
       {"placement", [](const Node& node, PoolConfig& pool) { pool.placement = node.choice<Placement>(); },
        [](const PoolConfig& pool) { return name(pool.placement); }},
+      flag_key("standing_fence", &PoolConfig::standing_fence),
       {"mover", [](const Node& node, PoolConfig& pool) { read_keys(node, mover_keys(), pool.mover); },
        [](const PoolConfig& pool) { return "\n" + join(show_keys(mover_keys(), pool.mover), "\n"); }},
   };

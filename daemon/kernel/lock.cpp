@@ -10,7 +10,7 @@ namespace tierd {
 namespace {
 
 Fd locked(const std::string& uuid, Lock::Purpose purpose, int mode) {
-  constexpr std::array files{"allocation", "devinfo", "devices"};
+  constexpr std::array files{"allocation", "devinfo", "features", "devices"};
   const std::string path = Sysfs(uuid).path(files.at(static_cast<size_t>(purpose)));
   Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) fail_with_errno("cannot open " + path);

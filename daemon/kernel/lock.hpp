@@ -14,6 +14,7 @@ class Lock {
   enum class Purpose {
     acting,    // changing placement or sizes
     waiting,   // held by a command that wants the daemon to let go of `acting`
+    pausing,   // held by `tierd pause`, to stop any move at once
     steering,  // changing how reads are served
   };
 

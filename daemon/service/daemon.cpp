@@ -14,6 +14,7 @@
 #include "service/placement_worker.hpp"
 #include "service/read_worker.hpp"
 #include "service/report.hpp"
+#include "service/sleep_monitor.hpp"
 
 namespace tierd {
 namespace {
@@ -62,8 +63,14 @@ class Daemon {
     for (auto& [uuid, tended] : pools_) {
       const auto survey = tended.placement->survey();
       tended.reads->tick(survey, config_.interval);
+      tended.placement->set_going_down(sleep_.going_down());
       tended.placement->tick();
       if (!survey || tended.reads->monitor().needs_close_watch()) next = std::min(next, tunables::kCloseWatchInterval);
+    }
+    if (sleep_.going_down()) {
+      if (std::ranges::none_of(pools_, [](const auto& entry) { return entry.second.placement->moving(); }))
+        sleep_.let_it_proceed();
+      next = std::min(next, tunables::kCloseWatchInterval);
     }
     std::erase_if(retired_, [](const auto& worker) { return worker->stopped(); });
     return next;
@@ -164,6 +171,7 @@ class Daemon {
     if (command == "status") return status(from_root && request.value("refresh", false));
     if (!from_root) throw Error("only root may ask that of the daemon");
     const auto tended = pools_.find(request.at("uuid"));
+    if (tended == pools_.end() && command == "refresh") return Json::object();
     if (tended == pools_.end()) throw Error("the daemon has not seen this filesystem yet; try again");
     ReadWorker& reads = *tended->second.reads;
     if (command == "pin") {
@@ -189,8 +197,11 @@ class Daemon {
       if (!view.survey) continue;
       Json& report = reports.emplace_back(pool_report(*view.survey, view.plan));
       tended.reads->annotate(report);
+      report.update({{"fences", fences_report(view.fences)},
+                     {"standing_fence", view.standing_fence},
+                     {"moved_bytes", view.moved}});
       report["interrupted_move"] = view.undo_blocked;
-      report["fingerprint"] = view.survey->fingerprint;
+      report["fingerprint"] = tended.placement->is_looking() ? "" : view.survey->fingerprint;
     }
     return {{"daemon", {{"running", true}, {"pid", getpid()}, {"dry_run", dry_run_}}},
             {"filesystems", reports},
@@ -223,6 +234,7 @@ class Daemon {
   Recorder recorder_;
   MountMonitor mounts_;
   HotplugMonitor hotplug_;
+  SleepMonitor sleep_{loop_, [this](bool) { tick(); }};
   std::map<std::string, Tended> pools_;
   std::vector<std::unique_ptr<PlacementWorker>> retired_;
   std::vector<AbsentPool> absent_;

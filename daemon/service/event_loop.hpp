@@ -28,6 +28,7 @@ class EventLoop {
   void repeat(std::function<Seconds()> handler);
   void post(Handler handler);  // from any thread
 
+  sd_event* native() const { return loop_.get(); }
   void run();
   void quit();
 

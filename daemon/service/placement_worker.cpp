@@ -56,7 +56,7 @@ void PlacementWorker::tick() {
 
 void PlacementWorker::look_again() {
   const std::lock_guard lock(mutex_);
-  due_ = forced_ = true;
+  looking_ = due_ = forced_ = true;
   woken_.notify_one();
 }
 
@@ -86,38 +86,95 @@ void PlacementWorker::work() {
     try {
       if (!quitting_) attend(forced);
     } catch (const std::exception& error) {
-      // An unmount in the middle of a look is no news.
-      if (Sysfs(pool_.filesystem.uuid).instance() != pool_.filesystem.instance) continue;
-      plan_ = {.state = PlacementState::blocked,
-               .reason = error.what(),
-               .misplaced_metadata = plan_.misplaced_metadata,
-               .misplaced_data = plan_.misplaced_data};
-      const bool undo_blocked = dynamic_cast<const UndoBlocked*>(&error) != nullptr;
-      retry_at_ = uptime() + (undo_blocked ? kRetryBlockedUndo : kRetryAfterError);
-      publish(plan_, undo_blocked);
+      note_failure(error);
     }
+    moving_ = false;
+    gates_.leave();
+  }
+  try {
+    if (standing_.standing()) standing_.set({}, *survey_, store_, *this);
+  } catch (const std::exception& error) {
+    note_failure(UndoBlocked(error.what()));
   }
   stopped_ = true;
 }
 
+void PlacementWorker::note_failure(const std::exception& error) {
+  // An unmount in the middle of a look is no news.
+  if (Sysfs(pool_.filesystem.uuid).instance() != pool_.filesystem.instance) return;
+  plan_ = {.state = PlacementState::blocked,
+           .reason = error.what(),
+           .misplaced_metadata = plan_.misplaced_metadata,
+           .misplaced_data = plan_.misplaced_data};
+  const bool undo_blocked = dynamic_cast<const UndoBlocked*>(&error) != nullptr;
+  retry_at_ = uptime() + (undo_blocked ? kRetryBlockedUndo : kRetryAfterError);
+  publish(plan_, undo_blocked);
+}
+
+bool PlacementWorker::stopping() {
+  return quitting_ || interrupted_ || gates_.going_down() ||
+         Lock::is_taken(pool_.filesystem.uuid, Lock::Purpose::pausing);
+}
+
+void PlacementWorker::report(const Event& event) {
+  if (event.kind == "move" && event.reason != "stuck") moved_ += static_cast<Bytes>(event.numbers.at("bytes"));
+  recorder_.report(pool_.filesystem, event);
+}
+
 void PlacementWorker::attend(bool forced) {
-  if (has_changed(forced)) {
-    pool_ = refreshed(pool_);
-    others_at_work_ = Lock::is_taken(pool_.filesystem.uuid, Lock::Purpose::acting);
-    if (!survey_) observe(take_survey(pool_, store_));
-    if (!others_at_work_ && !dry_run_) recover();
-    observe(take_survey(pool_, store_));
-    if (pool_.managed && !dry_run_) set_hints();
-    plan_ = converger_.plan(*survey_);
-    retry_at_ = converger_.next_retry();
-    if (others_at_work_) {
-      plan_.state = PlacementState::moving;
-      plan_.reason = "another tierd is at work";
-      plan_.steps.clear();
-    }
-    if (plan_.steps.empty() || !pool_.managed) publish(plan_);
+  if (standing_.standing() && Lock::is_taken(pool_.filesystem.uuid, Lock::Purpose::waiting)) {
+    standing_.set({}, *survey_, store_, *this);
+    retry_at_ = uptime();
+    return;
   }
+  const bool changed = has_changed(forced);
+  if (changed) look();
   if (pool_.managed && !plan_.steps.empty()) advance();
+  if ((changed || (pool_.config.standing_fence && !standing_.standing())) && !dry_run_ && survey_)
+    tend_standing_fence();
+}
+
+void PlacementWorker::look() {
+  pool_ = refreshed(pool_);
+  others_at_work_ = !standing_.standing() && Lock::is_taken(pool_.filesystem.uuid, Lock::Purpose::acting);
+  if (!survey_) observe(take_survey(pool_, store_));
+  if (!others_at_work_ && !dry_run_ && !standing_.standing()) recover();
+  observe(take_survey(pool_, store_));
+  if (pool_.managed && !dry_run_) set_hints();
+  if (pool_.managed && !others_at_work_) name_rival();
+  plan_ = converger_.plan(*survey_);
+  retry_at_ = converger_.next_retry();
+  if (const auto until = survey_->paused_until) retry_at_ = uptime() + *until - wall_time();
+  if (others_at_work_) {
+    plan_.state = PlacementState::moving;
+    plan_.reason = "another tierd is at work";
+    plan_.steps.clear();
+  }
+  if (plan_.steps.empty() || !pool_.managed) publish(plan_);
+}
+
+void PlacementWorker::name_rival() {
+  const bool balancing = survey_->conditions.exclusive_operation == "balance";
+  if (std::exchange(rival_named_, balancing) || !balancing) return;
+  const std::string who = who_is_balancing(Btrfs(pool_.filesystem));
+  gates_.note_rival(who);
+  report({"rival", "balance", "a balance is running that may undo the placement: " + who});
+}
+
+void PlacementWorker::tend_standing_fence() {
+  const bool settled = plan_.state == PlacementState::converged || plan_.state == PlacementState::impossible ||
+                       (plan_.state == PlacementState::pending && standing_.standing());
+  const bool wanted = pool_.managed && pool_.config.standing_fence && pool_.config.placement == Placement::automatic &&
+                      settled && !survey_->trusts_hints() && !survey_->paused_until;
+  if (!wanted && !standing_.standing()) return;
+  // No size can change during another exclusive operation.
+  if (!survey_->layout || !survey_->conditions.exclusive_operation.empty() ||
+      Lock::is_taken(survey_->uuid(), Lock::Purpose::waiting))
+    return;
+  const auto before = standing_.fences();
+  standing_.set(wanted ? standing_fences(*survey_->layout, pool_.config.mover.min_free) : std::vector<Fence>{},
+                *survey_, store_, *this);
+  if (standing_.fences() != before) look();
 }
 
 bool PlacementWorker::has_changed(bool forced) {
@@ -154,50 +211,67 @@ void PlacementWorker::observe(Survey survey) {
     if (news.alert) report(*news.alert);
     survey.to_remember.merge(news.to_remember);
   }
-  const std::string members = join(survey.members, ";", [](const Member& m) { return m.uuid + m.path; });
-  if (std::exchange(members_, members) != members) circumstances_.last_change = uptime();
+  standing_.see_through(survey);
+  gates_.observe(survey);
   for (const std::string& warning : survey.warnings) {
     if (pool_.managed && !warned_.contains(warning)) report({"config", "mismatch", warning, Severity::warning});
   }
   warned_ = {survey.warnings.begin(), survey.warnings.end()};
-  if (pool_.managed && !survey.to_remember.empty()) {
-    recorder_.write(
-        [uuid = survey.uuid(), facts = survey.to_remember](const Store& store) { store.remember(uuid, facts); });
-  }
+  remember(survey.to_remember);
   survey_ = std::make_shared<const Survey>(std::move(survey));
 }
 
-void PlacementWorker::publish(Plan plan, bool undo_blocked) {
+void PlacementWorker::remember(Facts facts) {
+  if (!pool_.managed || facts.empty()) return;
+  recorder_.write(
+      [uuid = pool_.filesystem.uuid, facts = std::move(facts)](const Store& store) { store.remember(uuid, facts); });
+}
+
+void PlacementWorker::publish(Plan plan, bool undo_blocked, const std::vector<Fence>& fences) {
+  if (plan.state == PlacementState::converged) gates_.note_converged();
+  remember(gates_.take_facts());
   const bool trouble = plan.state == PlacementState::blocked || plan.state == PlacementState::impossible;
-  const std::string news = name(plan.state) + (trouble || dry_run_ ? plan.reason : "");
+  const std::string news = name(plan.state) + (trouble || dry_run_ ? plan.reason : plan.waiting_for);
+  // Somebody's balance or a pause is no fault.
+  const bool alarming = trouble && (plan.blockers.empty() || !plan.blockers.front().only_for_moves ||
+                                    plan.blockers.front().code == "quotas");
   const bool worth_a_line = (pool_.managed || undo_blocked) && plan.state != PlacementState::moving;
   if (worth_a_line && std::exchange(announced_, news) != news) {
     report({"placement",
             name(plan.state),
             "placement is " + name(plan.state) + ": " + plan.reason + (plan.remedy.empty() ? "" : ". " + plan.remedy),
-            trouble ? Severity::warning : Severity::info,
+            alarming || plan.waiting_for == "budget" ? Severity::warning : Severity::info,
             std::nullopt,
             {{"misplaced_metadata_bytes", real(plan.misplaced_metadata)},
              {"misplaced_data_bytes", real(plan.misplaced_data)}}});
   }
   const std::lock_guard lock(mutex_);
-  view_ = {survey_, std::move(plan), undo_blocked};
+  looking_ = looking_ && forced_;
+  view_ = {
+      survey_, std::move(plan), undo_blocked, standing_.standing() ? standing_.fences() : fences, standing_.standing(),
+      moved_};
+}
+
+void PlacementWorker::publish_wait(Plan plan, const Wait& wait) {
+  plan.reason += "; " + wait.reason;
+  plan.waiting_for = wait.code;
+  if (wait.brief) plan.state = PlacementState::moving;
+  publish(std::move(plan));
 }
 
 void PlacementWorker::advance() {
   const std::string& uuid = pool_.filesystem.uuid;
-  const auto wait = wait_reason();
-  if (wait || dry_run_) {
-    Plan waiting = plan_;
-    waiting.reason += "; " + (dry_run_ ? "dry run: would first " +
-                                             std::string(plan_.steps.front().action == Action::move ? "move " : "") +
-                                             describe(plan_.steps.front())
-                                       : wait->reason);
-    return publish(std::move(waiting));
-  }
+  const Step& first = plan_.steps.front();
+  if (dry_run_)
+    return publish_wait(
+        plan_, {"dry-run",
+                "dry run: would first " + std::string(first.action == Action::move ? "move " : "") + describe(first)});
+  if (const auto wait = gates_.reason_to_wait(*survey_, plan_)) return publish_wait(plan_, *wait);
   if (Lock::is_taken(uuid, Lock::Purpose::waiting)) return;
+  standing_.set({}, *survey_, store_, *this);
   const auto acting = Lock::try_take(uuid, Lock::Purpose::acting);
   if (!acting) return;
+  moving_ = true;
   undo_leftover(pool_.filesystem, store_, *this, 1);
   announced_.clear();
   Convergence result = converger_.run(pool_, *acting, *this);
@@ -207,28 +281,24 @@ void PlacementWorker::advance() {
   publish(plan_);
 }
 
-std::optional<Wait> PlacementWorker::wait_reason() {
-  circumstances_.now = uptime();
-  return reason_to_wait(pool_.config.mover, circumstances_);
-}
-
 Supervisor::Verdict PlacementWorker::consider(const Survey& survey, const Plan& plan) {
   observe(survey);
-  Plan moving = plan;
-  moving.state = PlacementState::moving;
-  publish(std::move(moving));
   for (bool waited = false;; waited = true) {
     if (stopping() || Lock::is_taken(survey.uuid(), Lock::Purpose::waiting)) return Verdict::leave;
-    const auto wait = wait_reason();
-    if (!wait) return waited ? Verdict::plan_again : Verdict::go;
+    const auto wait = gates_.reason_to_wait(survey, plan);
+    if (!wait && waited) return Verdict::plan_again;
+    if (!wait) break;
     if (!wait->brief) return Verdict::leave;
+    publish_wait(plan, *wait);
     sleep_for(tunables::kWatchInterval);
   }
+  Plan moving = plan;
+  moving.state = PlacementState::moving;
+  publish(std::move(moving), false, plan.steps.front().fences);
+  gates_.step_begins();
+  return Verdict::go;
 }
 
-void PlacementWorker::step_ended(const Step& /*step*/, Seconds duration) {
-  circumstances_.last_step_end = uptime();
-  circumstances_.last_step_length = duration;
-}
+void PlacementWorker::step_ended(const Step& step, Seconds duration) { gates_.step_ended(step, duration); }
 
 }  // namespace tierd

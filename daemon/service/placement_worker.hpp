@@ -8,7 +8,9 @@
 #include <thread>
 
 #include "service/converger.hpp"
+#include "service/gates.hpp"
 #include "service/recorder.hpp"
+#include "service/standing_fence.hpp"
 
 namespace tierd {
 
@@ -16,6 +18,9 @@ struct PlacementView {
   std::shared_ptr<const Survey> survey;  // empty until the first one is taken
   Plan plan;
   bool undo_blocked = false;
+  std::vector<Fence> fences;
+  bool standing_fence = false;
+  Bytes moved = 0;
 };
 
 class PlacementWorker : private Supervisor {
@@ -27,6 +32,9 @@ class PlacementWorker : private Supervisor {
   void update(const Pool& pool);
   void tick();
   void look_again();
+  void set_going_down(bool going_down) { gates_.set_going_down(going_down); }
+  bool is_looking() const { return looking_; }
+  bool moving() const { return moving_; }
   void ask_to_stop();
   bool stopped() const { return stopped_; }
   PlacementView view() const;
@@ -36,8 +44,8 @@ class PlacementWorker : private Supervisor {
   bool finish();
 
  private:
-  bool stopping() override { return quitting_ || interrupted_; }
-  void report(const Event& event) override { recorder_.report(pool_.filesystem, event); }
+  bool stopping() override;
+  void report(const Event& event) override;
   Verdict consider(const Survey& survey, const Plan& plan) override;
   void step_ended(const Step& step, Seconds duration) override;
 
@@ -47,9 +55,14 @@ class PlacementWorker : private Supervisor {
   void recover();
   void set_hints();
   void observe(Survey survey);
-  void publish(Plan plan, bool undo_blocked = false);
+  void look();
+  void name_rival();
+  void publish(Plan plan, bool undo_blocked = false, const std::vector<Fence>& fences = {});
+  void publish_wait(Plan plan, const Wait& wait);
   void advance();
-  std::optional<Wait> wait_reason();
+  void tend_standing_fence();
+  void note_failure(const std::exception& error);
+  void remember(Facts facts);
 
   Recorder& recorder_;
   const bool dry_run_;
@@ -60,9 +73,11 @@ class PlacementWorker : private Supervisor {
   Converger converger_;
   std::shared_ptr<const Survey> survey_;
   Plan plan_;
-  Circumstances circumstances_;
+  Gates gates_;
+  StandingFence standing_;
+  Bytes moved_ = 0;
+  bool rival_named_ = false;
   std::string signature_;
-  std::string members_;
   std::string announced_;
   std::set<std::string> warned_;
   std::optional<Seconds> retry_at_;
@@ -77,6 +92,8 @@ class PlacementWorker : private Supervisor {
   bool forced_ = true;
   std::atomic<bool> quitting_ = false;
   std::atomic<bool> interrupted_ = false;
+  std::atomic<bool> looking_ = false;
+  std::atomic<bool> moving_ = false;
   std::atomic<bool> stopped_ = false;
   std::thread thread_;
 };

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "policies/layout.hpp"
+#include "service/pause.hpp"
 
 namespace tierd {
 namespace {
@@ -50,7 +51,7 @@ void check_placement(const Json& pool, bool daemon_running, Findings& findings) 
     findings.add("warning", "impossible", reason, remedy);
   } else if (state == "blocked" && blocker != "degraded") {
     const bool nothing_to_move = placement["misplaced_metadata_bytes"] == 0 && placement["misplaced_data_bytes"] == 0;
-    const bool harmless = blocker == "not-root" || blocker == "busy" ||
+    const bool harmless = blocker == "not-root" || blocker == "busy" || blocker == "paused" ||
                           (!pool["managed"] && nothing_to_move && blocker != "dup" && !blocker.empty());
     findings.add(harmless ? "notice" : "warning", "blocked", reason, remedy);
   }
@@ -81,7 +82,20 @@ void check_pool(const Json& pool, bool daemon_running, Findings& findings) {
   }
   for (const Json& device : pool["devices"]) check_device(device, findings);
   check_placement(pool, daemon_running, findings);
+  if (pool["paused"] && pool["placement"]["state"] != "blocked") {
+    findings.add("notice", "paused",
+                 "moves are paused " +
+                     pause_text(pool["paused_until"].is_null() ? kUntilResumed : pool["paused_until"].get<Seconds>()),
+                 "");
+  }
+  if (pool["standing_fence"]) {
+    findings.add("notice", "standing-fence",
+                 "a standing fence keeps new data off " + counted(pool["fences"].size(), "device") +
+                     ", which show less than their size",
+                 "");
+  }
   for (const Json& advice : pool["advice"]) {
+    if (advice["code"] == "striped-data" && pool["standing_fence"]) continue;
     findings.add(advice["urgent"] ? "warning" : "notice", advice["code"], advice["message"], advice["remedy"]);
   }
   if (pool["kernel"]["hints_honoured"] == false) {

@@ -4,6 +4,7 @@
 
 #include "kernel/patched.hpp"
 #include "kernel/sysfs.hpp"
+#include "service/pause.hpp"
 #include "service/read_control.hpp"
 
 namespace tierd {
@@ -98,6 +99,7 @@ Json placement_report(const Plan& plan, bool known) {
   return {{"state", name(plan.state)},
           {"reason", plan.reason},
           {"remedy", or_null(plan.remedy)},
+          {"waiting_for", or_null(plan.waiting_for)},
           {"misplaced_metadata_bytes", known ? Json(plan.misplaced_metadata) : Json()},
           {"misplaced_data_bytes", known ? Json(plan.misplaced_data) : Json()},
           {"shortfall_bytes", known ? Json(plan.shortfall) : Json()},
@@ -122,6 +124,11 @@ Json pool_report(const Survey& survey, const Plan& plan) {
             {"mode", "observed"},
             {"switches", nullptr}}},
           {"placement", placement_report(plan, survey.layout.has_value())},
+          {"paused", survey.paused_until.has_value()},
+          {"paused_until", survey.paused_until == kUntilResumed ? Json() : or_null(survey.paused_until)},
+          {"fences", Json::array()},
+          {"standing_fence", false},
+          {"moved_bytes", nullptr},
           {"room", survey.layout ? room_report(*survey.layout) : Json()},
           {"advice", advice_report(plan)},
           {"warnings", survey.warnings},
@@ -146,6 +153,13 @@ Json event_report(const Event& event) {
           {"devid", or_null(event.devid)},
           {"message", event.message},
           {"numbers", event.numbers}};
+}
+
+Json fences_report(const std::vector<Fence>& fences) {
+  Json list = Json::array();
+  for (const Fence& fence : fences)
+    list.push_back({{"devid", fence.devid}, {"from_bytes", fence.from}, {"to_bytes", fence.to}});
+  return list;
 }
 
 }  // namespace tierd

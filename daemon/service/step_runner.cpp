@@ -5,7 +5,6 @@
 
 #include "base/clock.hpp"
 #include "kernel/sysfs.hpp"
-#include "kernel/trees.hpp"
 #include "policies/room.hpp"
 #include "policies/space_watch.hpp"
 #include "service/mover.hpp"
@@ -30,10 +29,7 @@ class StepRun {
         metadata_shape_(layout_.geometry_of(Kind::metadata)),
         watch_(survey.pool.config.mover.min_free, Scene{&layout_, Allocator(layout_)}.metadata_room_needed() / 2,
                step.chunk.kind == Kind::data ? step.chunk.used : 0),
-        record_{.filesystem_uuid = survey.uuid()} {
-    for (const Fence& fence : step.fences) {
-      record_.fences.push_back({fence, std::ranges::find(survey.members, fence.devid, &Member::id)->uuid});
-    }
+        record_(undo_record_for(step.fences, survey)) {
     if (step.action == Action::move) record_.balanced_chunk = step.chunk.start;
   }
 
@@ -62,14 +58,11 @@ class StepRun {
 
  private:
   std::optional<StepOutcome> raise_fences() {
-    for (const auto& [fence, uuid] : record_.fences) {
-      const auto device = btrfs_.device(fence.devid);
-      if (!device || device->uuid != uuid || device->size != fence.from ||
-          has_extent_beyond(btrfs_, fence.devid, fence.to)) {
+    for (const FenceRecord& entry : record_.fences) {
+      if (!raise_fence(btrfs_, entry)) {
         return StepOutcome{End::outdated,
-                           "devid " + std::to_string(fence.devid) + " kept changing while a fence was being planned"};
+                           devids_text({entry.fence.devid}) + " kept changing while a fence was being planned"};
       }
-      btrfs_.resize(fence.devid, fence.to);
       if (auto interruption = check(0)) return interruption;
     }
     return std::nullopt;

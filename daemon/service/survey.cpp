@@ -9,6 +9,7 @@
 #include "kernel/sysfs.hpp"
 #include "kernel/trees.hpp"
 #include "policies/goal.hpp"
+#include "service/pause.hpp"
 
 namespace tierd {
 namespace {
@@ -72,7 +73,7 @@ Conditions read_conditions(const Filesystem& filesystem, const std::vector<Membe
   const Sysfs sysfs(filesystem.uuid);
   Conditions conditions{.read_only = !filesystem.writable(),
                         .old_kernel = kernel_older_than(5, 11),
-                        .quotas = exists(sysfs.path("qgroups")),
+                        .quotas = exists(sysfs.path("qgroups")) && read_line(sysfs.path("qgroups/mode")) != "squota",
                         .exclusive_operation = sysfs.exclusive_operation()};
   for (const Member& member : members) {
     if (member.missing) conditions.missing.push_back(member.id);
@@ -102,8 +103,10 @@ Survey take_survey(const Pool& pool, const Store& store) {
   const Filesystem& filesystem = pool.filesystem;
   std::vector<std::string> warnings = pool.warnings;
   Facts facts;
+  std::optional<Seconds> paused_until;
   try {
     facts = store.facts(filesystem.uuid);
+    paused_until = pause_of(facts, store);
   } catch (const Error& error) {
     if (geteuid() == 0) warnings.emplace_back(error.what());
   }
@@ -118,6 +121,9 @@ Survey take_survey(const Pool& pool, const Store& store) {
   survey.read_policies = sysfs.read_policies();
   survey.kernel = features_of(kernel_release(), has_hints(sysfs), survey.read_policies);
   survey.conditions = read_conditions(filesystem, survey.members);
+  survey.conditions.quotas &= !pool.config.mover.allow_quotas;
+  survey.paused_until = paused_until;
+  if (paused_until) survey.conditions.pause = pause_text(*paused_until);
   if (!btrfs) return survey;
   btrfs->read_features(survey.conditions);
   survey.free_space = btrfs->free_space();

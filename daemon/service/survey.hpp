@@ -14,6 +14,7 @@ struct Survey : Assignment {
   Conditions conditions;
   std::optional<Layout> layout;  // only root can read it
   std::optional<Bytes> free_space;
+  std::optional<Seconds> paused_until;
   std::string fingerprint;
   Facts facts;  // what was remembered of it
 

@@ -7,6 +7,7 @@
 #include "base/clock.hpp"
 #include "kernel/note.hpp"
 #include "kernel/sysfs.hpp"
+#include "kernel/trees.hpp"
 
 namespace tierd {
 namespace {
@@ -57,6 +58,23 @@ std::optional<Event> lift(const Btrfs& btrfs, const FenceRecord& record, Supervi
 }
 
 }  // namespace
+
+UndoRecord undo_record_for(const std::vector<Fence>& fences, const Survey& survey) {
+  UndoRecord record{.filesystem_uuid = survey.uuid()};
+  for (const Fence& fence : fences)
+    record.fences.push_back({fence, std::ranges::find(survey.members, fence.devid, &Member::id)->uuid});
+  return record;
+}
+
+bool raise_fence(const Btrfs& btrfs, const FenceRecord& record) {
+  const Fence& fence = record.fence;
+  const auto device = btrfs.device(fence.devid);
+  if (!device || device->uuid != record.device_uuid || device->size != fence.from ||
+      has_extent_beyond(btrfs, fence.devid, fence.to))
+    return false;
+  btrfs.resize(fence.devid, fence.to);
+  return true;
+}
 
 void write_undo(const Btrfs& btrfs, const Store& store, const UndoRecord& record) {
   store.save_undo(btrfs.uuid(), record.text());

@@ -12,7 +12,13 @@ class UndoBlocked : public Error {
   using Error::Error;
 };
 
+// How long a command waits for another exclusive operation to end.
+inline constexpr Seconds kPatienceForUndo = 30;
+
+UndoRecord undo_record_for(const std::vector<Fence>& fences, const Survey& survey);
 void write_undo(const Btrfs& btrfs, const Store& store, const UndoRecord& record);
+// Once its record is written. False, with nothing done, if the device is no longer as it was planned for.
+bool raise_fence(const Btrfs& btrfs, const FenceRecord& record);
 
 // Ends the record's balance, lifts its fences and drops it. Waits up to `patience` for another exclusive operation.
 // Returns what it changed.

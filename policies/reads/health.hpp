@@ -29,6 +29,7 @@ class HealthWatch {
   Health health() const { return health_; }
   const std::string& reason() const { return reason_; }
   bool sick() const { return health_ == Health::slow || health_ == Health::stalled; }
+  bool improving() const { return sick() && good_.samples > 0 && !seemed_well_; }
   bool flaps() const;
   bool needs_close_watch() const;
   const Baseline& baseline() const { return baseline_; }

@@ -32,7 +32,7 @@ std::vector<DevId> ProbeSchedule::due(const ReadScene& scene) {
       return std::ranges::count(mirror.copies, id) > 0 && std::ranges::any_of(mirror.copies, calls_for_probe);
     };
     if (std::ranges::none_of(scene.mirrors, is_read_without_it)) continue;
-    next_[id] = scene.now + tunables::kProbeInterval - tunables::kCloseWatchInterval / 2;
+    next_[id] = scene.now + tunables::kProbeInterval / (device.improving() ? 2 : 1) - tunables::kCloseWatchInterval / 2;
     ids.push_back(id);
   }
   return ids;

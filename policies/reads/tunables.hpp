@@ -38,7 +38,7 @@ inline constexpr Seconds kMaySleepAfter = 5;
 inline constexpr Seconds kLongestSpinUp = 30;
 
 // How long a disk must answer well to be healthy again, by its number of relapses.
-inline constexpr std::array kHolds{10.0, 60.0, 15 * kMinute, 30 * kMinute, kHour};
+inline constexpr std::array kHolds{5.0, 60.0, 15 * kMinute, 30 * kMinute, kHour};
 inline constexpr size_t kRelapsesOfAFlapper = 2;
 inline constexpr Seconds kRelapsesForgotten = 6 * kHour;
 inline constexpr Seconds kHoldAfterErrors = 10 * kMinute;

@@ -73,9 +73,9 @@ readable_pool() {
     listed+="${#classes[@]}: {class: ${classes[-1]}, role: prefer-data}, "
   done
   emulated_pool "$1" "${classes[@]}"
-  for piece in {0..7}; do
-    dd if=/dev/zero of="$pool/file" bs=4M count=1 seek="$piece" conv=notrunc,fsync status=none
-    ((${#classes[@]} == 2)) || fallocate -l 1020M "$pool/gap$piece"
+  for ((piece = 0; piece < 2 * ${#classes[@]} - 1; piece++)); do
+    dd if=/dev/zero of="$pool/file" bs=12M count=1 seek="$piece" conv=notrunc,fsync status=none
+    ((${#classes[@]} == 2)) || fallocate -l 1012M "$pool/gap$piece"
   done
   sync
   set_speeds "${@:2}"

@@ -77,3 +77,15 @@ unharmed() {
   mount_pool
   same "$(contents)" "$contents_before"
 }
+
+# sparse_data GIB: that many data chunks' worth, each nearly empty and so cheap to move
+sparse_data() {
+  local index folder=$pool/sparse$RANDOM
+  mkdir "$folder"
+  for ((index = 0; index < $1; index++)); do
+    fallocate -l 1015M "$folder/filler$index"
+    fallocate -l 9M "$folder/$index"
+  done
+  rm "$folder"/filler*
+  btrfs filesystem sync "$pool"
+}

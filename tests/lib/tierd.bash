@@ -5,6 +5,7 @@ source "${BASH_SOURCE[0]%/*}/pool.bash"
 # shellcheck source=tests/lib/judge.bash
 source "${BASH_SOURCE[0]%/*}/judge.bash"
 PATH=${TIERD_BUILD:?}:$PATH
+export DBUS_SYSTEM_BUS_ADDRESS=unix:path=/nonexistent
 
 setup() {
   open_scratch

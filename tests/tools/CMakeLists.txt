@@ -11,3 +11,6 @@ foreach(module faults slow_disk)
   target_compile_options(${module} PRIVATE -fno-sanitize=all)
   target_link_options(${module} PRIVATE -fno-sanitize=all)
 endforeach()
+
+add_executable(fake-logind fake_logind.cpp)
+target_link_libraries(fake-logind PRIVATE PkgConfig::libsystemd)

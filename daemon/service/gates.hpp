@@ -1,0 +1,55 @@
+// Gathers the circumstances that decide whether the daemon may move a chunk now.
+#pragma once
+
+#include <atomic>
+
+#include "kernel/disk_stats.hpp"
+#include "kernel/other_jobs.hpp"
+#include "service/survey.hpp"
+
+namespace tierd {
+
+class Gates {
+ public:
+  // From the main thread, at every tick.
+  void set_going_down(bool going_down);
+  bool going_down() const { return going_down_; }
+
+  void observe(const Survey& survey);
+  std::optional<Wait> reason_to_wait(const Survey& survey, const Plan& plan);
+  void step_begins();
+  void step_ended(const Step& step, Seconds duration);
+  void note_converged();
+  void note_rival(const std::string& who) { now_.rival = who; }
+  // Lets btrfsmaintenance run again.
+  void leave() { maintenance_.reset(); }
+
+  Facts take_facts() { return std::exchange(facts_, {}); }
+
+ private:
+  struct Disk {
+    DiskStats stats;
+    bool spins;
+  };
+  RequestCounters sample_reads();
+  void look_for_readers();
+  void look_for_other_jobs(const Survey& survey);
+
+  std::atomic<bool> going_down_ = false;
+  std::atomic<Seconds> resumed_at_ = 0;
+  std::atomic<Seconds> time_suspended_ = 0;
+  Circumstances now_;
+  std::string members_;
+  std::vector<Disk> disks_;
+  uint64_t hdd_requests_ = 0;
+  RequestCounters before_step_;
+  std::optional<MaintenanceLock> maintenance_;
+
+  // Moves count as repeats once the pool has converged with these roles.
+  std::string roles_;
+  std::string converged_roles_;
+  Seconds budget_since_ = 0;
+  Facts facts_;
+};
+
+}  // namespace tierd

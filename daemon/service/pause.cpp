@@ -1,0 +1,37 @@
+#include "service/pause.hpp"
+
+#include <cmath>
+
+#include "base/clock.hpp"
+#include "base/text.hpp"
+
+namespace tierd {
+namespace {
+
+// "SET_AT UNTIL" in milliseconds. Of a filesystem's own and the one for all, the later set counts.
+constexpr const char* kKey = "pause";
+
+std::pair<uint64_t, Seconds> entry_in(const Facts& facts) {
+  const auto fields = words(facts.contains(kKey) ? facts.at(kKey) : "");
+  if (fields.size() != 2) return {0, 0};
+  const auto until = parse_number(fields[1]);
+  return {parse_number(fields[0]).value_or(0), until ? real(*until) / 1000 : kUntilResumed};
+}
+
+}  // namespace
+
+std::optional<Seconds> pause_of(const Facts& own, const Store& store) {
+  const Seconds until = std::max(entry_in(own), entry_in(store.facts(kEveryFilesystem))).second;
+  return until > wall_time() ? std::optional(until) : std::nullopt;
+}
+
+void set_pause(const Store& store, const std::string& scope, std::optional<Seconds> until) {
+  const std::string end = until == kUntilResumed ? "resumed" : decimal(until.value_or(0) * 1000, 0);
+  store.remember(scope, {{kKey, decimal(wall_time() * 1000, 0) + " " + end}});
+}
+
+std::string pause_text(Seconds until) {
+  return std::isinf(until) ? "until `tierd resume`" : "until " + local_time_text(until);
+}
+
+}  // namespace tierd
