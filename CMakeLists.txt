@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(tierd VERSION 0.1.0 LANGUAGES CXX)
 
 option(TIERD_TESTS "Build the tests and their tools" OFF)
+set(TIERD_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 option(TIERD_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -15,7 +16,18 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Designated initialisers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${TIERD_WERROR}>:-Werror>)
 
+if(TIERD_SANITIZE)
+  add_compile_options(-fsanitize=${TIERD_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${TIERD_SANITIZE})
+endif()
+
 include(GNUInstallDirs)
+# The config is in /etc whatever the prefix, unless the builder names another place in full.
+if(IS_ABSOLUTE ${CMAKE_INSTALL_SYSCONFDIR})
+  set(TIERD_SYSCONFDIR ${CMAKE_INSTALL_SYSCONFDIR})
+else()
+  set(TIERD_SYSCONFDIR /etc)
+endif()
 
 # One library per folder, made of every source in it.
 function(tierd_library name)
@@ -26,6 +38,8 @@ endfunction()
 
 add_subdirectory(policies)
 add_subdirectory(daemon)
+add_subdirectory(etc)
+add_subdirectory(man)
 if(TIERD_TESTS)
   enable_testing()
   add_subdirectory(tests)

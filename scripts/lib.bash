@@ -6,11 +6,14 @@ export TIERD_CACHE=${TIERD_CACHE:-/var/cache/tierd-tests}
 build_packages=(g++ cmake make pkg-config scdoc btrfs-progs libboost-dev libboost-filesystem-dev libboost-iostreams-dev libbtrfsutil-dev
   libcli11-dev libfmt-dev libmount-dev libsqlite3-dev libsystemd-dev libudev-dev libyaml-cpp-dev nlohmann-json3-dev)
 # shellcheck disable=SC2034 # for the scripts
-test_packages=("${build_packages[@]}" attr bats ccache clang-format clang-tidy dbus-daemon jq libgmock-dev libgtest-dev
+test_packages=("${build_packages[@]}" attr bats busybox-static fish zsh ccache clang-format clang-tidy dbus-daemon jq libgmock-dev libgtest-dev
   librapidcheck-dev nbdkit-plugin-dev ninja-build procps shellcheck sqlite3)
 # shellcheck disable=SC2034
-vm_packages=(bc bcache-tools bison busybox-static cpio cryptsetup-bin debian-archive-keyring e2fsprogs flex kmod
+vm_packages=(bc bcache-tools bison cpio cryptsetup-bin debian-archive-keyring e2fsprogs flex kmod
   libelf-dev libssl-dev dmsetup fdisk nbdkit patch qemu-system-x86 xz-utils)
+
+# shellcheck disable=SC2034
+package_packages=(clang git libclang-rt-dev lintian mmdebstrap)
 
 need_root() {
   ((EUID == 0)) || { echo "$0 makes loop devices and installs packages: run it with sudo" >&2 && exit 2; }
@@ -27,9 +30,19 @@ install_packages() {
   DEBIAN_FRONTEND=noninteractive apt-get -qq install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# build_with_tests FOLDER CMAKE_OPTION...
+# Debian 12 has promtool only in the package of the server, which would start when installed.
+fetch_promtool() {
+  local folder=$TIERD_CACHE/prometheus
+  PATH+=:$folder/usr/bin
+  ! command -v promtool >/dev/null || return 0
+  mkdir -p "$folder"
+  apt-get -qq update
+  (cd "$folder" && apt-get -qq -o APT::Sandbox::User=root download prometheus && dpkg-deb -x prometheus_*.deb .)
+}
+
+# [target=NAME] build_with_tests FOLDER CMAKE_OPTION...
 build_with_tests() {
   export CCACHE_DIR=$TIERD_CACHE/ccache CCACHE_BASEDIR=$PWD
   cmake -B "$1" -G Ninja -DTIERD_TESTS=ON -DTIERD_WERROR=ON -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "${@:2}" >/dev/null
-  cmake --build "$1" -j "$(nproc)" | { grep -v '^\[[0-9]*/[0-9]*\]' || true; }
+  cmake --build "$1" -j "$(nproc)" --target "${target:-all}" | { grep -v '^\[[0-9]*/[0-9]*\]' || true; }
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/wait.h>
 
 // Boost 1.74's headers use these without including them.
 #include <algorithm>
@@ -21,6 +22,7 @@ namespace process = boost::process::v1;
 namespace process = boost::process;
 #endif
 
+#include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 
@@ -83,6 +85,11 @@ bool Child::read_for(Seconds timeout) {
   return count != 0;
 }
 
+bool Child::running() {
+  siginfo_t state{};
+  return waitid(P_PID, process_->child.id(), &state, WEXITED | WNOHANG | WNOWAIT) == 0 && state.si_pid == 0;
+}
+
 int Child::wait() {
   std::error_code ignored;
   if (!std::exchange(process_->reaped, true)) process_->child.wait(ignored);
@@ -92,6 +99,24 @@ int Child::wait() {
 void Child::kill() {
   if (!process_->reaped) ::kill(-process_->child.id(), SIGKILL);
   wait();
+}
+
+ProgramResult run_program(const std::vector<std::string>& command, const std::string& input, Seconds limit,
+                          const std::function<bool()>& give_up) try {
+  constexpr Seconds kPoll = 0.02;
+  Child child(command);
+  child.send(input.substr(0, 60 * KiB));  // what a pipe holds, should it never be read
+  child.close_input();
+  for (const Seconds deadline = uptime() + limit; child.running();) {
+    if (uptime() > deadline || give_up())
+      return {child.output(), "was killed, as it had not ended within its limit of " + duration_text(limit)};
+    if (!child.read_for(kPoll)) sleep_for(kPoll);
+  }
+  child.read_for(0);
+  const int code = child.wait();
+  return {child.output(), code == 0 ? "" : "exited with " + std::to_string(code)};
+} catch (const Error& error) {
+  return {"", error.what()};
 }
 
 std::string own_executable() {

@@ -1,6 +1,7 @@
 // A child process in a session of its own, with its standard input and output on pipes.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -23,6 +24,7 @@ class Child {
   bool read_for(Seconds timeout);
   const std::string& output() const { return received_; }
 
+  bool running();
   int wait();  // the exit code
   void kill();
 
@@ -33,6 +35,14 @@ class Child {
   Fd output_;
   std::string received_;
 };
+
+struct ProgramResult {
+  std::string output;
+  std::string failure;  // empty if it exited with 0
+};
+// Kills it at the time limit, or once `give_up` says so.
+ProgramResult run_program(const std::vector<std::string>& command, const std::string& input, Seconds limit,
+                          const std::function<bool()>& give_up);
 
 std::string own_executable();
 

@@ -58,7 +58,12 @@ class Parser {
     on_pool(add(app_, "init", "Print a config made from the live state", init_command))
         ->add_flag("--write", call_.write, "Save it, without overwriting anything");
     add(*app_.add_subcommand("config", "Work with the config")->require_subcommand(1), "check",
-        "Validate the config, and print the effective settings", config_check_command);
+        "Validate the config, and print the effective settings", config_check_command)
+        ->add_option("FILE", call_.candidate, "A candidate, to check on its own")
+        ->check(refuse_empty);
+    add(*app_.add_subcommand("hooks", "Work with the hooks")->require_subcommand(1), "test",
+        "Send each hook a test event", hooks_test_command);
+    check_ = on_pool(add(app_, "check", "One line and a Nagios exit code", check_command));
     on_pool(add(app_, "mover", "", [](const Invocation& call) {
       return serve_as_mover(call.paths, call.filesystem);
     }))->group("");
@@ -70,7 +75,9 @@ class Parser {
     } catch (const CLI::Success& request) {
       return app_.exit(request);
     } catch (const CLI::ParseError& error) {
-      throw UsageError(error.what() + suggestion());
+      if (!check_->parsed()) throw UsageError(error.what() + suggestion());
+      say(std::string("UNKNOWN: ") + error.what());
+      return kNagiosUnknown;
     }
     if (chosen_ != nullptr) return chosen_(call_);
     std::cerr << app_.help();
@@ -117,6 +124,7 @@ class Parser {
 
   CLI::App app_{"Keeps btrfs metadata on SSDs, and steers reads away from slow disks.", "tierd"};
   Invocation call_;
+  CLI::App* check_ = nullptr;
   Command chosen_ = nullptr;
   std::vector<std::string> words_;
 };

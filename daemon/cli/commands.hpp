@@ -8,6 +8,8 @@ namespace tierd {
 
 enum ExitCode { kDone = 0, kFailed = 1, kBadUsage = 2, kNotReached = 3 };
 
+inline constexpr int kNagiosUnknown = 3;
+
 // A failure outweighs a goal that was not reached.
 inline int worse(int one, int other) { return one == kDone || other == kFailed ? other : one; }
 
@@ -22,6 +24,7 @@ struct Invocation {
   std::string duration;
   std::string since;
   std::string add;
+  std::string candidate;
   std::string kernel_release;
   std::string root;
 };
@@ -38,6 +41,8 @@ int resume_command(const Invocation& invocation);
 int pin_command(const Invocation& invocation);
 int unpin_command(const Invocation& invocation);
 int history_command(const Invocation& invocation);
+int check_command(const Invocation& invocation);
+int hooks_test_command(const Invocation& invocation);
 int init_command(const Invocation& invocation);
 int config_check_command(const Invocation& invocation);
 

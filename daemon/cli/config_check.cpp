@@ -1,10 +1,13 @@
+#include "base/error.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 
 namespace tierd {
 
 int config_check_command(const Invocation& invocation) {
-  const Config config = invocation.paths.load();
+  const Config config =
+      invocation.candidate.empty() ? invocation.paths.load() : load_config_files({invocation.candidate});
+  if (!config.hook_refusal.empty()) throw UsageError(config.hook_refusal);
   say(config.files.empty() ? "# There is no " + invocation.paths.config_path() + "; these are the defaults."
                            : "# Valid. The effective settings, from " + join(config.files) + ":");
   print(to_yaml(config));

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include "base/files.hpp"
@@ -37,11 +38,17 @@ std::string entry_for(const Survey& survey) {
 }
 
 void write_new(const std::string& path, const std::string& text) {
-  if (exists(path))
-    throw Error(path + " exists, and is left as it is; run `tierd init` without --write and merge by hand");
   make_directories(parent_of(path));
-  replace_file(path, text);
-  say("Wrote " + path + ". Start or reload the daemon, or run `tierd apply`.");
+  const Fd file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+  if (!file && errno == EEXIST)
+    throw Error(path + " exists, and is left as it is; run `tierd init` without --write and merge by hand");
+  if (!file) fail_with_errno("cannot write " + path);
+  if (!write_all(file.get(), text) || fsync(file.get()) != 0) {
+    const int cause = errno;
+    unlink(path.c_str());
+    fail_with_errno("cannot write " + path, cause);
+  }
+  say("Wrote " + path + ". Next: `systemctl enable --now tierd`, or `systemctl reload tierd` if it runs.");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "base/files.hpp"
 #include "base/quantities.hpp"
+#include "config/monitoring_keys.hpp"
 #include "config/pool_keys.hpp"
 
 namespace tierd {
@@ -29,8 +30,12 @@ Config merge(const std::vector<Node>& documents) {
         read_defaults(top, config.defaults);
       } else if (top.key() == "filesystems") {
         for (const Node& entry : top.items()) entries.push_back(entry);
+      } else if (top.key() == "metrics") {
+        read_metrics(top, config.metrics);
+      } else if (top.key() == "hooks") {
+        for (const Node& entry : top.items()) config.hooks.push_back(read_hook(entry));
       } else {
-        top.fail_as_unknown({"interval", "defaults", "filesystems"});
+        top.fail_as_unknown({"interval", "defaults", "filesystems", "metrics", "hooks"});
       }
     }
   }
@@ -60,6 +65,10 @@ Config load_config(const std::string& path, bool must_exist) {
   for (const std::string& entry : list_directory(folder)) {
     if (entry.ends_with(".yaml") && !entry.starts_with('.')) files.push_back(folder + entry);
   }
+  return load_config_files(files);
+}
+
+Config load_config_files(const std::vector<std::string>& files) {
   std::vector<Node> documents;
   for (const std::string& file : files) {
     const auto text = read_file(file, MiB);
@@ -68,11 +77,17 @@ Config load_config(const std::string& path, bool must_exist) {
   }
   Config config = merge(documents);
   config.files = files;
+  for (const std::string& file : files) {
+    if (!config.hooks.empty() && config.hook_refusal.empty()) config.hook_refusal = distrust_of(file).value_or("");
+  }
   return config;
 }
 
 std::string to_yaml(const Config& config) {
   std::string text = "interval: " + exact_duration(config.interval) + "\n";
+  text += "metrics:\n  " + join(metrics_lines(config.metrics), "\n  ") + "\n";
+  text += config.hooks.empty() ? "hooks: []\n" : "hooks:\n";
+  for (const Hook& hook : config.hooks) text += "  - " + join(hook_lines(hook), "\n    ") + "\n";
   text += "defaults:\n  " + join(pool_entry_lines(config.defaults), "\n  ") + "\n";
   text += config.filesystems.empty() ? "filesystems: []\n" : "filesystems:\n";
   for (const PoolConfig& pool : config.filesystems) text += "  - " + join(pool_entry_lines(pool), "\n    ") + "\n";

@@ -35,20 +35,46 @@ struct PoolConfig {
   Placement placement = Placement::automatic;
   bool standing_fence = false;
   MoverSettings mover;
+  std::vector<std::string> acknowledged;  // codes of problems
   bool operator==(const PoolConfig&) const = default;
+};
+
+struct MetricsConfig {
+  std::optional<std::string> textfile = "";  // empty for the runtime folder's
+  Seconds interval = 15;
+};
+
+enum class HookEvents { alerts, all };
+constexpr auto names_of(HookEvents) { return std::array{"alerts", "all"}; }
+
+struct Hook {
+  std::vector<std::string> command;
+  Seconds timeout = 30;
+  HookEvents events = HookEvents::alerts;
+  bool operator==(const Hook&) const = default;
 };
 
 struct Config {
   Seconds interval = 1;
+  MetricsConfig metrics;
+  std::vector<Hook> hooks;
+  std::string hook_refusal;  // why they must not be run
   PoolConfig defaults;
   std::vector<PoolConfig> filesystems;
   std::vector<std::string> files;  // that were read, in order
 };
 
-inline constexpr const char* kDefaultConfigPath = "/etc/tierd/tierd.yaml";
+inline constexpr const char* kDefaultConfigPath = TIERD_SYSCONFDIR "/tierd/tierd.yaml";
+
+// The problems that an owner may know of and live with.
+inline constexpr std::array kAcknowledgeable{"misplaced",    "impossible",  "blocked",         "slow",
+                                             "stalled",      "missing",     "config",          "no-daemon",
+                                             "not-mounted",  "strict-full", "strict-no-spare", "data-crowding",
+                                             "striped-data", "few-ssds",    "small-ssd"};
 
 // Reads `path` and conf.d/*.yaml beside it. Any fault is a UsageError with file and line.
 Config load_config(const std::string& path, bool must_exist);
+Config load_config_files(const std::vector<std::string>& files);
 Config parse_config(const std::string& text, const std::string& file_name);
 
 std::string to_yaml(const Config& config);

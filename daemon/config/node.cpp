@@ -127,10 +127,10 @@ std::vector<Node> Node::items() const {
   return found;
 }
 
-std::string Node::text() const {
+std::string Node::verbatim() const {
   if (!yaml_.IsScalar()) fail(yaml_.IsNull() ? "a value is missing" : "expected a single value");
   if (yaml_.Scalar().find('\0') != std::string::npos) fail("the value holds a NUL character");
-  return trimmed(yaml_.Scalar());
+  return yaml_.Scalar();
 }
 
 bool Node::flag() const {

@@ -21,12 +21,14 @@ class Node {
   std::string place() const { return file_ + ":" + std::to_string(line_ + 1); }
   [[noreturn]] void fail(const std::string& problem) const;
   [[noreturn]] void fail_as_unknown(const std::vector<std::string>& known_keys) const;
+  [[noreturn]] void fail_as_bad_choice(const std::vector<std::string>& choices) const;
 
   bool is_map() const { return yaml_.IsMap(); }
   std::vector<Node> entries() const;  // of a map; nothing counts as an empty one
   std::vector<Node> items() const;    // of a list; likewise
   std::vector<Node> one_or_more() const { return yaml_.IsScalar() ? std::vector{*this} : items(); }
-  std::string text() const;
+  std::string verbatim() const;
+  std::string text() const { return trimmed(verbatim()); }
   bool flag() const;
 
   // Runs a parser of plain text, giving its complaint this place.
@@ -50,7 +52,6 @@ class Node {
  private:
   Node(const YAML::Node& yaml, std::string file, std::string key, int line)
       : yaml_(yaml), file_(std::move(file)), key_(std::move(key)), line_(line) {}
-  [[noreturn]] void fail_as_bad_choice(const std::vector<std::string>& choices) const;
 
   YAML::Node yaml_;
   std::string file_;

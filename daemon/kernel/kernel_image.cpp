@@ -6,6 +6,7 @@
 #include <boost/iostreams/filter/zstd.hpp>
 #include <boost/iostreams/filtering_stream.hpp>
 
+#include <algorithm>
 #include <array>
 
 #include "policies/units.hpp"
@@ -83,7 +84,9 @@ std::string built_in_symbol_names(std::string_view code) {
       token = code.substr(at, std::min<size_t>(code.find('\0', at) - at, 32));
       at = std::min(at + token.size() + 1, code.size());
     }
-    if (tokens['a'] != "a" || tokens['_'] != "_") continue;
+    // Keymaps have such a run of digits too, but no longer strings.
+    const auto long_ones = std::ranges::count_if(tokens, [](std::string_view token) { return token.size() > 2; });
+    if (tokens['a'] != "a" || tokens['_'] != "_" || long_ones < 50) continue;
     std::string names;
     const size_t first = minus_or_zero(table, kMostNameBytes);
     for (const char byte : code.substr(first, table - first)) names += tokens.at(static_cast<unsigned char>(byte));

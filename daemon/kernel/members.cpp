@@ -13,8 +13,12 @@ std::vector<MemberDevice> read_members(const std::string& uuid, const Btrfs* btr
   const Sysfs sysfs(uuid);
   auto unclaimed = list_directory(sysfs.path("devices"));
   const bool patched = has_hints(sysfs);
-  const auto stored =
-      !patched && btrfs != nullptr && geteuid() == 0 ? read_stored_hints(*btrfs) : std::map<DevId, uint64_t>{};
+  std::map<DevId, uint64_t> stored;
+  try {
+    if (!patched && btrfs != nullptr && geteuid() == 0) stored = read_stored_hints(*btrfs);
+  } catch (const Error&) {
+    if (mounted_filesystem(uuid).writable()) throw;
+  }
   std::vector<MemberDevice> members;
   for (const DevId id : sysfs.devids()) {
     const auto info = btrfs != nullptr ? btrfs->device(id) : DeviceInfo{.id = id};

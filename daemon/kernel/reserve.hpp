@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "kernel/btrfs.hpp"
 
@@ -12,11 +13,12 @@ class Reserve {
   // Adds `bytes` of data chunks. `go_on` is told how much is allocated so far, and may stop it by saying no.
   void grow(const Btrfs& btrfs, Bytes bytes, const std::function<bool(Bytes held)>& go_on);
   void release() { *this = {}; }
-  bool held() const { return pinned_ > 0; }
+  bool held() const { return !pinned_.empty(); }
 
  private:
   Fd pins_;
-  Bytes pinned_ = 0;
+  Bytes pins_size_ = 0;
+  std::set<Bytes> pinned_;  // starts of chunks
 };
 
 }  // namespace tierd

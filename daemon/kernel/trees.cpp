@@ -82,9 +82,9 @@ Kind kind_of(uint64_t flags) {
 
 }  // namespace
 
-ChunkMap read_chunk_map(const Btrfs& btrfs) {
+ChunkMap read_chunk_map(const Btrfs& btrfs, Bytes from) {
   ChunkMap map;
-  search(btrfs, {BTRFS_CHUNK_TREE_OBJECTID, BTRFS_FIRST_CHUNK_TREE_OBJECTID, BTRFS_CHUNK_ITEM_KEY},
+  search(btrfs, {BTRFS_CHUNK_TREE_OBJECTID, BTRFS_FIRST_CHUNK_TREE_OBJECTID, BTRFS_CHUNK_ITEM_KEY, from},
          [&](uint64_t start, std::string_view bytes) {
            const auto item = item_at<btrfs_chunk>(bytes);
            const uint64_t flags = le64toh(item.type);

@@ -13,7 +13,7 @@ struct ChunkMap {
   uint64_t unknown_flags = 0;
 };
 
-ChunkMap read_chunk_map(const Btrfs& btrfs);
+ChunkMap read_chunk_map(const Btrfs& btrfs, Bytes from = 0);
 void look_up_usage(const Btrfs& btrfs, const std::vector<Chunk*>& chunks);
 // The field in which patched kernels keep hints. Others carry it along unused.
 std::map<DevId, uint64_t> read_stored_hints(const Btrfs& btrfs);

@@ -7,11 +7,15 @@
 #include <csignal>
 #include <future>
 
+#include "base/clock.hpp"
+#include "base/text.hpp"
 #include "kernel/hotplug.hpp"
 #include "policies/reads/tunables.hpp"
 #include "service/control.hpp"
 #include "service/event_loop.hpp"
+#include "service/metrics.hpp"
 #include "service/placement_worker.hpp"
+#include "service/problems.hpp"
 #include "service/read_worker.hpp"
 #include "service/report.hpp"
 #include "service/sleep_monitor.hpp"
@@ -35,6 +39,9 @@ class Daemon {
   bool run() {
     recorder_.log(std::string("started") + (dry_run_ ? " as a dry run" : "") + "; the config lists " +
                   counted(config_.filesystems.size(), "filesystem"));
+    // Before any look at a disk, so that a slow one does not hold up the boot.
+    sd_notify(0, "READY=1");
+    set_hooks();
     adopt(find_pools(config_, store_));
     loop_.on_signal(SIGTERM, [this] { loop_.quit(); });
     loop_.on_signal(SIGINT, [this] { loop_.quit(); });
@@ -45,7 +52,6 @@ class Daemon {
     });
     if (hotplug_.fd() >= 0) loop_.on_readable(hotplug_.fd(), [this] { on_hotplug(); });
     loop_.repeat([this] { return tick(); });
-    sd_notify(0, "READY=1");
     loop_.run();
     sd_notify(0, "STOPPING=1");
     return shut_down();
@@ -72,8 +78,41 @@ class Daemon {
         sleep_.let_it_proceed();
       next = std::min(next, tunables::kCloseWatchInterval);
     }
+    const bool surveyed =
+        std::ranges::all_of(pools_, [](const auto& entry) { return entry.second.placement->survey() != nullptr; });
+    if (uptime() >= next_export_) export_view(surveyed);
     std::erase_if(retired_, [](const auto& worker) { return worker->stopped(); });
     return next;
+  }
+
+  void set_hooks() {
+    if (!config_.hook_refusal.empty()) recorder_.log(config_.hook_refusal, Severity::warning);
+    recorder_.set_hooks(config_.hook_refusal.empty() ? config_.hooks : std::vector<Hook>{});
+  }
+
+  void export_view(bool complete) {
+    next_export_ = uptime() + (complete ? config_.metrics.interval : 1) - tunables::kCloseWatchInterval / 2;
+    Json view = status(false);
+    if (const auto& file = config_.metrics.textfile; file && !would_wake_a_disk(*file)) {
+      recorder_.write_metrics(file->empty() ? paths_.runtime_dir + "/tierd.prom" : *file,
+                              metrics_text(view, wall_time()));
+    }
+    add_problems(view);
+    const std::string line = view["problems"].empty() ? "All is well on " + counted(pools_.size(), "filesystem")
+                                                      : printable(text_of(view["problems"][0]["message"]));
+    if (std::exchange(status_line_, line) != line) sd_notify(0, ("STATUS=" + line).c_str());
+  }
+
+  // By the path alone, since asking the filesystem might wait on it.
+  bool would_wake_a_disk(const std::string& file) const {
+    const std::string path = file.empty() ? paths_.runtime_dir : file;
+    return std::ranges::any_of(pools_, [&](const auto& entry) {
+      const auto holds_it = [&](const Mount& mount) { return mount.path != "/" && path.starts_with(mount.path + "/"); };
+      const Monitor& monitor = entry.second.reads->monitor();
+      const auto spins = [](const auto& device) { return device.second.device_class() != DeviceClass::ssd; };
+      return std::ranges::any_of(entry.second.pool.filesystem.mounts, holds_it) && !monitor.load().in_use() &&
+             std::ranges::any_of(monitor.health(), spins);
+    });
   }
 
   // Runs `task` on the scout thread, and what it returns on this one.
@@ -96,6 +135,7 @@ class Daemon {
       try {
         return [this, config = paths_.load()] {
           config_ = config;
+          set_hooks();
           recorder_.log("reloaded; the config lists " + counted(config_.filesystems.size(), "filesystem"));
           for (auto& [uuid, tended] : pools_) {
             tended.placement->look_again();
@@ -193,15 +233,11 @@ class Daemon {
     Json reports = Json::array();
     for (auto& [uuid, tended] : pools_) {
       if (refresh) tended.placement->look_again();
-      const PlacementView view = tended.placement->view();
-      if (!view.survey) continue;
-      Json& report = reports.emplace_back(pool_report(*view.survey, view.plan));
+      Json report = tended.placement->latest_report();
+      if (report.is_null()) continue;
       tended.reads->annotate(report);
-      report.update({{"fences", fences_report(view.fences)},
-                     {"standing_fence", view.standing_fence},
-                     {"moved_bytes", view.moved}});
-      report["interrupted_move"] = view.undo_blocked;
-      report["fingerprint"] = tended.placement->is_looking() ? "" : view.survey->fingerprint;
+      if (!report["devices"].empty() && !report["devices"][0]["read_stats"].is_null()) add_read_stats(report);
+      reports.push_back(std::move(report));
     }
     return {{"daemon", {{"running", true}, {"pid", getpid()}, {"dry_run", dry_run_}}},
             {"filesystems", reports},
@@ -229,6 +265,8 @@ class Daemon {
   const bool dry_run_;
   const Store store_;
   Config config_;
+  Seconds next_export_ = 0;
+  std::string status_line_;
   std::atomic<bool> closing_ = false;
   EventLoop loop_;
   Recorder recorder_;

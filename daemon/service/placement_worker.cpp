@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "base/clock.hpp"
 #include "kernel/sysfs.hpp"
 #include "service/kernel_memory.hpp"
+#include "service/report.hpp"
 #include "service/undo.hpp"
 
 namespace tierd {
@@ -35,7 +38,7 @@ PlacementWorker::~PlacementWorker() { finish(); }
 bool PlacementWorker::finish() {
   ask_to_stop();
   if (thread_.joinable()) thread_.join();
-  return !view().undo_blocked;
+  return published_.is_null() || published_["interrupted_move"] == false;
 }
 
 void PlacementWorker::update(const Pool& pool) {
@@ -65,14 +68,18 @@ void PlacementWorker::ask_to_stop() {
   tick();
 }
 
-PlacementView PlacementWorker::view() const {
+Json PlacementWorker::latest_report() const {
   const std::lock_guard lock(mutex_);
-  return view_;
+  Json latest = published_;
+  if (latest.is_null()) return latest;
+  latest["placement"]["state_age_seconds"] = std::floor(uptime() - state_since_);
+  latest["fingerprint"] = looking_ ? "" : published_survey_->fingerprint;
+  return latest;
 }
 
 std::shared_ptr<const Survey> PlacementWorker::survey() const {
   const std::lock_guard lock(mutex_);
-  return view_.survey;
+  return published_survey_;
 }
 
 void PlacementWorker::work() {
@@ -218,6 +225,7 @@ void PlacementWorker::observe(Survey survey) {
   }
   warned_ = {survey.warnings.begin(), survey.warnings.end()};
   remember(survey.to_remember);
+  report_ = pool_report(survey, {});
   survey_ = std::make_shared<const Survey>(std::move(survey));
 }
 
@@ -227,7 +235,7 @@ void PlacementWorker::remember(Facts facts) {
       [uuid = pool_.filesystem.uuid, facts = std::move(facts)](const Store& store) { store.remember(uuid, facts); });
 }
 
-void PlacementWorker::publish(Plan plan, bool undo_blocked, const std::vector<Fence>& fences) {
+void PlacementWorker::publish(const Plan& plan, bool undo_blocked, const std::vector<Fence>& fences) {
   if (plan.state == PlacementState::converged) gates_.note_converged();
   remember(gates_.take_facts());
   const bool trouble = plan.state == PlacementState::blocked || plan.state == PlacementState::impossible;
@@ -236,6 +244,11 @@ void PlacementWorker::publish(Plan plan, bool undo_blocked, const std::vector<Fe
   const bool alarming = trouble && (plan.blockers.empty() || !plan.blockers.front().only_for_moves ||
                                     plan.blockers.front().code == "quotas");
   const bool worth_a_line = (pool_.managed || undo_blocked) && plan.state != PlacementState::moving;
+  for (const Advice& advice : plan.advice) {
+    if (advice.urgent && pool_.managed && advised_.insert(advice.code).second) {
+      report({"advice", advice.code, advice.message + ". " + advice.remedy, Severity::warning});
+    }
+  }
   if (worth_a_line && std::exchange(announced_, news) != news) {
     report({"placement",
             name(plan.state),
@@ -245,18 +258,24 @@ void PlacementWorker::publish(Plan plan, bool undo_blocked, const std::vector<Fe
             {{"misplaced_metadata_bytes", real(plan.misplaced_metadata)},
              {"misplaced_data_bytes", real(plan.misplaced_data)}}});
   }
+  if (!survey_) return;
+  add_plan(report_, plan);
+  report_.update({{"interrupted_move", undo_blocked},
+                  {"fences", fences_report(standing_.standing() ? standing_.fences() : fences)},
+                  {"standing_fence", standing_.standing()},
+                  {"moved_bytes", moved_}});
   const std::lock_guard lock(mutex_);
+  if (published_.is_null() || published_["placement"]["state"] != name(plan.state)) state_since_ = uptime();
   looking_ = looking_ && forced_;
-  view_ = {
-      survey_, std::move(plan), undo_blocked, standing_.standing() ? standing_.fences() : fences, standing_.standing(),
-      moved_};
+  published_ = report_;
+  published_survey_ = survey_;
 }
 
 void PlacementWorker::publish_wait(Plan plan, const Wait& wait) {
   plan.reason += "; " + wait.reason;
   plan.waiting_for = wait.code;
   if (wait.brief) plan.state = PlacementState::moving;
-  publish(std::move(plan));
+  publish(plan);
 }
 
 void PlacementWorker::advance() {
@@ -294,7 +313,7 @@ Supervisor::Verdict PlacementWorker::consider(const Survey& survey, const Plan& 
   }
   Plan moving = plan;
   moving.state = PlacementState::moving;
-  publish(std::move(moving), false, plan.steps.front().fences);
+  publish(moving, false, plan.steps.front().fences);
   gates_.step_begins();
   return Verdict::go;
 }

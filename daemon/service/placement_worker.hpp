@@ -14,15 +14,6 @@
 
 namespace tierd {
 
-struct PlacementView {
-  std::shared_ptr<const Survey> survey;  // empty until the first one is taken
-  Plan plan;
-  bool undo_blocked = false;
-  std::vector<Fence> fences;
-  bool standing_fence = false;
-  Bytes moved = 0;
-};
-
 class PlacementWorker : private Supervisor {
  public:
   PlacementWorker(Pool pool, const Paths& paths, Recorder& recorder, bool dry_run);
@@ -33,11 +24,11 @@ class PlacementWorker : private Supervisor {
   void tick();
   void look_again();
   void set_going_down(bool going_down) { gates_.set_going_down(going_down); }
-  bool is_looking() const { return looking_; }
   bool moving() const { return moving_; }
   void ask_to_stop();
   bool stopped() const { return stopped_; }
-  PlacementView view() const;
+  // Both are empty until the first survey is taken.
+  Json latest_report() const;
   std::shared_ptr<const Survey> survey() const;
 
   // Waits for the thread. False if it had to leave something undone.
@@ -57,7 +48,7 @@ class PlacementWorker : private Supervisor {
   void observe(Survey survey);
   void look();
   void name_rival();
-  void publish(Plan plan, bool undo_blocked = false, const std::vector<Fence>& fences = {});
+  void publish(const Plan& plan, bool undo_blocked = false, const std::vector<Fence>& fences = {});
   void publish_wait(Plan plan, const Wait& wait);
   void advance();
   void tend_standing_fence();
@@ -72,6 +63,7 @@ class PlacementWorker : private Supervisor {
   Pool pool_;
   Converger converger_;
   std::shared_ptr<const Survey> survey_;
+  Json report_;
   Plan plan_;
   Gates gates_;
   StandingFence standing_;
@@ -80,6 +72,7 @@ class PlacementWorker : private Supervisor {
   std::string signature_;
   std::string announced_;
   std::set<std::string> warned_;
+  std::set<std::string> advised_;
   std::optional<Seconds> retry_at_;
   bool others_at_work_ = false;
   bool kernel_noticed_ = false;
@@ -87,12 +80,14 @@ class PlacementWorker : private Supervisor {
   mutable std::mutex mutex_;
   std::condition_variable woken_;
   Pool wanted_;
-  PlacementView view_;
+  std::shared_ptr<const Survey> published_survey_;
+  Json published_;
+  Seconds state_since_ = 0;
   bool due_ = true;
   bool forced_ = true;
   std::atomic<bool> quitting_ = false;
   std::atomic<bool> interrupted_ = false;
-  std::atomic<bool> looking_ = false;
+  bool looking_ = false;
   std::atomic<bool> moving_ = false;
   std::atomic<bool> stopped_ = false;
   std::thread thread_;

@@ -110,7 +110,7 @@ Pools find_pools(const Config& config, const Store& store) {
                                 ", so its settings are ignored. Merge the two entries.");
       }
     } catch (const UsageError& error) {
-      pools.absent.push_back({entry.match, error.what()});
+      pools.absent.push_back({entry.match, error.what(), entry.acknowledged});
     }
   }
   return pools;

@@ -21,6 +21,7 @@ struct Pool {
 struct AbsentPool {
   std::string match;
   std::string reason;
+  std::vector<std::string> acknowledged;
   bool operator==(const AbsentPool&) const = default;
 };
 

@@ -14,10 +14,14 @@ class Findings {
  public:
   void about(const Json& pool) { pool_ = &pool; }
   void add(const char* level, const std::string& code, const std::string& message, const std::string& remedy) {
-    list_.push_back({{"level", level},
+    const Json& known = (*pool_)["acknowledged"];
+    const bool acknowledged = std::count(known.begin(), known.end(), code) > 0;
+    if (acknowledged && std::string_view(level) == "notice") return;
+    list_.push_back({{"level", acknowledged ? "notice" : level},
                      {"code", code},
-                     {"uuid", pool_ != nullptr ? (*pool_)["uuid"] : Json()},
-                     {"message", (pool_ != nullptr ? (*pool_)["mount"].get<std::string>() + ": " : "") + message},
+                     {"acknowledged", acknowledged},
+                     {"uuid", pool_->value("uuid", Json())},
+                     {"message", (pool_->contains("mount") ? text_of((*pool_)["mount"]) + ": " : "") + message},
                      {"remedy", or_null(remedy)}});
   }
   Json worst_first() const {
@@ -76,7 +80,7 @@ void check_device(const Json& device, Findings& findings) {
 
 void check_pool(const Json& pool, bool daemon_running, Findings& findings) {
   findings.about(pool);
-  if (pool.value("interrupted_move", false)) {
+  if (pool["interrupted_move"]) {
     findings.add("critical", "interrupted", "a move was interrupted, and devices may still be shrunk",
                  "Run `tierd restore`.");
   }
@@ -122,6 +126,7 @@ void check_pool(const Json& pool, bool daemon_running, Findings& findings) {
 void add_problems(Json& status) {
   Findings findings;
   for (const Json& pool : status["absent"]) {
+    findings.about(pool);
     findings.add("warning", "not-mounted",
                  "the config lists " + pool["match"].get<std::string>() + ", but " + pool["reason"].get<std::string>(),
                  "Mount it, or correct the config.");

@@ -52,8 +52,10 @@ void ReadWorker::tick(const std::shared_ptr<const Survey>& survey, Seconds inter
   }
   for (Event verdict : verdicts) {
     const DevId id = verdict.devid.value_or(0);
-    if (monitor_.health().at(id).sick()) verdict.message += ". " + steering_advice(id);
-    report(verdict);
+    const bool sick = monitor_.health().at(id).sick();
+    if (sick) verdict.message += ". " + steering_advice(id);
+    const auto disks = std::ranges::find(survey->members, id, &Member::id)->block.value_or(BlockDevice{}).disks;
+    recorder_.report(pool_.filesystem, verdict, sick && !disks.empty() ? disks.front().name : "");
   }
   if (uptime() >= next_save_) save_baselines();
 }
@@ -130,7 +132,9 @@ void ReadWorker::choose() {
   if (degraded) std::erase_if(allowed.modes, [](const std::string& mode) { return ReadPolicy{mode}.follows_queues(); });
   // Where the config vouches for the kernel, the policy stays. It could not be written again if it were left.
   if (degraded && offered_.current.follows_queues()) return;
-  if (const auto chosen = chooser_.decide({monitor_.health(), monitor_.load(), mirrors_, allowed, uptime()})) {
+  const bool balancing = monitor_.load().in_use() && Sysfs(pool_.filesystem.uuid).exclusive_operation() == "balance";
+  if (const auto chosen =
+          chooser_.decide({monitor_.health(), monitor_.load(), mirrors_, allowed, uptime(), balancing})) {
     write(chosen->to, chosen->event);
   }
 }

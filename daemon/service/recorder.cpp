@@ -1,19 +1,85 @@
 #include "service/recorder.hpp"
 
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <systemd/sd-journal.h>
+
 #include "base/clock.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "service/smart.hpp"
 
 namespace tierd {
 
-void Recorder::log(const std::string& message, Severity severity) {
-  const std::string line = (severity == Severity::warning ? "warning: " : "") + printable(message) + "\n";
-  log_thread_.post([line] { write_all(STDERR_FILENO, line); });
+namespace {
+
+// systemd says which stream leads to the journal. Standard error may have been redirected since.
+bool stderr_is_journal() {
+  const char* stream = getenv("JOURNAL_STREAM");
+  struct stat status {};
+  return stream != nullptr && fstat(STDERR_FILENO, &status) == 0 &&
+         stream == fmt::format("{}:{}", status.st_dev, status.st_ino);
 }
 
-void Recorder::report(const Filesystem& filesystem, const Event& event) {
-  log(filesystem.path() + ": " + event.message, event.severity);
+bool send_to_journal(std::vector<std::string> fields) {
+  std::vector<iovec> parts;
+  parts.reserve(fields.size());
+  for (std::string& field : fields) parts.push_back({field.data(), field.size()});
+  return sd_journal_sendv(parts.data(), static_cast<int>(parts.size())) == 0;
+}
+
+}  // namespace
+
+Recorder::Recorder(std::optional<Store> store)
+    : store_(std::move(store)),
+      to_journal_(stderr_is_journal()),
+      hooks_([this](const std::string& failure) { log(failure, Severity::warning); }) {}
+
+void Recorder::set_hooks(const std::vector<Hook>& hooks) {
+  if (store_) hooks_.configure(hooks);
+}
+
+void Recorder::log(const std::string& message, Severity severity) {
+  log_event(nullptr, {.message = message, .severity = severity});
+}
+
+void Recorder::log_event(const Filesystem* filesystem, const Event& event) {
+  const bool warning = event.severity == Severity::warning;
+  const std::string message = printable((filesystem != nullptr ? filesystem->path() + ": " : "") + event.message);
+  std::vector<std::string> fields{"MESSAGE=" + message, warning ? "PRIORITY=4" : "PRIORITY=6",
+                                  "SYSLOG_IDENTIFIER=tierd"};
+  if (filesystem != nullptr)
+    fields.insert(fields.end(),
+                  {"TIERD_UUID=" + filesystem->uuid, "TIERD_KIND=" + event.kind, "TIERD_REASON=" + event.reason});
+  if (event.devid) fields.push_back("TIERD_DEVID=" + std::to_string(*event.devid));
+  log_thread_.post([this, fields, line = (warning ? "warning: " : "") + message + "\n"] {
+    if (!to_journal_ || !send_to_journal(fields)) write_all(STDERR_FILENO, line);
+  });
+}
+
+void Recorder::keep(const Filesystem& filesystem, const Event& event) {
+  log_event(&filesystem, event);
   write([entry = HistoryEntry{wall_time(), filesystem.uuid, event}](const Store& store) { store.record(entry); });
+}
+
+void Recorder::report(const Filesystem& filesystem, const Event& event, const std::string& sick_disk) {
+  keep(filesystem, event);
+  Json input = hook_input(&filesystem, event);
+  if (sick_disk.empty() || !store_) return hooks_.send(event, input);
+  smart_thread_.post([=, this]() mutable {
+    if (const SmartFigures figures = read_smart(sick_disk); !figures.empty()) {
+      const std::string text = "SMART of " + sick_disk + ": " + join(figures, ", ", [](const auto& pair) {
+                                 return pair.first + " " + decimal(pair.second, 0);
+                               });
+      keep(filesystem, {"smart", event.reason, text, Severity::info, event.devid, figures});
+      input.update({{"smart", figures}, {"message", event.message + " " + text + "."}});
+    }
+    hooks_.send(event, input);
+  });
+}
+
+void Recorder::write_metrics(const std::string& path, const std::string& text) {
+  if (store_) post(metrics_, [=] { replace_file(path, text); });
 }
 
 void Recorder::write(std::function<void(const Store&)> change) {

@@ -86,7 +86,6 @@ Json devices_report(const Survey& survey) {
   Json devices = Json::array();
   for (const Member& member : survey.members) {
     devices.push_back(device_report(member, survey.layout ? std::optional(held[member.id]) : std::nullopt));
-    devices.back()["read_stats"] = read_stats_report(survey.uuid(), member.id);
   }
   return devices;
 }
@@ -99,6 +98,7 @@ Json placement_report(const Plan& plan, bool known) {
   return {{"state", name(plan.state)},
           {"reason", plan.reason},
           {"remedy", or_null(plan.remedy)},
+          {"state_age_seconds", nullptr},
           {"waiting_for", or_null(plan.waiting_for)},
           {"misplaced_metadata_bytes", known ? Json(plan.misplaced_metadata) : Json()},
           {"misplaced_data_bytes", known ? Json(plan.misplaced_data) : Json()},
@@ -111,28 +111,42 @@ Json placement_report(const Plan& plan, bool known) {
 Json pool_report(const Survey& survey, const Plan& plan) {
   const Filesystem& filesystem = survey.pool.filesystem;
   const auto profile = [&](Kind kind) { return survey.layout ? Json(name(survey.layout->profile(kind))) : Json(); };
-  return {{"uuid", filesystem.uuid},
-          {"label", filesystem.label},
-          {"mount", filesystem.path()},
-          {"managed", survey.pool.managed},
-          {"kernel", kernel_report(survey)},
-          {"profiles", {{"data", profile(Kind::data)}, {"metadata", profile(Kind::metadata)}}},
-          {"free_bytes", or_null(survey.free_space)},
-          {"read_policy",
-           {{"current", survey.read_policies.current.text()},
-            {"reason", survey.read_policies.modes.size() < 2 ? kHowToSteer : "no daemon is steering reads"},
-            {"mode", "observed"},
-            {"switches", nullptr}}},
-          {"placement", placement_report(plan, survey.layout.has_value())},
-          {"paused", survey.paused_until.has_value()},
-          {"paused_until", survey.paused_until == kUntilResumed ? Json() : or_null(survey.paused_until)},
-          {"fences", Json::array()},
-          {"standing_fence", false},
-          {"moved_bytes", nullptr},
-          {"room", survey.layout ? room_report(*survey.layout) : Json()},
-          {"advice", advice_report(plan)},
-          {"warnings", survey.warnings},
-          {"devices", devices_report(survey)}};
+  Json report{{"uuid", filesystem.uuid},
+              {"label", filesystem.label},
+              {"mount", filesystem.path()},
+              {"managed", survey.pool.managed},
+              {"kernel", kernel_report(survey)},
+              {"profiles", {{"data", profile(Kind::data)}, {"metadata", profile(Kind::metadata)}}},
+              {"free_bytes", or_null(survey.free_space)},
+              {"read_policy",
+               {{"current", survey.read_policies.current.text()},
+                {"reason", survey.read_policies.modes.size() < 2 ? kHowToSteer : "no daemon is steering reads"},
+                {"mode", "observed"},
+                {"switches", nullptr}}},
+              {"placement", nullptr},
+              {"interrupted_move", false},
+              {"paused", survey.paused_until.has_value()},
+              {"paused_until", survey.paused_until == kUntilResumed ? Json() : or_null(survey.paused_until)},
+              {"fences", Json::array()},
+              {"standing_fence", false},
+              {"moved_bytes", nullptr},
+              {"room", survey.layout ? room_report(*survey.layout) : Json()},
+              {"advice", nullptr},
+              {"acknowledged", survey.pool.config.acknowledged},
+              {"warnings", survey.warnings},
+              {"devices", devices_report(survey)}};
+  add_plan(report, plan);
+  add_read_stats(report);
+  return report;
+}
+
+void add_plan(Json& report, const Plan& plan) {
+  report["placement"] = placement_report(plan, !report["room"].is_null());
+  report["advice"] = advice_report(plan);
+}
+
+void add_read_stats(Json& report) {
+  for (Json& device : report["devices"]) device["read_stats"] = read_stats_report(report["uuid"], device["devid"]);
 }
 
 Json failed_pool_report(const Pool& pool, const std::string& error) {
@@ -142,7 +156,8 @@ Json failed_pool_report(const Pool& pool, const std::string& error) {
 
 Json absent_report(const std::vector<AbsentPool>& absent) {
   Json list = Json::array();
-  for (const AbsentPool& pool : absent) list.push_back({{"match", pool.match}, {"reason", pool.reason}});
+  for (const AbsentPool& pool : absent)
+    list.push_back({{"match", pool.match}, {"reason", pool.reason}, {"acknowledged", pool.acknowledged}});
   return list;
 }
 

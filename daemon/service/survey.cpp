@@ -127,7 +127,11 @@ Survey take_survey(const Pool& pool, const Store& store) {
   if (!btrfs) return survey;
   btrfs->read_features(survey.conditions);
   survey.free_space = btrfs->free_space();
-  if (geteuid() == 0) survey.layout = read_layout(*btrfs, survey.members, survey.conditions);
+  try {
+    if (geteuid() == 0) survey.layout = read_layout(*btrfs, survey.members, survey.conditions);
+  } catch (const Error&) {
+    if (filesystem.writable()) throw;
+  }
   return survey;
 }
 
@@ -147,8 +151,9 @@ std::string fingerprint_of(const Filesystem& filesystem) {
 Plan plan_for(const Survey& survey, PlanOptions options) {
   const PoolConfig& config = survey.pool.config;
   if (!survey.layout) {
-    const Blocker blocker{"not-root", "only root can read the chunk map",
-                          "Run tierd as root to see where metadata is."};
+    const Blocker blocker = geteuid() == 0 ? find_blockers({.read_only = true}, {}).front()
+                                           : Blocker{"not-root", "only root can read the chunk map",
+                                                     "Run tierd as root to see where metadata is."};
     return {
         .state = PlacementState::blocked, .reason = blocker.reason, .remedy = blocker.remedy, .blockers = {blocker}};
   }

@@ -110,7 +110,12 @@ std::vector<Event> undo(const Btrfs& btrfs, const Store& store, const UndoRecord
 
 std::optional<UndoRecord> find_leftover(const Filesystem& filesystem, const Store& store) {
   std::vector<std::string> texts;
-  if (const auto note = read_note(Btrfs(filesystem))) texts.push_back(*note);
+  try {
+    if (const auto note = read_note(Btrfs(filesystem))) texts.push_back(*note);
+  } catch (const Error&) {
+    // One that was forced read-only may be unable to read anything.
+    if (filesystem.writable()) throw;
+  }
   try {
     if (const auto records = store.undo_records(); records.contains(filesystem.uuid))
       texts.push_back(records.at(filesystem.uuid));

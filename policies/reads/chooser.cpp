@@ -34,6 +34,8 @@ std::optional<Switch> ReadChooser::decide(const ReadScene& scene) {
     if (!urgent_ && scene.offered.current != usual)
       return make_switch(scene, usual, "usual", "it suits equal, healthy disks best");
   }
+  if (scene.balancing) trial_.reset();
+  if (scene.balancing && sick_.empty()) return std::nullopt;
   if (trial_) return check_trial(scene, *trial_);
   if (!scene.load.in_use()) leader_.reset();
   if (!scene.load.in_use() || (!news && scene.now < next_look_)) return std::nullopt;

@@ -14,6 +14,7 @@ struct ReadScene {
   const std::vector<Mirror>& mirrors;
   const OfferedPolicies& offered;  // only those that may be written now
   Seconds now;
+  bool balancing = false;  // so most reads are nobody's in particular
 };
 
 struct Switch {

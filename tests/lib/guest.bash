@@ -49,12 +49,6 @@ add_emulated() {
   done
 }
 
-teardown() {
-  full_speed
-  [[ -n ${BATS_TEST_COMPLETED:-} ]] || tail -n 40 "$scratch/log" 2>/dev/null || true
-  close_scratch
-}
-
 reads_done() { awk '{print $1}' "/sys/block/${disks[$1 - 1]#/dev/}/stat"; }
 drop_caches() { sync && echo 3 >/proc/sys/vm/drop_caches; }
 

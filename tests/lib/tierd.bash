@@ -12,12 +12,17 @@ setup() {
   mkdir "$scratch/etc"
   config=$scratch/etc/tierd.yaml
   : >"$config"
+  export ASAN_OPTIONS=log_path=$scratch/sanitizer:verify_asan_link_order=0 UBSAN_OPTIONS=log_path=$scratch/sanitizer
   tierd=("$TIERD_BUILD/tierd" --config "$config" --state-dir "$scratch/state" --runtime-dir "$scratch/run")
 }
 
 teardown() {
+  local findings
+  ! declare -F full_speed >/dev/null || full_speed
   [[ -n ${BATS_TEST_COMPLETED:-} ]] || tail -n 40 "$scratch/log" 2>/dev/null || true
+  findings=$(grep -shA 30 -E 'ERROR: |runtime error' "$scratch"/sanitizer.* || true)
   close_scratch
+  same "$findings" ''
 }
 
 tierd() { "${tierd[@]}" "$@"; }
@@ -52,7 +57,7 @@ shows() { same "$(shown "$1")" "$2"; }
 # faulty FAULT CALLS N: sets the words of a tierd command whose Nth such call goes wrong; see tools/faults.cpp
 faulty() {
   : >"$scratch/calls"
-  faulty=(env "LD_PRELOAD=$TIERD_BUILD/faults.so" ASAN_OPTIONS=verify_asan_link_order=0 "FAULT=$1" "FAULT_CALLS=$2"
+  faulty=(env "LD_PRELOAD=$TIERD_BUILD/faults.so" "FAULT=$1" "FAULT_CALLS=$2"
     "FAULT_AT=$3" "FAULT_LOG=$scratch/calls" "${tierd[@]}")
 }
 

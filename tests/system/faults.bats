@@ -60,3 +60,23 @@ one_stray() {
   metadata_on 1 2
   unharmed
 }
+
+@test "a reserve that fails or is killed while it is built leaves nothing behind" {
+  make_pool raid1/raid1 hdd:200G hdd:200G
+  fill_pool
+  fallocate -l 40G "$pool/deleted" && fallocate -l 2G "$pool/last" && rm "$pool/deleted"
+  btrfs filesystem sync "$pool" && btrfs balance start -dusage=0 "$pool"
+  add_disks ssd:20G ssd:20G
+  remember_pool
+  used=$(df --output=used -BG "$pool")
+  for fault in fail:1 fail:20 kill:2 kill:20; do
+    faulty "${fault%:*}" fallocate "${fault#*:}"
+    run "${faulty[@]}" apply "$pool"
+    same "$(wc -l <"$scratch/calls")" "${fault#*:}"
+    exits 0 tierd restore "$pool"
+    unharmed
+    same "$(df --output=used -BG "$pool")" "$used"
+  done
+  exits 0 tierd apply "$pool"
+  metadata_on 3 4
+}

@@ -93,6 +93,8 @@ waits_for() {
 
 @test "a small fix waits until the HDDs are awake" {
   common_pool
+  mount -o remount,nodiscard "$pool"
+  sync -f "$pool"
   manage 'mover: {start_delay: 2s, asleep_after: 1s}'
   start_daemon
   waits_for 'until the HDDs are awake'
@@ -115,4 +117,22 @@ waits_for() {
   start_daemon
   eventually 30 shows .placement.waiting_for budget
   metadata_on 1 2
+}
+
+@test "a long migration leaves free space in sight of a pruner, and does not begin while snapper runs" {
+  make_pool raid1/raid1 hdd:500G hdd:500G
+  workload metadata "$pool/much" 560
+  btrfs filesystem sync "$pool"
+  add_disks ssd:32G ssd:32G
+  sizes_before=$(sizes) free_before=$(free_gib)
+  cp "$(command -v sleep)" "$scratch/snapper"
+  in_background "$scratch/snapper" 600
+  snapper=$job
+  manage
+  faulty hang balance 1
+  in_background "${faulty[@]}" run &>>"$scratch/log"
+  waits_for 'waiting for snapper'
+  kill_with_children "$snapper"
+  eventually 60 test -s "$scratch/calls"
+  holds "$(free_gib) >= 0.9 * $free_before"
 }

@@ -37,7 +37,8 @@ load ../lib/tierd
   make_pool raid1/raid1 hdd:4T hdd:4T
   fill_pool
   fallocate -l 120G "$pool/deleted"
-  fallocate -l 3G "$pool/last"
+  workload allocate "$pool/gaps" 9000 0.4
+  rm "$pool"/gaps/*[13579]
   rm "$pool/deleted"
   btrfs filesystem sync "$pool"
   btrfs balance start -dusage=0 "$pool"

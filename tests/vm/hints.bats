@@ -121,3 +121,19 @@ load ../lib/guest
   exits 1 tierd migrate --check-kernel "$release" --root "$scratch"
   says "$output" 'cannot tell: hints'
 }
+
+@test "each sysfs write fails once, and the next run converges" {
+  emulated_pool raid1/raid1 hdd hdd
+  add_emulated ssd:40G ssd:40G
+  for at in 1 2 3; do
+    faulty fail sysfs $at
+    exits 1 "${faulty[@]}" migrate "$pool"
+    says "$output" 'Input/output error'
+    echo pid >"$sysfs/read_policy"
+    echo 0 >"$sysfs/devinfo/3/type"
+    rm -rf "$scratch/state"
+  done
+  exits 0 tierd migrate "$pool"
+  hints_are 0 0 1 1
+  metadata_on 3 4
+}

@@ -1,0 +1,108 @@
+#include "service/metrics.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "base/text.hpp"
+#include "policies/plan.hpp"
+#include "policies/reads/health.hpp"
+
+namespace tierd {
+namespace {
+
+std::string label(const char* key, const std::string& value) {
+  std::string text = std::string(key) + "=\"";
+  for (const char letter : printable(value)) text.append(letter == '"' || letter == '\\' ? "\\" : "").append(1, letter);
+  return text + "\"";
+}
+
+class Exposition {
+ public:
+  // An unknown value gives no sample.
+  void add(const std::string& metric, const char* help, const std::string& labels, const Json& value,
+           double scale = 1) {
+    if (value.is_null()) return;
+    std::string& family = families_[metric];
+    if (family.empty())
+      family = fmt::format("# HELP tierd_{0} {1}\n# TYPE tierd_{0} {2}\n", metric, help,
+                           metric.ends_with("_total") ? "counter" : "gauge");
+    const double number = value.is_boolean() ? (value ? 1 : 0) : value.get<double>() * scale;
+    family += fmt::format("tierd_{}{} {}\n", metric, labels.empty() ? "" : "{" + labels + "}", number);
+  }
+
+  template <class Enum>
+  void add_states(const std::string& metric, const char* help, const std::string& labels, const Json& current) {
+    for (const char* state : names_of(Enum{}))
+      add(metric, help, labels + "," + label("state", state), current == state);
+  }
+
+  std::string text() const {
+    return join(families_, "", [](const auto& family) { return family.second; });
+  }
+
+ private:
+  std::map<std::string, std::string> families_;
+};
+
+void add_device(Exposition& out, const std::string& pool, const Json& device, const Json& fences) {
+  const std::string id = pool + "," + label("devid", device["devid"].dump());
+  out.add("device_info", "What a device is.",
+          join(std::array{id, label("path", text_of(device["path"])), label("class", device["class"]),
+                          label("role", device["role"])},
+               ","),
+          1);
+  out.add_states<Health>("device_health", "1 for the device's health.", id, device["health"]);
+  out.add("device_read_latency_seconds", "Mean time of recent reads.", id, device["read_latency_ms"], 0.001);
+  double fenced = 0;
+  for (const Json& fence : fences)
+    fenced +=
+        fence["devid"] == device["devid"] ? fence["from_bytes"].get<double>() - fence["to_bytes"].get<double>() : 0;
+  out.add("device_fenced_bytes", "How far tierd has the device shrunk.", id, fenced);
+}
+
+void add_pool(Exposition& out, const Json& pool) {
+  const std::string id = label("uuid", pool["uuid"]);
+  const auto with = [&](const char* key, const std::string& value) { return id + "," + label(key, value); };
+  const Json& placement = pool["placement"];
+  out.add("filesystem_info", "Where a filesystem is.",
+          with("mount", pool["mount"]) + "," + label("label", pool["label"]), 1);
+  out.add("managed", "1 if the config lists it.", id, pool["managed"]);
+  const Json& policies = pool["kernel"]["read_policies"];
+  for (const std::string feature : {"hints", "round-robin", "devid", "queue", "queue-adaptive"}) {
+    const bool offered = feature == "hints" ? pool["kernel"]["hints"] == true
+                                            : std::count(policies.begin(), policies.end(), feature) > 0;
+    out.add("kernel_feature", "1 if the kernel offers it.", with("feature", feature), offered);
+  }
+  out.add("read_policy_info", "The read policy in force.", with("policy", pool["read_policy"]["current"]), 1);
+  out.add("read_policy_switches_total", "Read policy switches since the mount or the daemon's start.", id,
+          pool["read_policy"]["switches"]);
+  out.add_states<PlacementState>("placement_state", "1 for the state of the placement.", id, placement["state"]);
+  out.add("placement_state_age_seconds", "Time in that state.", id, placement["state_age_seconds"]);
+  for (const std::string kind : {"metadata", "data"}) {
+    out.add("misplaced_bytes", "Length of the chunks on the wrong devices.", with("kind", kind),
+            placement["misplaced_" + kind + "_bytes"]);
+  }
+  if (!pool["room"].is_null())
+    out.add("ssd_headroom_bytes", "More metadata that fits on the SSDs.", id, pool["room"]["ssd_headroom_bytes"]);
+  out.add("moved_bytes_total", "Bytes moved since the mount or the daemon's start.", id, pool["moved_bytes"]);
+  out.add("blockers", "Number of reasons why nothing may move.", id, placement["blockers"].size());
+  for (const Json& blocker : placement["blockers"])
+    out.add("blocker_info", "A reason why nothing may move.", with("code", blocker["code"]), 1);
+  out.add("paused", "1 while moves are paused.", id, pool["paused"]);
+  out.add("fences", "Number of devices that tierd has shrunk.", id, pool["fences"].size());
+  out.add("interrupted_move", "1 if a move could not be undone.", id, pool["interrupted_move"]);
+  for (const Json& device : pool["devices"]) add_device(out, id, device, pool["fences"]);
+}
+
+}  // namespace
+
+std::string metrics_text(const Json& view, Seconds sampled_at) {
+  Exposition out;
+  out.add("last_sample_timestamp_seconds", "When the daemon last sampled the disks.", "", sampled_at);
+  out.add("absent_filesystems", "Number of listed filesystems that are not mounted.", "", view["absent"].size());
+  for (const Json& pool : view["filesystems"]) add_pool(out, pool);
+  return out.text();
+}
+
+}  // namespace tierd

@@ -1,0 +1,30 @@
+complete -c tierd -l config -r -d 'The config file'
+complete -c tierd -l state-dir -r -d 'Where the database is'
+complete -c tierd -l runtime-dir -r -d 'Where the control socket is'
+complete -c tierd -f -n __fish_use_subcommand -a run -d 'Run the daemon in the foreground'
+complete -c tierd -f -n __fish_use_subcommand -a status -d 'Say whether all is well'
+complete -c tierd -f -n __fish_use_subcommand -a plan -d 'Show what would be done and why'
+complete -c tierd -f -n __fish_use_subcommand -a apply -d 'Move chunks now'
+complete -c tierd -f -n __fish_use_subcommand -a restore -d 'Undo every temporary change'
+complete -c tierd -f -n __fish_use_subcommand -a migrate -d 'Catch up after a kernel change'
+complete -c tierd -f -n __fish_use_subcommand -a pause -d 'End any move, and start none'
+complete -c tierd -f -n __fish_use_subcommand -a resume -d 'End a pause'
+complete -c tierd -f -n __fish_use_subcommand -a pin -d 'Hold the read policy'
+complete -c tierd -f -n __fish_use_subcommand -a unpin -d 'Hand the read policy back'
+complete -c tierd -f -n __fish_use_subcommand -a history -d 'Show every decision'
+complete -c tierd -f -n __fish_use_subcommand -a init -d 'Make a config from the live state'
+complete -c tierd -f -n __fish_use_subcommand -a check -d 'One line and a Nagios exit code'
+complete -c tierd -f -n __fish_use_subcommand -a config -d 'Validate the config'
+complete -c tierd -f -n __fish_use_subcommand -a hooks -d 'Test the hooks'
+complete -c tierd -n '__fish_seen_subcommand_from plan' -l add -r
+complete -c tierd -n '__fish_seen_subcommand_from migrate' -l check-kernel -r
+complete -c tierd -n '__fish_seen_subcommand_from run migrate' -l dry-run
+complete -c tierd -n '__fish_seen_subcommand_from pause pin' -l for -r
+complete -c tierd -n '__fish_seen_subcommand_from status plan apply restore migrate history' -l json
+complete -c tierd -n '__fish_seen_subcommand_from migrate' -l root -r
+complete -c tierd -n '__fish_seen_subcommand_from history' -l since -r
+complete -c tierd -n '__fish_seen_subcommand_from status' -l watch
+complete -c tierd -n '__fish_seen_subcommand_from init' -l write
+complete -c tierd -f -n '__fish_seen_subcommand_from config' -a check
+complete -c tierd -f -n '__fish_seen_subcommand_from hooks' -a test
+complete -c tierd -n '__fish_seen_subcommand_from pin' -a 'pid round-robin devid: queue queue-adaptive'

@@ -1,0 +1,12 @@
+find_program(SCDOC scdoc)
+if(NOT SCDOC)
+  message(WARNING "scdoc is not installed, so there will be no man pages")
+  return()
+endif()
+
+foreach(page tierd.8 tierd.yaml.5)
+  add_custom_command(OUTPUT ${page} COMMAND ${SCDOC} < ${CMAKE_CURRENT_SOURCE_DIR}/${page}.scd > ${page} DEPENDS ${page}.scd)
+  string(REGEX MATCH ".$" section ${page})
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
+endforeach()
+add_custom_target(man ALL DEPENDS tierd.8 tierd.yaml.5)

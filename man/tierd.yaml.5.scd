@@ -1,0 +1,124 @@
+tierd.yaml(5)
+
+# NAME
+
+tierd.yaml - the config of tierd
+
+# DESCRIPTION
+
+_/etc/tierd/tierd.yaml_ is read first, then _conf.d/\*.yaml_ beside it in byte
+order of their names. *filesystems* and *hooks* add up; for any other key the
+last value counts. *defaults* apply to every entry, whichever file has them.
+
+An unknown or repeated key or a bad value is an error with its file and line.
+A file may be 1 MiB long and 32 levels deep. Sizes are such as *10G* or
+*10 GiB* (*GB* is decimal), and times such as *90s* or *1h30m*.
+
+# TOP-LEVEL KEYS
+
+*interval* (1s)
+	How often disks are sampled.
+
+*filesystems*
+	A list of entries. Only these are changed; all others are observed.
+
+*defaults*
+	Any key of an entry but *match*.
+
+*metrics*
+	*textfile* (auto) is the Prometheus file: a path, *off*, or *auto* for
+	_/run/tierd/tierd.prom_. *interval* (15s) is how often it is replaced.
+
+*hooks*
+	A list. *command* is a program's absolute path and its arguments, as a list;
+	it gets the event as JSON on standard input. It is killed after *timeout*
+	(30s). *events* is *alerts* (the default: warnings and changes of health) or
+	*all*. No hook is run if anyone but root or the invoking user can write a
+	config file or a folder above it.
+
+# KEYS OF AN ENTRY
+
+*match*
+	A mount point, *UUID=*... or *LABEL=*....
+
+*devices*
+	From a devid or a device's path to a role, or to *role* and *class* (*ssd*,
+	*hdd* or *unknown*). The roles are *prefer-data*, *prefer-metadata*,
+	*metadata-only*, *data-only*, *prefer-none* and *none*. A device that is not
+	listed keeps the hint that it has, or else is detected. An entry by devid
+	stays with the disk that first had it.
+
+*placement* (auto)
+	*auto*, *hints-only* (never shrink a device or reserve space) or *off*.
+
+*standing_fence* (false)
+	While the daemon runs, keep the devices not meant for data shrunk, so that
+	striped data is not written twice.
+
+*read_policy* (auto)
+	*auto*, *off*, or one of *pid*, *round-robin*[:_BYTES_], *devid*:_N_, *queue*
+	and *queue-adaptive*. Where the kernel lacks it, the nearest is set.
+
+*queue_safe_when_degraded* (false)
+	This kernel's queue policies do not crash with a device missing, so one that
+	is in force may stay. tierd still never sets one then.
+
+*readahead_cap* (off)
+	The filesystem's readahead window while a disk is slow or stalled.
+
+*acknowledge*
+	Codes of known problems, as *tierd check* prints them, that should not count.
+
+*mover*
+	The keys below.
+
+# KEYS OF MOVER
+
+*min_free* (5GiB)
+	The least free space in *df* while devices are shrunk or space is reserved.
+
+*allow_quotas* (false)
+	Move although quota groups are on, which can make a move very slow.
+
+The rest bind the daemon, but not *tierd apply*.
+
+*start_delay* (5m)
+	The wait after the daemon's start, a mount, a resume or a change of members.
+
+*duty_cycle* (100%)
+	The most of the time to spend moving.
+
+*max_defer* (30m)
+	The longest wait before each move for readers that the last one slowed down,
+	or for the cleanup of deleted snapshots.
+
+*windows*
+	Local times in which moves may begin, such as *22:00-06:00*,
+	*mon-fri 01:00-05:00* or *sat,sun*. By default, any time.
+
+*daily_budget* (32GiB)
+	The most to move in a day once the pool has converged, or *off*.
+
+*asleep_after* (2m)
+	HDDs idle for this long may be asleep, so a fix of up to 512 MiB waits until
+	something else wakes them. Or *off*.
+
+*on_battery* (false)
+	Move on battery power too.
+
+# EXAMPLE
+
+```
+filesystems:
+  - match: /srv/pool
+    devices:
+      1: prefer-data
+      3: {role: prefer-metadata, class: ssd}
+    mover: {duty_cycle: 50%, windows: ['22:00-06:00']}
+hooks:
+  - command: [/usr/libexec/tierd/mail-root]
+```
+
+# SEE ALSO
+
+*tierd*(8)
