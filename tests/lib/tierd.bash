@@ -79,3 +79,18 @@ common_pool() {
 
 # As someone's maintenance job does. The metadata lands on the roomiest devices.
 scatter_metadata() { btrfs balance start --enqueue -m "$pool" >/dev/null; }
+
+# in_turns WORD...: prints them once for each round of a benchmark, reversed in every other round
+in_turns() {
+  local round
+  for ((round = 0; round < ${BENCH_REPEATS:-3}; round++)); do
+    if ((round % 2)); then printf '%s\n' "$@" | tac; else printf '%s\n' "$@"; fi
+  done
+}
+
+# Prints the seconds that a command takes.
+timed() {
+  local began=$EPOCHREALTIME
+  "$@" >/dev/null
+  awk "BEGIN {print $EPOCHREALTIME - $began}"
+}

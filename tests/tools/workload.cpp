@@ -1,5 +1,6 @@
 // What users do to a pool. Any failed call ends it with status 1. Timed work also ends on SIGTERM.
 //   metadata DIR MIB            adds that much metadata, as extended attributes
+//   leaves DIR COUNT            files whose inodes each lie in a leaf of their own
 //   files DIR COUNT             a tree of small files, which btrfs keeps in its metadata
 //   allocate DIR MIB_PER_S SECONDS [KEEP_MIB]   allocates without writing, deleting the oldest beyond KEEP_MIB
 //   churn DIR SECONDS           writes, replaces and deletes small and large files, 100 MiB at most at a time
@@ -36,11 +37,11 @@ void write_file(const std::string& path, const std::string& content) {
   if (!write_all(create(path).get(), content)) fail_with_errno("cannot write " + path);
 }
 
-void add_metadata(const std::string& folder, size_t mebibytes) {
+void add_metadata(const std::string& folder, size_t files, int leaves_each) {
   const std::string one_leaf(15'000, 'm');
-  for (size_t index = 0; index < mebibytes && !stopped; ++index) {
+  for (size_t index = 0; index < files && !stopped; ++index) {
     const Fd file = create(folder + "/" + std::to_string(index));
-    for (int leaf = 0; leaf < 64; ++leaf) {
+    for (int leaf = 0; leaf < leaves_each; ++leaf) {
       const std::string key = "user." + std::to_string(leaf);
       if (fsetxattr(file.get(), key.c_str(), one_leaf.data(), one_leaf.size(), 0) != 0) fail_with_errno("setxattr");
     }
@@ -133,7 +134,8 @@ void run(const std::vector<std::string>& arguments) {
   const auto amount = [&](size_t index) { return std::stod(arguments.at(index)); };
   if (work == "read") return measure_reads(path, count(2), amount(3), arguments.back() == "sequential");
   make_directories(path);
-  if (work == "metadata") return add_metadata(path, count(2));
+  if (work == "metadata") return add_metadata(path, count(2), 64);
+  if (work == "leaves") return add_metadata(path, count(2), 2);
   if (work == "files") return add_files(path, count(2));
   if (work == "allocate") return allocate(path, amount(2), amount(3), arguments.size() > 4 ? count(4) : ~size_t{0});
   if (work == "churn") return churn(path, amount(2));

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/simulator/simulator.hpp"
+#include <malloc.h>
 
 namespace tierd {
 namespace {
@@ -168,6 +169,19 @@ TEST(Health, NewErrorsMakeADiskSlow) {
   EXPECT_FALSE(watch.judge({}));
   watch.take({.own = DiskCounters{}, .errors = 9}, 2, 5);
   EXPECT_EQ(watch.judge({}).value_or(Event{}).message, "slow: btrfs counted 2 new errors on it");
+}
+
+TEST(Steering, KeepsNoMoreInMemoryAfter720Hours) {
+  Simulator simulator({kHdd, kHdd}, kPair, 1);
+  size_t after_a_day = 0;
+  for (int hour = 0; hour < 720; ++hour) {
+    simulator.disk(1) = hour % 2 == 0 ? kSick : kHdd;
+    simulator.run({2}, kMinute);
+    simulator.run({0}, kHour - kMinute);
+    simulator.log.clear();
+    if (hour == 23) after_a_day = mallinfo2().uordblks;
+  }
+  EXPECT_LE(mallinfo2().uordblks, after_a_day + 4 * KiB);
 }
 
 // Idle spells with spin-down, bursts, streams, scrubs, writes, cache hits and misses, and the odd hiccup.
