@@ -164,3 +164,15 @@ load ../lib/tierd
   says "$(tierd plan "$pool" --add ssd:500G)" '50% of metadata reads stay on HDDs'
   exits 2 tierd plan "$pool" --add 500G
 }
+
+@test "raid10 metadata moves as far as is safe" {
+  make_pool raid10/raid10 hdd:200G hdd:200G hdd:200G hdd:200G
+  fill_pool
+  add_disks ssd:64G ssd:64G
+  remember_pool
+  run tierd apply "$pool"
+  [[ $status == [03] ]]
+  same "$(holders Metadata)" '5 6'
+  data_on 1 2 3 4
+  unharmed
+}
