@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # pool.bash sets the variables
+# shellcheck shell=bash
 # What btrfs-progs says of the pool. Nothing here asks tierd.
 
 fail() {

@@ -69,7 +69,6 @@ make_pool() {
 mount_pool() {
   mount -t btrfs -o "$(printf 'device=%s,' "${disks[@]}")noatime${1:+,$1}" "${disks[0]}" "$pool"
   uuid=$(btrfs filesystem show "$pool" | sed -n 's/.*uuid: //p')
-  # shellcheck disable=SC2034 # for the tests
   sysfs=/sys/fs/btrfs/$uuid
 }
 

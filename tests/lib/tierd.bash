@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # pool.bash sets the variables
+# shellcheck shell=bash
 # What every test file loads: runs tierd with a config, state and runtime folder of the test's own.
 # shellcheck source=tests/lib/pool.bash
 source "${BASH_SOURCE[0]%/*}/pool.bash"

@@ -12,7 +12,7 @@ load ../lib/tierd
   promtool check metrics <"$scratch/m.prom"
   grep -E '^tierd_moved_bytes_total.* [1-9]' "$scratch/m.prom"
   grep -F "tierd_device_health{uuid=\"$uuid\",devid=\"4\"" "$scratch/m.prom"
-  for metric in $(grep -oh '\btierd_[a-z_]*' "$scratch/m.prom" etc/prometheus/alerts.yml | sort -u); do
+  grep -oh '\btierd_[a-z_]*' "$scratch/m.prom" etc/prometheus/alerts.yml | sort -u | while read -r metric; do
     grep -qF "\`$metric\`" docs/monitoring.md || fail "$metric is not documented"
   done
   promtool test rules tests/system/alerts_test.yml

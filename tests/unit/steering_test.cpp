@@ -1,8 +1,8 @@
 // The real decision code against simulated disks.
 #include <gmock/gmock.h>
+#include <malloc.h>
 
 #include "tests/simulator/simulator.hpp"
-#include <malloc.h>
 
 namespace tierd {
 namespace {
