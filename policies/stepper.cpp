@@ -94,7 +94,8 @@ std::optional<Step> Stepper::compaction_step(Kind stray_kind) {
   std::ranges::sort(outermost, std::greater{});
   outermost.resize(std::min(outermost.size(), kTried));
   // A small chunk would split the hole, and leave too little of it for a large one.
-  std::ranges::stable_partition(outermost, [](const auto& entry) { return entry.second->kind != Kind::system; });
+  std::stable_partition(outermost.begin(), outermost.end(),
+                        [](const auto& entry) { return entry.second->kind != Kind::system; });
   for (const auto& [offset, chunk] : outermost) {
     // Striped data would only take the hole's place again.
     if (chunk->kind == Kind::data && scene_.allocator.shape(Kind::data).striped) continue;

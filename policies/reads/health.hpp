@@ -54,7 +54,7 @@ class HealthWatch {
 
   void follow_silence(const Reading& before, Seconds previous_time);
   std::optional<Event> judge_latency(const std::optional<Sample>& peer);
-  std::optional<Event> fall_ill(Health verdict, const char* cause, const std::string& reason, Seconds service_time);
+  std::optional<Event> fall_ill(Health health, const char* cause, const std::string& reason, Seconds service_time);
   std::optional<Event> recover();
   Event verdict(Health health, const char* cause, const std::string& reason);
 
