@@ -8,7 +8,7 @@ function(install_configured file destination name type)
   install(${type} ${CMAKE_CURRENT_BINARY_DIR}/${file} DESTINATION ${destination} RENAME ${name})
 endfunction()
 
-set(examples ${CMAKE_INSTALL_DATADIR}/tierd)
+set(examples ${CMAKE_INSTALL_DOCDIR}/examples)
 install_configured(tierd.service lib/systemd/system tierd.service FILES)
 install_configured(kernel-postinst ${TIERD_SYSCONFDIR}/kernel/postinst.d tierd PROGRAMS)
 install_configured(tierd.openrc ${examples} tierd.openrc PROGRAMS)

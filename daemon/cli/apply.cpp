@@ -27,7 +27,7 @@ int apply_to(const Pool& pool, const Paths& paths, Console& console) {
   for (const Advice& advice : plan.advice)
     console.tell((advice.urgent ? "warning: " : "note: ") + advice.message + ". " + advice.remedy);
   if (plan.state == PlacementState::pending) {
-    console.tell("interrupted, with every device at its full size; still " + plan.reason);
+    console.tell("stopped, with every device at its full size; still " + plan.reason);
   } else {
     console.tell(name(plan.state) + ": " + plan.reason + (plan.remedy.empty() ? "" : ". " + plan.remedy));
   }

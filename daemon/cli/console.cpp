@@ -36,6 +36,14 @@ void Console::report(const Event& event) {
 
 Supervisor::Verdict Console::consider(const Survey& /*survey*/, const Plan& plan) {
   if (chunks_left_ == 0) tell(plan.reason);
+  // The daemon may keep pace with a writer for ever, but a command must end.
+  constexpr int kFruitlessMoves = 10;
+  if (plan.strays < fewest_left_) fruitless_moves_ = 0;
+  fewest_left_ = std::min(fewest_left_, plan.strays);
+  if (plan.steps.front().motive != Motive::compaction && ++fruitless_moves_ > kFruitlessMoves) {
+    tell("new chunks land on the wrong devices as fast as they are moved; run this again once the writing has ended");
+    return Verdict::leave;
+  }
   chunks_left_ = plan.strays;
   estimated_left_ = plan.estimate;
   step_began_ = uptime();

@@ -36,6 +36,8 @@ class Console : public Supervisor {
 
   size_t chunks_done_ = 0;
   size_t chunks_left_ = 0;
+  size_t fewest_left_ = ~size_t{0};
+  int fruitless_moves_ = 0;
   Seconds estimated_done_ = 0;
   Seconds really_taken_ = 0;
   Seconds estimated_left_ = 0;

@@ -65,6 +65,14 @@ class Limits : public YAML::EventHandler {
   std::vector<std::pair<YAML::anchor_t, size_t>> open_;
 };
 
+// What an editor does not show.
+std::string unseen_cause(const std::string& text, const std::string& line) {
+  if (line.find('\t') != std::string::npos) return " (YAML indents with spaces, not tabs)";
+  if (text.find("\u00a0") != std::string::npos) return " (the file has a no-break space; retype it as a plain one)";
+  if (trimmed(line).find('\r') != std::string::npos) return " (its lines end in a bare CR; save it with LF or CRLF)";
+  return "";
+}
+
 std::string advice(const std::string& typo, const std::vector<std::string>& known) {
   const auto nearest = nearest_word(typo, known);
   return nearest ? "did you mean '" + *nearest + "'?" : "expected one of: " + join(known);
@@ -83,11 +91,9 @@ Node Node::parse(const std::string& text, const std::string& file) {
   } catch (const YAML::Exception& error) {
     const auto lines = split(text, '\n');
     const size_t line = std::min<size_t>(std::max(error.mark.line, 0), lines.size() - 1);
-    const bool has_tab = lines[line].find('\t') != std::string::npos;
     // yaml-cpp's own depth limit, which it meets first in flow style, calls itself "bad file".
     const std::string problem = error.msg == YAML::ErrorMsg::BAD_FILE ? "nested over 32 levels deep" : error.msg;
-    throw UsageError(file + ":" + std::to_string(line + 1) + ": " + problem +
-                     (has_tab ? " (YAML indents with spaces, not tabs)" : ""));
+    throw UsageError(file + ":" + std::to_string(line + 1) + ": " + problem + unseen_cause(text, lines[line]));
   }
 }
 

@@ -29,7 +29,7 @@ std::set<std::string> enabled_options(const std::string& config) {
 template <class Words>
 std::set<std::string> found_in(const std::string& text, const Words& wanted, const std::string& ending) {
   std::set<std::string> found;
-  for (const std::string word : wanted) {
+  for (const char* word : wanted) {
     if (text.find(word + ending) != std::string::npos) found.insert(word);
   }
   return found;

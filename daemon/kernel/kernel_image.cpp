@@ -21,8 +21,7 @@ constexpr Bytes kLargestKernel = 512 * MiB;
 
 size_t little_endian(std::string_view bytes) {
   size_t value = 0;
-  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte)
-    value = value << 8U | static_cast<unsigned char>(*byte);
+  for (size_t index = bytes.size(); index-- > 0;) value = value << 8U | static_cast<unsigned char>(bytes[index]);
   return value;
 }
 

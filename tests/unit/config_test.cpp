@@ -54,6 +54,8 @@ TEST(Config, EachFaultIsNamedWithItsLine) {
       {"filesystems: [match: /a, match: /a/]", "already listed"},
       {"defaults: {devices: {1: none, 01: none}}", "listed twice"},
       {"defaults:\n\tplacement: off", "tabs"},
+      {"interval:\u00a01s\ndefaults: {}", "no-break space"},
+      {"interval: 1s\rdefaults: {}\r", "bare CR"},
       {"a: " + std::string(40, '[') + std::string(40, ']'), "32 levels"},
       {std::string(MiB + 1, '#'), "1 MiB"}};
   for (const auto& [text, expected] : cases) EXPECT_THAT(complaint(text), HasSubstr(expected));
