@@ -96,6 +96,9 @@ _/var/lib/tierd/tierd.db_
 _/run/tierd_
 	The control socket, the metrics, and the read settings to go back to.
 
+_/run/tierd-locks_
+	Keeps two tierd processes from acting on one filesystem.
+
 # SEE ALSO
 
 *tierd.yaml*(5), *btrfs-balance*(8), and the pages in _/usr/share/doc/tierd_

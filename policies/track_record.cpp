@@ -72,7 +72,7 @@ Event TrackRecord::judge_move(const Step& step, const Layout& before, const Layo
   }
   const auto added = new_chunks(before, after, chunk.kind);
   for (const Chunk* landed : added) {
-    const bool stayed = step.motive == Motive::compaction && landed->devids() == chunk.devids();
+    const bool stayed = step.motive == Motive::compaction && compacts(chunk, *landed);
     if (stayed || improves(after, chunk, *landed) || plugs_hole(chunk, *landed)) continue;
     // Writers add data chunks too. The first is the move's own, or as good a test of the prediction.
     if (chunk.kind == Kind::data && landed != added.front()) break;

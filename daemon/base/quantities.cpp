@@ -52,7 +52,7 @@ Bytes parse_size(const std::string& text) {
     // A small bare number is more likely a forgotten unit than a count of bytes.
     const bool plainly_bytes = term.unit.empty() && (term.number == 0 || term.number >= 4096);
     const auto unit = plainly_bytes ? 1 : size_unit(term.unit);
-    if (unit && term.number * *unit < real(1024 * 1024 * TiB)) return static_cast<Bytes>(term.number * *unit);
+    if (unit && term.number * *unit < real(MiB * TiB)) return static_cast<Bytes>(term.number * *unit);
   }
   throw UsageError("'" + text + "' is not a size such as 512M or 10 GiB");
 }

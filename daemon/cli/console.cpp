@@ -38,9 +38,11 @@ Supervisor::Verdict Console::consider(const Survey& /*survey*/, const Plan& plan
   if (chunks_left_ == 0) tell(plan.reason);
   // The daemon may keep pace with a writer for ever, but a command must end.
   constexpr int kFruitlessMoves = 10;
+  const bool moved = !events_.empty() && events_.back().kind == "move" && events_.back().reason != "stuck" &&
+                     events_.back().reason != name(Motive::compaction);
   if (plan.strays < fewest_left_) fruitless_moves_ = 0;
   fewest_left_ = std::min(fewest_left_, plan.strays);
-  if (plan.steps.front().motive != Motive::compaction && ++fruitless_moves_ > kFruitlessMoves) {
+  if (moved && plan.strays >= chunks_left_ && ++fruitless_moves_ > kFruitlessMoves) {
     tell("new chunks land on the wrong devices as fast as they are moved; run this again once the writing has ended");
     return Verdict::leave;
   }

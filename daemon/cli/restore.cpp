@@ -13,13 +13,13 @@ namespace {
 int restore(const Filesystem& filesystem, const Paths& paths, Console& console) {
   const auto acting = wait_for_turn(filesystem, console);
   if (!acting) return kNotReached;
+  undo_leftover(filesystem, Store(paths.state_dir), console, kPatienceForUndo);
   // A running daemon puts its own read settings back when it stops.
   if (const auto steering = Lock::try_take(filesystem.uuid, Lock::Purpose::steering)) {
     ReadControl control = ReadControl::on_file(filesystem, paths.runtime_dir);
     control.unpin();
     for (const Event& change : control.restore()) console.report(change);
   }
-  undo_leftover(filesystem, Store(paths.state_dir), console, kPatienceForUndo);
   if (!console.changed()) console.tell("nothing to restore");
   return kDone;
 }

@@ -1,31 +1,39 @@
 #include "kernel/lock.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <array>
 
 #include "base/error.hpp"
-#include "kernel/sysfs.hpp"
 
 namespace tierd {
 namespace {
 
-Fd locked(const std::string& uuid, Lock::Purpose purpose, int mode) {
-  constexpr std::array files{"allocation", "devinfo", "features", "devices"};
-  const std::string path = Sysfs(uuid).path(files.at(static_cast<size_t>(purpose)));
-  Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) fail_with_errno("cannot open " + path);
-  if (flock(file.get(), mode | LOCK_NB) == 0) return file;
-  if (errno != EWOULDBLOCK) fail_with_errno("cannot lock " + path);
-  return {};
+constexpr const char* kFolder = "/run/tierd-locks";
+
+std::string path_of(const std::string& uuid, Lock::Purpose purpose) {
+  constexpr std::array names{"acting", "waiting", "pausing", "steering"};
+  return std::string(kFolder) + "/" + uuid + "." + names.at(static_cast<size_t>(purpose));
 }
 
 }  // namespace
 
 std::optional<Lock> Lock::try_take(const std::string& uuid, Purpose purpose) {
-  Fd file = locked(uuid, purpose, LOCK_EX);
-  return file ? std::optional(Lock(std::move(file))) : std::nullopt;
+  mkdir(kFolder, 0700);
+  const std::string path = path_of(uuid, purpose);
+  Fd file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (!file) fail_with_errno("cannot open " + path);
+  struct flock whole = {.l_type = F_WRLCK};
+  if (fcntl(file.get(), F_OFD_SETLK, &whole) == 0) return Lock(std::move(file));
+  if (errno != EAGAIN && errno != EACCES) fail_with_errno("cannot lock " + path);
+  return std::nullopt;
 }
 
-bool Lock::is_taken(const std::string& uuid, Purpose purpose) { return !locked(uuid, purpose, LOCK_SH); }
+bool Lock::is_taken(const std::string& uuid, Purpose purpose) {
+  const Fd file(open(path_of(uuid, purpose).c_str(), O_RDONLY | O_CLOEXEC));
+  struct flock whole = {.l_type = F_WRLCK};
+  return file && fcntl(file.get(), F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
+}
 
 }  // namespace tierd

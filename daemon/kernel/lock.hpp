@@ -1,5 +1,5 @@
-// Locks among tierd processes. They are flocks on the filesystem's sysfs files, so they hold whatever
-// runtime folder each process uses, leave nothing behind, and keep no mount busy.
+// Locks among tierd processes. They are in one fixed folder that only root can enter, so they hold whatever runtime
+// folder each process uses, and nobody else can take them.
 #pragma once
 
 #include <optional>

@@ -176,7 +176,7 @@ class Daemon {
     }
     for (auto& [uuid, gone] : std::exchange(pools_, std::move(current))) {
       recorder_.log(gone.pool.filesystem.path() + ": unmounted");
-      gone.reads->finish(Sysfs(uuid).instance() == gone.pool.filesystem.instance);
+      put_reads_back(gone);
       gone.placement->ask_to_stop();
       retired_.push_back(std::move(gone.placement));
     }
@@ -244,17 +244,18 @@ class Daemon {
             {"absent", absent_report(absent_)}};
   }
 
+  void put_reads_back(const Tended& tended) try {
+    const Filesystem& filesystem = tended.pool.filesystem;
+    tended.reads->finish(Sysfs(filesystem.uuid).instance() == filesystem.instance);
+  } catch (const Error& error) {
+    recorder_.log(error.what(), Severity::warning);
+  }
+
   bool shut_down() {
     closing_ = true;
     for (auto& [uuid, tended] : pools_) tended.placement->ask_to_stop();
     bool clean = true;
-    for (auto& [uuid, tended] : pools_) {
-      try {
-        tended.reads->finish(true);
-      } catch (const Error& error) {
-        recorder_.log(error.what(), Severity::warning);
-      }
-    }
+    for (auto& [uuid, tended] : pools_) put_reads_back(tended);
     for (auto& [uuid, tended] : pools_) clean &= tended.placement->finish();
     recorder_.log(clean ? "stopped" : "stopped, but a device is still shrunk; run `tierd restore`",
                   clean ? Severity::info : Severity::warning);

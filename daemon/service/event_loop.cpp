@@ -39,7 +39,13 @@ EventLoop::EventLoop(std::function<void(const std::string&)> on_error)
     std::unique_lock lock(mutex_);
     const auto tasks = std::exchange(posted_, {});
     lock.unlock();
-    for (const Handler& task : tasks) task();
+    for (const Handler& task : tasks) {
+      try {
+        task();
+      } catch (const std::exception& error) {
+        on_error_(error.what());
+      }
+    }
   });
 }
 

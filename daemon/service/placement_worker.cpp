@@ -15,6 +15,8 @@ namespace {
 
 constexpr Seconds kRetryAfterError = kMinute;
 constexpr Seconds kRetryBlockedUndo = 2;
+// A reserve keeps the mount busy, so it is not held through a longer rest.
+constexpr Seconds kLongestRestInRun = 10;
 
 // Read from sysfs alone, so that an idle pool is never even opened.
 std::string activity_signature(const Sysfs& sysfs) {
@@ -218,7 +220,6 @@ void PlacementWorker::observe(Survey survey) {
     if (news.alert) report(*news.alert);
     survey.to_remember.merge(news.to_remember);
   }
-  standing_.see_through(survey);
   gates_.observe(survey);
   for (const std::string& warning : survey.warnings) {
     if (pool_.managed && !warned_.contains(warning)) report({"config", "mismatch", warning, Severity::warning});
@@ -302,12 +303,13 @@ void PlacementWorker::advance() {
 
 Supervisor::Verdict PlacementWorker::consider(const Survey& survey, const Plan& plan) {
   observe(survey);
+  const Seconds began = uptime();
   for (bool waited = false;; waited = true) {
     if (stopping() || Lock::is_taken(survey.uuid(), Lock::Purpose::waiting)) return Verdict::leave;
     const auto wait = gates_.reason_to_wait(survey, plan);
     if (!wait && waited) return Verdict::plan_again;
     if (!wait) break;
-    if (!wait->brief) return Verdict::leave;
+    if (!wait->brief || uptime() - began > kLongestRestInRun) return Verdict::leave;
     publish_wait(plan, *wait);
     sleep_for(tunables::kWatchInterval);
   }

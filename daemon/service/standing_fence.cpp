@@ -9,15 +9,6 @@ std::vector<Fence> StandingFence::fences() const {
   return fences;
 }
 
-void StandingFence::see_through(Survey& survey) const {
-  if (!survey.layout) return;
-  for (Device& device : survey.layout->devices) {
-    for (const Fence& fence : fences()) {
-      if (fence.devid == device.id && fence.to == device.size) device.size = fence.from;
-    }
-  }
-}
-
 void StandingFence::set(const std::vector<Fence>& wanted, const Survey& survey, const Store& store,
                         Supervisor& supervisor) {
   if (wanted == fences()) return;
@@ -27,7 +18,7 @@ void StandingFence::set(const std::vector<Fence>& wanted, const Survey& survey, 
       standing() ? std::exchange(acting_, std::nullopt) : Lock::try_take(survey.uuid(), Lock::Purpose::acting);
   if (!acting) return;
   if (const UndoRecord old = std::exchange(record_, {}); !old.fences.empty()) {
-    undo(btrfs, store, old, supervisor, 1);
+    undo(btrfs, store, old, supervisor, kPatienceForUndo);
     supervisor.report({"standing-fence", "lifted", "lifted the standing fence"});
   }
   if (wanted.empty()) return;

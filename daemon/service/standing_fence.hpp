@@ -10,9 +10,6 @@ class StandingFence {
  public:
   bool standing() const { return acting_.has_value(); }
   std::vector<Fence> fences() const;
-  // Gives the fenced devices their true sizes, so that plans are made as if it were lifted.
-  void see_through(Survey& survey) const;
-
   // Raises, changes or lifts it to match `wanted`.
   void set(const std::vector<Fence>& wanted, const Survey& survey, const Store& store, Supervisor& supervisor);
 

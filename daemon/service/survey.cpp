@@ -5,11 +5,13 @@
 #include <algorithm>
 
 #include "base/files.hpp"
+#include "kernel/note.hpp"
 #include "kernel/patched.hpp"
 #include "kernel/sysfs.hpp"
 #include "kernel/trees.hpp"
 #include "policies/goal.hpp"
 #include "service/pause.hpp"
+#include "store/undo_record.hpp"
 
 namespace tierd {
 namespace {
@@ -40,6 +42,18 @@ std::vector<Chunk*> worth_looking_up(Layout& layout) {
   return chunks;
 }
 
+// Plans are made as if tierd's own fences were lifted, since they will be before any step.
+void see_through_fences(const Btrfs& btrfs, Layout& layout) try {
+  const auto note = read_note(btrfs);
+  for (const FenceRecord& entry : note ? UndoRecord::parse(*note).fences : std::vector<FenceRecord>{}) {
+    for (Device& device : layout.devices) {
+      if (entry.fence.devid == device.id && entry.fence.to == device.size) device.size = entry.fence.from;
+    }
+  }
+} catch (const Error&) {
+  // Whoever looks for leftovers reports a record that cannot be read.
+}
+
 Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, Conditions& conditions) {
   Layout layout{.narrow_stripes = !kernel_older_than(5, 15)};
   const bool hints_in_force = has_hints(Sysfs(btrfs.uuid()));
@@ -65,6 +79,7 @@ Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, Condi
     layout.chunk_size[kind] = sysfs.chunk_size(kind, total_size);
     layout.free_inside[kind] = minus_or_zero(space.total, kind == Kind::data ? space.claimed : space.used);
   }
+  see_through_fences(btrfs, layout);
   look_up_usage(btrfs, worth_looking_up(layout));
   return layout;
 }

@@ -15,11 +15,14 @@ namespace {
 // Long enough for a killed balance to let go, short enough not to hold up a shutdown.
 constexpr Seconds kGraceWhenStopping = 10;
 
-void resize_when_free(const Btrfs& btrfs, const Fence& fence, Supervisor& supervisor, Seconds patience) {
+// False if someone else resized it meanwhile.
+bool resize_when_free(const Btrfs& btrfs, const Fence& fence, Supervisor& supervisor, Seconds patience) {
   const Seconds began = uptime();
   for (bool told = false;; sleep_for(tunables::kWatchInterval)) {
     try {
-      return btrfs.resize(fence.devid, fence.from);
+      if (btrfs.device(fence.devid).value_or(DeviceInfo{}).size != fence.to) return false;
+      btrfs.resize(fence.devid, fence.from);
+      return true;
     } catch (const Busy&) {
       const std::string problem = fmt::format("devid {} stays shrunk until another operation ({}) ends", fence.devid,
                                               Sysfs(btrfs.uuid()).exclusive_operation());
@@ -48,7 +51,7 @@ std::optional<Event> lift(const Btrfs& btrfs, const FenceRecord& record, Supervi
     throw UndoBlocked(
         fmt::format("devid {} is shrunk and missing; once it is back or replaced, run `tierd restore`", fence.devid));
   }
-  resize_when_free(btrfs, fence, supervisor, patience);
+  if (!resize_when_free(btrfs, fence, supervisor, patience)) return lift(btrfs, record, supervisor, patience);
   return Event{"undo",
                "fence-lifted",
                fmt::format("devid {} is back at its size of {}", fence.devid, size_text(fence.from)),

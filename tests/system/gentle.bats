@@ -64,7 +64,6 @@ waits_for() {
 
 @test "the daemon waits for its window, for btrfsmaintenance, for a send and for a scrub" {
   common_pool
-  mount -t tmpfs run /run
   btrfs subvolume create "$pool/live" && cp "$pool/kept/large" "$pool/live"
   btrfs subvolume snapshot -r "$pool/live" "$pool/snapshot"
   manage "mover: {windows: [$(LC_ALL=C date -d '+3 days' +%a)]}"
@@ -88,7 +87,7 @@ waits_for() {
   metadata_on 1 2
   echo 0 >"$sysfs/devinfo/1/scrub_speed_max"
   eventually 60 metadata_on 3 4
-  umount /run
+  rm "/run/btrfs-maintenance-running.$uuid"
 }
 
 @test "a small fix waits until the HDDs are awake" {

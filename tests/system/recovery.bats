@@ -110,3 +110,9 @@ crash_mid_move() {
   wait "$job" || true
   unharmed
 }
+
+@test "a plan sees through the fences that a crash left" {
+  common_pool
+  crash_mid_move
+  same "$(tierd plan "$pool" --json | jq '.filesystems[0].steps[0].fences[0].from_bytes')" $((4 << 40))
+}
