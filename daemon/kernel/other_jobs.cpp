@@ -32,7 +32,8 @@ bool has_open(const std::string& process, const std::string& uuid) {
   const std::string folder = process + "fd/";
   return std::ranges::any_of(list_directory(folder), [&](const std::string& number) {
     const Fd directory(open((folder + number).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    return directory && filesystem_uuid(directory.get()) == uuid;
+    // The service's sandbox may not look, and then it could be this filesystem.
+    return directory ? filesystem_uuid(directory.get()) == uuid : errno == EACCES;
   });
 }
 

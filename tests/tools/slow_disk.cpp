@@ -91,7 +91,7 @@ int punch(void* handle, uint32_t count, uint64_t offset, uint32_t /*flags*/) {
 nbdkit_plugin describe() noexcept {
   nbdkit_plugin described{};
   described.name = "slow-disk";
-  described.open = [](int) -> void* { return new Disk(nbdkit_export_name()); };
+  described.open = [](int) -> void* { return new (std::nothrow) Disk(nbdkit_export_name()); };
   described.close = [](void* handle) { delete &disk(handle); };
   described.get_size = [](void* handle) -> int64_t { return lseek(disk(handle).fd(), 0, SEEK_END); };
   described.pread = [](void* handle, void* buffer, uint32_t count, uint64_t offset, uint32_t) {
