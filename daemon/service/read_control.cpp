@@ -90,7 +90,8 @@ std::vector<Event> ReadControl::restore() {
                        objection ? "reads are on pid, not back on " + original.text() + ": " + *objection
                                  : "reads are back on " + original.text()});
   }
-  record_.original = record_.written = std::nullopt;
+  record_.original.reset();
+  record_.written.reset();
   save_(record_);
   return changes;
 }

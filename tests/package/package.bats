@@ -43,7 +43,7 @@ converges_in_root() {
   git -C "$scratch/origin" -c user.name=test -c user.email=test@example.org commit -qm snapshot
   git clone -q "file://$scratch/origin" "$scratch/clone"
   export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$scratch
-  cmake -S "$scratch/clone" -B "$scratch/clone/build" >/dev/null
+  cmake -S "$scratch/clone" -B "$scratch/clone/build" -DCMAKE_BUILD_TYPE=None >/dev/null
   cmake --build "$scratch/clone/build" -j 2 >/dev/null
   DESTDIR=$scratch/staged cmake --install "$scratch/clone/build" --prefix /opt/tierd >/dev/null
   rm -rf "$scratch/clone"

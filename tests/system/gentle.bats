@@ -94,7 +94,7 @@ waits_for() {
   common_pool
   mount -o remount,nodiscard "$pool"
   sync -f "$pool"
-  manage 'mover: {start_delay: 2s, asleep_after: 1s}'
+  manage 'mover: {start_delay: 8s, asleep_after: 1s}'
   start_daemon
   waits_for 'until the HDDs are awake'
   touch "$pool/wake" && btrfs filesystem sync "$pool"
