@@ -38,7 +38,8 @@ load ../lib/tierd
   fill_pool
   fallocate -l 120G "$pool/deleted"
   workload allocate "$pool/gaps" 9000 0.4
-  rm "$pool"/gaps/*[13579]
+  fallocate -l 3G "$pool/last"
+  rm -f "$pool"/gaps/*[13579]
   rm "$pool/deleted"
   btrfs filesystem sync "$pool"
   btrfs balance start -dusage=0 "$pool"
