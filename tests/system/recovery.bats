@@ -116,3 +116,17 @@ crash_mid_move() {
   crash_mid_move
   same "$(tierd plan "$pool" --json | jq '.filesystems[0].steps[0].fences[0].from_bytes')" $((4 << 40))
 }
+
+@test "a new disk with a fenced one's devid and size inherits no undo" {
+  common_pool
+  add_disks hdd:4T
+  remember_pool
+  crash_mid_move
+  fenced=$(sizes | grep -o '5:[0-9]*')
+  [[ $sizes_before != *"$fenced "* ]]
+  btrfs device remove 5 "$pool"
+  add_disks hdd:4T
+  btrfs filesystem resize "$fenced" "$pool"
+  exits 0 tierd restore "$pool"
+  sizes_are "${sizes_before%5:*}$fenced "
+}
