@@ -51,6 +51,7 @@ bool ReadChooser::note_verdicts(const ReadScene& scene) {
   }
   if (sick == sick_) return false;
   urgent_ = !sick.empty();
+  just_recovered_ = sick.empty();
   sick_ = std::move(sick);
   trial_.reset();
   for (auto& entry : bans_) entry.second.until = 0;
@@ -117,11 +118,13 @@ std::optional<Switch> ReadChooser::choose(const ReadScene& scene) {
                       shared->rate >= kGoodEnoughToShare * best.rate && shared->rate >= kGoodEnoughToShare * rate;
   if (shares) best = *shared;
   const bool urgent = std::exchange(urgent_, false);
+  // A recovery has had to last already.
+  const bool at_once = (std::exchange(just_recovered_, false) && shares) || urgent;
   if (best.policy == current || !(gains || (shares && !on_tenure))) {
     leader_.reset();
     return std::nullopt;
   }
-  if (!(urgent || has_lasted(best.policy, best.rate / rate, scene.now)) || !may_switch(scene, urgent))
+  if (!(at_once || has_lasted(best.policy, best.rate / rate, scene.now)) || !may_switch(scene, urgent))
     return std::nullopt;
 
   std::string why =

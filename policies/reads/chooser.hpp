@@ -59,6 +59,7 @@ class ReadChooser {
   std::string reason_ = "no other policy promises a clear gain";
   std::vector<std::pair<DevId, Health>> sick_;
   bool urgent_ = false;
+  bool just_recovered_ = false;
   bool first_ = true;
   bool starting_ = false;
   std::optional<Trial> trial_;
