@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "base/clock.hpp"
 #include "kernel/sysfs.hpp"
 #include "service/kernel_memory.hpp"
@@ -32,6 +30,7 @@ PlacementWorker::PlacementWorker(Pool pool, const Paths& paths, Recorder& record
       store_(paths.state_dir),
       pool_(std::move(pool)),
       converger_(paths),
+      announcer_(dry_run),
       wanted_(pool_),
       thread_([this] { work(); }) {}
 
@@ -40,7 +39,8 @@ PlacementWorker::~PlacementWorker() { finish(); }
 bool PlacementWorker::finish() {
   ask_to_stop();
   if (thread_.joinable()) thread_.join();
-  return published_.is_null() || published_["interrupted_move"] == false;
+  const Json last = board_.report();
+  return last.is_null() || last["interrupted_move"] == false;
 }
 
 void PlacementWorker::update(const Pool& pool) {
@@ -61,7 +61,8 @@ void PlacementWorker::tick() {
 
 void PlacementWorker::look_again() {
   const std::lock_guard lock(mutex_);
-  looking_ = due_ = forced_ = true;
+  board_.look_wanted();
+  due_ = forced_ = true;
   woken_.notify_one();
 }
 
@@ -70,26 +71,13 @@ void PlacementWorker::ask_to_stop() {
   tick();
 }
 
-Json PlacementWorker::latest_report() const {
-  const std::lock_guard lock(mutex_);
-  Json latest = published_;
-  if (latest.is_null()) return latest;
-  latest["placement"]["state_age_seconds"] = std::floor(uptime() - state_since_);
-  latest["fingerprint"] = looking_ ? "" : published_survey_->fingerprint;
-  return latest;
-}
-
-std::shared_ptr<const Survey> PlacementWorker::survey() const {
-  const std::lock_guard lock(mutex_);
-  return published_survey_;
-}
-
 void PlacementWorker::work() {
   while (!quitting_) {
     std::unique_lock lock(mutex_);
     woken_.wait(lock, [this] { return due_; });
     const bool forced = std::exchange(forced_, false);
     if (forced) pool_ = wanted_;
+    board_.look_begins();
     due_ = interrupted_ = false;
     lock.unlock();
     try {
@@ -221,10 +209,9 @@ void PlacementWorker::observe(Survey survey) {
     survey.to_remember.merge(news.to_remember);
   }
   gates_.observe(survey);
-  for (const std::string& warning : survey.warnings) {
-    if (pool_.managed && !warned_.contains(warning)) report({"config", "mismatch", warning, Severity::warning});
+  for (const Event& event : announcer_.new_warnings(survey.warnings)) {
+    if (pool_.managed) report(event);
   }
-  warned_ = {survey.warnings.begin(), survey.warnings.end()};
   remember(survey.to_remember);
   report_ = pool_report(survey, {});
   survey_ = std::make_shared<const Survey>(std::move(survey));
@@ -239,37 +226,17 @@ void PlacementWorker::remember(Facts facts) {
 void PlacementWorker::publish(const Plan& plan, bool undo_blocked, const std::vector<Fence>& fences) {
   if (plan.state == PlacementState::converged) gates_.note_converged();
   remember(gates_.take_facts());
-  const bool trouble = plan.state == PlacementState::blocked || plan.state == PlacementState::impossible;
-  const std::string news = name(plan.state) + (trouble || dry_run_ ? plan.reason : plan.waiting_for);
-  // Somebody's balance or a pause is no fault.
-  const bool alarming = trouble && (plan.blockers.empty() || !plan.blockers.front().only_for_moves ||
-                                    plan.blockers.front().code == "quotas");
-  const bool worth_a_line = (pool_.managed || undo_blocked) && plan.state != PlacementState::moving;
-  for (const Advice& advice : plan.advice) {
-    if (advice.urgent && pool_.managed && advised_.insert(advice.code).second) {
-      report({"advice", advice.code, advice.message + ". " + advice.remedy, Severity::warning});
-    }
+  if (pool_.managed) {
+    for (const Event& event : announcer_.new_advice(plan)) report(event);
   }
-  if (worth_a_line && std::exchange(announced_, news) != news) {
-    report({"placement",
-            name(plan.state),
-            "placement is " + name(plan.state) + ": " + plan.reason + (plan.remedy.empty() ? "" : ". " + plan.remedy),
-            alarming || plan.waiting_for == "budget" ? Severity::warning : Severity::info,
-            std::nullopt,
-            {{"misplaced_metadata_bytes", real(plan.misplaced_metadata)},
-             {"misplaced_data_bytes", real(plan.misplaced_data)}}});
-  }
+  if (const auto event = pool_.managed || undo_blocked ? announcer_.new_state(plan) : std::nullopt) report(*event);
   if (!survey_) return;
   add_plan(report_, plan);
   report_.update({{"interrupted_move", undo_blocked},
                   {"fences", fences_report(standing_.standing() ? standing_.fences() : fences)},
                   {"standing_fence", standing_.standing()},
                   {"moved_bytes", moved_}});
-  const std::lock_guard lock(mutex_);
-  if (published_.is_null() || published_["placement"]["state"] != name(plan.state)) state_since_ = uptime();
-  looking_ = looking_ && forced_;
-  published_ = report_;
-  published_survey_ = survey_;
+  board_.post(report_, survey_);
 }
 
 void PlacementWorker::publish_wait(Plan plan, const Wait& wait) {
@@ -293,7 +260,7 @@ void PlacementWorker::advance() {
   if (!acting) return;
   moving_ = true;
   undo_leftover(pool_.filesystem, store_, *this, 1);
-  announced_.clear();
+  announcer_.forget_state();
   Convergence result = converger_.run(pool_, *acting, *this);
   observe(std::move(result.survey));
   plan_ = std::move(result.plan);

@@ -4,11 +4,12 @@
 #include <atomic>
 #include <condition_variable>
 #include <memory>
-#include <set>
 #include <thread>
 
+#include "policies/announcer.hpp"
 #include "service/converger.hpp"
 #include "service/gates.hpp"
+#include "service/placement_board.hpp"
 #include "service/recorder.hpp"
 #include "service/standing_fence.hpp"
 
@@ -28,8 +29,8 @@ class PlacementWorker : private Supervisor {
   void ask_to_stop();
   bool stopped() const { return stopped_; }
   // Both are empty until the first survey is taken.
-  Json latest_report() const;
-  std::shared_ptr<const Survey> survey() const;
+  Json latest_report() const { return board_.report(); }
+  std::shared_ptr<const Survey> survey() const { return board_.survey(); }
 
   // Waits for the thread. False if it had to leave something undone.
   bool finish();
@@ -62,6 +63,7 @@ class PlacementWorker : private Supervisor {
   // The thread's own.
   Pool pool_;
   Converger converger_;
+  Announcer announcer_;
   std::shared_ptr<const Survey> survey_;
   Json report_;
   Plan plan_;
@@ -70,24 +72,18 @@ class PlacementWorker : private Supervisor {
   Bytes moved_ = 0;
   bool rival_named_ = false;
   std::string signature_;
-  std::string announced_;
-  std::set<std::string> warned_;
-  std::set<std::string> advised_;
   std::optional<Seconds> retry_at_;
   bool others_at_work_ = false;
   bool kernel_noticed_ = false;
 
-  mutable std::mutex mutex_;
+  PlacementBoard board_;
+  std::mutex mutex_;
   std::condition_variable woken_;
   Pool wanted_;
-  std::shared_ptr<const Survey> published_survey_;
-  Json published_;
-  Seconds state_since_ = 0;
   bool due_ = true;
   bool forced_ = true;
   std::atomic<bool> quitting_ = false;
   std::atomic<bool> interrupted_ = false;
-  bool looking_ = false;
   std::atomic<bool> moving_ = false;
   std::atomic<bool> stopped_ = false;
   std::thread thread_;

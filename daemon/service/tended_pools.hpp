@@ -1,0 +1,50 @@
+// The workers of every mounted filesystem. Only the main thread uses it, and nothing here waits on a disk.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "service/placement_worker.hpp"
+#include "service/read_worker.hpp"
+
+namespace tierd {
+
+class TendedPools {
+ public:
+  TendedPools(const Paths& paths, Recorder& recorder, bool dry_run)
+      : paths_(paths), recorder_(recorder), dry_run_(dry_run) {}
+
+  // Starts, updates and retires workers to match what is mounted.
+  void adopt(const Pools& found);
+  // Returns the time until the next one is due.
+  Seconds tick(Seconds interval, bool going_down);
+  void note_reload();
+  void note_hotplug(const std::set<std::string>& block_devices);
+
+  bool all_surveyed() const;
+  bool any_moving() const;
+  bool would_wake_a_disk(const std::string& path) const;
+  Json status(bool refresh);
+  // To a request on the control socket.
+  Json answer(const Json& request, bool from_root, Seconds interval);
+
+  // Waits for every worker. False if a device is still shrunk.
+  bool finish();
+
+ private:
+  struct Tended {
+    Pool pool;
+    std::unique_ptr<PlacementWorker> placement;
+    std::unique_ptr<ReadWorker> reads;
+  };
+  void put_reads_back(const Tended& tended);
+
+  const Paths& paths_;
+  Recorder& recorder_;
+  const bool dry_run_;
+  std::map<std::string, Tended> pools_;
+  std::vector<std::unique_ptr<PlacementWorker>> retired_;
+  std::vector<AbsentPool> absent_;
+};
+
+}  // namespace tierd
