@@ -1,24 +1,11 @@
 #include "policies/advice.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "policies/room.hpp"
 
 namespace tierd {
 namespace {
-
-using Unallocated = std::map<DevId, Bytes>;
-
-Unallocated unallocated_of(const Layout& layout) {
-  Unallocated left;
-  for (const Device& device : layout.devices) left[device.id] = minus_or_zero(device.size, MiB);
-  for (const Chunk& chunk : layout.chunks) {
-    const Bytes length = chunk.stripe_length();
-    for (const Stripe& stripe : chunk.stripes) left[stripe.devid] = minus_or_zero(left[stripe.devid], length);
-  }
-  return left;
-}
 
 std::vector<Bytes> amounts(const Unallocated& unallocated, const std::vector<DevId>& ids) {
   std::vector<Bytes> found;
@@ -28,10 +15,11 @@ std::vector<Bytes> amounts(const Unallocated& unallocated, const std::vector<Dev
   return found;
 }
 
-void advise_on_strict_roles(const Layout& layout, Kind kind, std::vector<Advice>& advice) {
+void advise_on_strict_roles(const Layout& layout, const Unallocated& unallocated, Kind kind,
+                            std::vector<Advice>& advice) {
   const auto admitted = devices_up_to(layout, kind, kLastResort);
   if (admitted.size() == layout.devices.size()) return;
-  const Bytes room = room_for(layout, kind, kLastResort);
+  const Bytes room = room_for(layout, unallocated, kind, kLastResort);
   const std::string milder =
       kind == Kind::data ? "prefer-metadata in place of metadata-only" : "prefer-data in place of data-only";
   if (room < 4 * std::min(layout.chunk_size[kind], GiB)) {
@@ -46,7 +34,7 @@ void advise_on_strict_roles(const Layout& layout, Kind kind, std::vector<Advice>
   }
 }
 
-// The kernel puts data on the devices with the most unallocated space.
+// Once its chunks are full, the kernel puts data on the devices with the most unallocated space.
 void advise_on_crowding(const Layout& layout, const Unallocated& unallocated, const std::vector<DevId>& fast,
                         std::vector<Advice>& advice) {
   const Geometry shape = layout.geometry_of(Kind::data);
@@ -57,7 +45,8 @@ void advise_on_crowding(const Layout& layout, const Unallocated& unallocated, co
          "new " + name(layout.profile(Kind::data)) + " data spans the SSDs too, and is then moved off them",
          "To spare it being written twice, set `standing_fence: true`, or use a kernel with hints."});
   } else if (const Bytes roomiest = amounts(unallocated, fast).front();
-             bulk.size() >= shape.min_devices && bulk[shape.min_devices - 1] < roomiest + 8 * GiB) {
+             bulk.size() >= shape.min_devices &&
+             bulk[shape.min_devices - 1] + layout.free_inside[Kind::data] < roomiest + 8 * GiB) {
     advice.push_back(
         {"data-crowding",
          "the data devices have hardly more unallocated space than the SSDs, so new data will take the metadata's room",
@@ -91,8 +80,18 @@ void advise_on_ssds(const Layout& layout, const Unallocated& unallocated, const 
 
 }  // namespace
 
-Bytes room_for(const Layout& layout, Kind kind, Cost most) {
-  const auto left = amounts(unallocated_of(layout), devices_up_to(layout, kind, most));
+Unallocated unallocated_of(const Layout& layout) {
+  Unallocated left;
+  for (const Device& device : layout.devices) left[device.id] = minus_or_zero(device.size, MiB);
+  for (const Chunk& chunk : layout.chunks) {
+    const Bytes length = chunk.stripe_length();
+    for (const Stripe& stripe : chunk.stripes) left[stripe.devid] = minus_or_zero(left[stripe.devid], length);
+  }
+  return left;
+}
+
+Bytes room_for(const Layout& layout, const Unallocated& unallocated, Kind kind, Cost most) {
+  const auto left = amounts(unallocated, devices_up_to(layout, kind, most));
   const Geometry shape = layout.geometry_of(kind);
   // With fewer wanted devices than copies, each of them is to hold one.
   if (most == kWanted && shape.mirrored() && !left.empty() && left.size() < shape.copies)
@@ -120,12 +119,12 @@ FastCopies fast_copies(const Layout& layout) {
 
 std::vector<Advice> advise(const Layout& layout, bool hints_bind) {
   std::vector<Advice> advice;
+  const Unallocated unallocated = unallocated_of(layout);
   if (hints_bind) {
-    for (const Kind kind : {Kind::metadata, Kind::data}) advise_on_strict_roles(layout, kind, advice);
+    for (const Kind kind : {Kind::metadata, Kind::data}) advise_on_strict_roles(layout, unallocated, kind, advice);
   }
   const auto fast = devices_up_to(layout, Kind::metadata, kWanted);
   if (fast.empty()) return advice;
-  const Unallocated unallocated = unallocated_of(layout);
   advise_on_ssds(layout, unallocated, fast, advice);
   if (!hints_bind && !devices_up_to(layout, Kind::data, kWanted).empty())
     advise_on_crowding(layout, unallocated, fast, advice);

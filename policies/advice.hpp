@@ -1,6 +1,7 @@
 // What an owner should know about a layout, beyond whether anything needs to move.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "policies/goal.hpp"
@@ -17,8 +18,11 @@ struct Advice {
 // With `hints_bind`, the kernel gives ENOSPC sooner than break a strict role.
 std::vector<Advice> advise(const Layout& layout, bool hints_bind);
 
+using Unallocated = std::map<DevId, Bytes>;
+Unallocated unallocated_of(const Layout& layout);
+
 // How much more of a kind fits, using only devices up to this cost.
-Bytes room_for(const Layout& layout, Kind kind, Cost most);
+Bytes room_for(const Layout& layout, const Unallocated& unallocated, Kind kind, Cost most);
 
 struct FastCopies {
   size_t fewest = 0;  // that any metadata chunk has

@@ -181,15 +181,16 @@ std::variant<Reservation, Obstacle> reserve_for(const Scene& scene, const Chunk&
     for (const Bytes level : rival_levels(scene, chunk.kind, targets, 2 * to_move)) {
       Reservation reserve = fill_rivals(scene, targets, level);
       if (reserve.bytes == 0) continue;
-      reserve.after.free_inside[Kind::data] = 0;  // the filler holds it all until the last chunk is made
+      const Bytes room = scene.free_inside[Kind::data] + reserve.bytes;
+      const auto dip = static_cast<Bytes>(tunables::kReserveDip * real(scene.visible_free()));
+      reserve.after.free_inside[Kind::data] = minus_or_zero(room, dip + GiB);
       reserve.lowest_free = reserve.after.visible_free();
       if (const auto obstacle = danger(reserve.after, min_free)) {
         nearest = std::max(nearest, *obstacle);
         continue;
       }
       for (const Fence& fence : reserve.fences) reserve.after.allocator.resize(fence.devid, fence.from);
-      const Bytes pins = reserve.bytes / (GiB / tunables::kReservePin);
-      reserve.after.free_inside[Kind::data] = scene.free_inside[Kind::data] + reserve.bytes - pins;
+      reserve.after.free_inside[Kind::data] = room - reserve.bytes / (GiB / tunables::kReservePin);
       const auto outcome = steer_to(reserve.after, chunk, targets, no_worse_than(scene, chunk, targets), min_free);
       if (std::holds_alternative<Steering>(outcome)) return reserve;
       nearest = std::max(nearest, std::get<Obstacle>(outcome));

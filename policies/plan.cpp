@@ -52,10 +52,23 @@ Verdict why_stopped(const Stepper& stepper, Kind kind, const PlanOptions& option
         kind == Kind::data ? "Delete data, or add a data device." : "Add an SSD, or replace one with a larger one.",
         gap};
   }
+  if (obstacle == Obstacle::free_space_floor && options.min_free_is_snappers) {
+    return {PlacementState::blocked,
+            "steering the " + what + " would take free space below " + size_text(options.min_free) +
+                ", where snapper begins to delete snapshots",
+            "Free some space, or lower FREE_LIMIT in snapper's config."};
+  }
   if (obstacle == Obstacle::free_space_floor) {
     return {PlacementState::blocked,
             "steering the " + what + " would take free space below the floor of " + size_text(options.min_free),
             "Free some space, or lower `mover.min_free`."};
+  }
+  if (kind != Kind::data && stepper.scene().allocator.shape(kind).striped) {
+    return {PlacementState::impossible,
+            name(stepper.scene().layout->profile(kind)) +
+                " metadata spreads over every device that has any room, and the holes on the wrong ones cannot be "
+                "closed safely",
+            "Convert it with `btrfs balance start -mconvert=raid1`, or boot a kernel with allocator hints."};
   }
   if (obstacle == Obstacle::metadata_room) {
     return {

@@ -36,18 +36,21 @@ struct Step {
   Bytes reserve_bytes = 0;
   Bytes lowest_free = 0;
   Seconds estimate = 0;
+  bool gathers = false;  // the other chunks have room for its contents, so there is no new one to steer
 
   bool uses_lever() const { return action == Action::reserve || !fences.empty(); }
 };
 
 struct PlanOptions {
   Bytes min_free = tunables::kMinFree;
+  bool min_free_is_snappers = false;
   bool levers = true;
   bool trust_hints = false;
   bool reserve_held = false;
   bool may_reserve = true;
-  bool busy_writer = false;  // a fence alone would send its data to the SSDs
-  std::set<Bytes> stuck;     // starts of chunks not to try
+  bool may_gather = true;
+  bool prefer_reserve = false;  // a fence alone would send a writer's data to the SSDs, or last too long
+  std::set<Bytes> stuck;        // starts of chunks not to try
   size_t max_steps = 1;
 };
 

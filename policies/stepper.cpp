@@ -1,6 +1,7 @@
 #include "policies/stepper.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <utility>
 
@@ -61,8 +62,9 @@ std::optional<Step> Stepper::step_for(const Chunk& chunk) {
     outcome = steer(scene_, chunk, options_.min_free);
   const bool may_reserve = levers && !options_.trust_hints && options_.may_reserve && chunk.kind != Kind::data;
   if (const auto* steering = std::get_if<Steering>(&outcome)) {
-    const bool long_fence =
-        !steering->fences.empty() && (options_.busy_writer || stray_used_[Kind::metadata] > tunables::kBriefMigration);
+    if (steering->fences.empty()) return move_step(chunk, *steering);
+    if (auto step = gathering_step(chunk)) return step;
+    const bool long_fence = options_.prefer_reserve || stray_used_[Kind::metadata] > tunables::kBriefMigration;
     if (may_reserve && long_fence && !options_.reserve_held) {
       if (auto step = reserve_step(chunk, Motive::long_migration)) return step;
     }
@@ -75,8 +77,9 @@ std::optional<Step> Stepper::step_for(const Chunk& chunk) {
   if (levers && std::get<Obstacle>(outcome) == Obstacle::holes) {
     if (auto step = compaction_step(chunk.kind)) return step;
   }
-  if (const auto steering = into_existing_room(chunk)) return move_step(chunk, *steering);
-  return std::nullopt;
+  // Where no new chunk can be steered, a move still gains if the well placed chunks hold it.
+  if (!fits_without_new_chunk(chunk, free_in_placed_chunks(chunk.kind))) return std::nullopt;
+  return move_step(chunk, {.lowest_free = scene_.visible_free()});
 }
 
 // Moves one of the outermost chunks of the unwanted devices into a hole. Never a data device's, for metadata's sake.
@@ -124,32 +127,49 @@ std::optional<Step> Stepper::reserve_step(const Chunk& chunk, Motive motive) {
     obstacles_[chunk.kind] = std::max(obstacles_[chunk.kind], std::get<Obstacle>(outcome));
     return std::nullopt;
   }
+  if (auto step = gathering_step(chunk)) return step;
   scene_ = std::move(reserve->after);
   options_.reserve_held = true;
   options_.may_reserve = false;
-  return Step{.action = Action::reserve,
-              .motive = motive,
-              .chunk = chunk,
-              .fences = reserve->fences,
-              .reserve_bytes = reserve->bytes,
-              .lowest_free = reserve->lowest_free,
-              .estimate = tunables::kStepOverhead + real(reserve->bytes) / tunables::kReserveBytesPerSecond};
+  return Step{
+      .action = Action::reserve,
+      .motive = motive,
+      .chunk = chunk,
+      .fences = reserve->fences,
+      .reserve_bytes = reserve->bytes,
+      .lowest_free = reserve->lowest_free,
+      .estimate = tunables::kStepOverhead + tunables::kReserveTimeForOneTiB * std::pow(real(reserve->bytes) / TiB, 2)};
 }
 
-// Where no new chunk can be steered, a move still gains if the well placed chunks hold it with room to spare.
-std::optional<Steering> Stepper::into_existing_room(const Chunk& chunk) const {
+bool Stepper::fits_without_new_chunk(const Chunk& chunk, Bytes room) const {
   const Kind kind = chunk.kind;
-  const Bytes room = free_in_placed_chunks(kind);
-  if (kind == Kind::system || room < chunk.used + scene_.allocator.stripe_size(kind) / 2) return std::nullopt;
+  if (kind == Kind::system || room < chunk.used + scene_.allocator.stripe_size(kind) / 2) return false;
   const Bytes used = minus_or_zero(allocated_[kind], scene_.free_inside[kind]);
   const bool too_tight = real(used) > tunables::kFullestPacking * real(allocated_[kind] - chunk.length);
-  if ((kind == Kind::metadata && too_tight) || scene_.metadata_room() < scene_.metadata_room_needed()) {
-    return std::nullopt;
-  }
-  return Steering{.lowest_free = scene_.visible_free()};
+  return !(kind == Kind::metadata && too_tight) && scene_.metadata_room() >= scene_.metadata_room_needed();
 }
 
-Step Stepper::move_step(const Chunk& chunk, const Steering& steering) {
+// The kernel fills the other metadata chunks, oldest first and wherever they lie, before it makes a new one.
+// Until they are full, a lever has nothing to steer.
+std::optional<Step> Stepper::gathering_step(const Chunk& chunk) {
+  const Bytes room = minus_or_zero(scene_.free_inside[chunk.kind], chunk.length - chunk.used);
+  if (chunk.kind != Kind::metadata || !options_.may_gather || !fits_without_new_chunk(chunk, room)) return std::nullopt;
+  Step step = move_step(chunk, {.lowest_free = scene_.visible_free()});
+  step.gathers = true;
+  Bytes left = step.chunk.used;
+  for (auto stray = waiting_[Kind::metadata].rbegin(); left > 0 && stray != waiting_[Kind::metadata].rend(); ++stray) {
+    Bytes& gathered = gathered_[(*stray)->start];
+    const Bytes taken = std::min(left, minus_or_zero((*stray)->length, (*stray)->used + gathered));
+    gathered += taken;
+    stray_used_[Kind::metadata] += taken;
+    left -= taken;
+  }
+  return step;
+}
+
+Step Stepper::move_step(const Chunk& stray, const Steering& steering) {
+  Chunk chunk = stray;
+  if (const auto gathered = gathered_.find(chunk.start); gathered != gathered_.end()) chunk.used += gathered->second;
   const Kind kind = chunk.kind;
   for (const Chunk& added : steering.new_chunks) {
     if (free_in_placed_chunks(kind) > chunk.used) break;
@@ -162,7 +182,7 @@ Step Stepper::move_step(const Chunk& chunk, const Steering& steering) {
   allocated_[kind] -= chunk.length;
   stray_length_[kind] -= chunk.length;
   stray_used_[kind] -= chunk.used;
-  waiting_[kind].erase(std::ranges::find(waiting_[kind], &chunk));
+  waiting_[kind].erase(std::ranges::find(waiting_[kind], &stray));
   options_.may_reserve = true;
   moved_.insert(chunk.start);
   --strays_left_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 
 #include "policies/plan.hpp"
@@ -25,9 +26,10 @@ class Stepper {
  private:
   std::optional<Step> step_for(const Chunk& chunk);
   std::optional<Step> reserve_step(const Chunk& chunk, Motive motive);
-  std::optional<Steering> into_existing_room(const Chunk& chunk) const;
+  bool fits_without_new_chunk(const Chunk& chunk, Bytes room) const;
+  std::optional<Step> gathering_step(const Chunk& chunk);
   std::optional<Step> compaction_step(Kind stray_kind);
-  Step move_step(const Chunk& chunk, const Steering& steering);
+  Step move_step(const Chunk& stray, const Steering& steering);
 
   PlanOptions options_;
   Scene scene_;
@@ -39,6 +41,7 @@ class Stepper {
   size_t strays_left_;
   std::set<Bytes> moved_;  // starts
   std::deque<Chunk> landed_;
+  std::map<Bytes, Bytes> gathered_;  // what each stray, by its start, has taken in from others
 };
 
 }  // namespace tierd

@@ -38,6 +38,7 @@ void TrackRecord::stop(const std::string& why, Seconds now) {
 
 Event TrackRecord::note_reserve(const Step& step) {
   reserved_since_move_ = true;
+  long_migration_ |= step.motive == Motive::long_migration;
   return {.kind = "reserve",
           .reason = name(step.motive),
           .message = "reserved " + size_text(step.reserve_bytes) + " as empty data chunks: " + explain(step.motive),
@@ -74,6 +75,10 @@ Event TrackRecord::judge_move(const Step& step, const Layout& before, const Layo
   for (const Chunk* landed : added) {
     const bool stayed = step.motive == Motive::compaction && compacts(chunk, *landed);
     if (stayed || improves(after, chunk, *landed) || plugs_hole(chunk, *landed)) continue;
+    if (step.gathers) {
+      no_gathering_until_ = now + tunables::kFirstBackoff;
+      break;
+    }
     // Writers add data chunks too. The first is the move's own, or as good a test of the prediction.
     if (chunk.kind == Kind::data && landed != added.front()) break;
     setback("surprise",
@@ -99,7 +104,8 @@ Event TrackRecord::note_abort(const std::string& why, Seconds now) {
 }
 
 void TrackRecord::inform(PlanOptions& options, Seconds now) const {
-  options.busy_writer |= now < writer_busy_until_;
+  options.prefer_reserve |= long_migration_ || now < writer_busy_until_;
+  options.may_gather = now >= no_gathering_until_;
   options.may_reserve = !reserved_since_move_;
   for (const auto& [start, backoff] : stuck_) {
     if (now < backoff.until) options.stuck.insert(start);

@@ -19,6 +19,7 @@ class TrackRecord {
   Event note_outdated(const std::string& why, Seconds now);
   Event note_abort(const std::string& why, Seconds now);
   void start_run() { reserved_since_move_ = false; }
+  void note_metadata_placed() { long_migration_ = false; }
 
   void inform(PlanOptions& options, Seconds now) const;
   // Why no step may be taken for now.
@@ -41,7 +42,9 @@ class TrackRecord {
   int setbacks_in_a_row_ = 0;
   int outdated_in_a_row_ = 0;
   bool reserved_since_move_ = false;
+  bool long_migration_ = false;
   Seconds writer_busy_until_ = -1;
+  Seconds no_gathering_until_ = -1;
 };
 
 }  // namespace tierd

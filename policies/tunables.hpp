@@ -28,13 +28,18 @@ inline constexpr double kFullestPacking = 0.75;
 inline constexpr Bytes kSmallestDevice = 256 * MiB;
 
 // Above 8 MiB, so that a reserve's pins share a size class with its filler.
-inline constexpr Bytes kReservePin = 16 * MiB;
+inline constexpr Bytes kReservePin = 9 * MiB;
+
+// A reserve is built in about this many batches. One batch and the pins so far are all that `df` misses meanwhile.
+inline constexpr size_t kReserveBatches = 25;
+inline constexpr double kReserveDip = 0.09;
 
 // For estimates until a move has been timed: relocation on HDDs is bound by seeks for metadata, by bandwidth for data.
 inline constexpr double kMetadataBytesPerSecond = 10 * MiB;
 inline constexpr double kDataBytesPerSecond = 80 * MiB;
-inline constexpr double kReserveBytesPerSecond = 500 * GiB;
 inline constexpr Seconds kStepOverhead = 0.5;
+// The kernel looks through all data chunks before it adds one, so a reserve's time grows with the square of its size.
+inline constexpr Seconds kReserveTimeForOneTiB = 1;
 
 // After a move that slowed readers down, resting this many times as long keeps it out of their 99th percentile.
 inline constexpr double kRestForReaders = 100;

@@ -20,7 +20,7 @@ int apply_to(const Pool& pool, const Paths& paths, Console& console) {
   Store(paths.state_dir).remember(result.survey.uuid(), news.to_remember);
   console.details.update({{"moves", result.moves},
                           {"moved_bytes", result.bytes_moved},
-                          {"placement", pool_report(result.survey, plan)["placement"]}});
+                          {"placement", placement_report(plan, result.survey.layout.has_value())}});
   for (const std::string& warning : result.survey.warnings) console.tell("warning: " + warning);
   if (result.moves > 0)
     console.tell("moved " + counted(result.moves, "chunk") + " holding " + size_text(result.bytes_moved));

@@ -46,8 +46,7 @@ std::string format_summary(const Survey& survey, const Plan& plan) {
   text += fmt::format("Free space in `df` drops from {} to as low as {} ", size_text(survey.free_space.value_or(0)),
                       size_text(dip.lowest));
   text += dip.duration > 0 ? "for about " + duration_text(dip.duration) : "while chunks move";
-  return wrapped(text + ", and then comes back; the floor is " + size_text(survey.pool.config.mover.min_free) + ".", "",
-                 0);
+  return wrapped(text + ", and then comes back; the floor is " + size_text(survey.floor()) + ".", "", 0);
 }
 
 Json step_report(const Step& step) {
@@ -103,13 +102,10 @@ Json plan_report(const Survey& survey, const Plan& plan) {
   report["steps"] = Json::array();
   for (const Step& step : plan.steps) report["steps"].push_back(step_report(step));
   const Dip dip = dip_of(survey, plan);
-  report["summary"] = {{"chunks_left", plan.strays_left},
-                       {"why_left", or_null(plan.leftover_reason)},
-                       {"bytes_to_copy", plan.to_copy},
-                       {"estimated_seconds", plan.estimate},
-                       {"lowest_free_bytes", dip.lowest},
-                       {"low_free_seconds", dip.duration},
-                       {"min_free_bytes", survey.pool.config.mover.min_free}};
+  report["summary"] = {{"chunks_left", plan.strays_left}, {"why_left", or_null(plan.leftover_reason)},
+                       {"bytes_to_copy", plan.to_copy},   {"estimated_seconds", plan.estimate},
+                       {"lowest_free_bytes", dip.lowest}, {"low_free_seconds", dip.duration},
+                       {"min_free_bytes", survey.floor()}};
   return report;
 }
 

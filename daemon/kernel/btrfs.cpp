@@ -29,6 +29,12 @@ btrfs_ioctl_feature_flags features(int fd) {
   return flags;
 }
 
+struct statvfs space_of(int fd) {
+  struct statvfs status {};
+  if (fstatvfs(fd, &status) != 0) fail_with_errno("cannot read the free space");
+  return status;
+}
+
 }  // namespace
 
 std::optional<std::string> filesystem_uuid(int fd) {
@@ -60,9 +66,13 @@ std::optional<DeviceInfo> Btrfs::device(DevId id) const {
 }
 
 Bytes Btrfs::free_space() const {
-  struct statvfs status {};
-  if (fstatvfs(fd(), &status) != 0) fail_with_errno("cannot read the free space");
+  const auto status = space_of(fd());
   return status.f_bavail * status.f_frsize;
+}
+
+Bytes Btrfs::size() const {
+  const auto status = space_of(fd());
+  return status.f_blocks * status.f_frsize;
 }
 
 void Btrfs::read_features(Conditions& conditions) const {

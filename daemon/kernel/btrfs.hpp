@@ -32,7 +32,9 @@ class Btrfs {
   const std::string& uuid() const { return uuid_; }
 
   std::optional<DeviceInfo> device(DevId id) const;
-  Bytes free_space() const;  // as `df` shows it
+  // Both as `df` shows them.
+  Bytes free_space() const;
+  Bytes size() const;
   void read_features(Conditions& conditions) const;
   bool has_block_group_tree() const;
 

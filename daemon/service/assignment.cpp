@@ -16,7 +16,7 @@ std::string binding_text(const Binding& binding) {
 }
 
 std::optional<Binding> remembered_binding(const Facts& facts, const std::string& key) {
-  const auto lines = split(facts.contains(key) ? facts.at(key) : "", '\n');
+  const auto lines = split(fact(facts, key), '\n');
   if (lines.size() != 4) return std::nullopt;
   return Binding{lines[0], lines[1], lines[2], from_name<DeviceClass>(lines[3]).value_or(DeviceClass::unknown)};
 }
@@ -91,7 +91,7 @@ Assignment assign_roles(const std::vector<MemberDevice>& devices, const PoolConf
     if (key.starts_with(kBindingPrefix) && !config.match.empty()) bindings.try_emplace(key, "");
   }
   for (const auto& [key, value] : bindings) {
-    if (!facts.contains(key) || facts.at(key) != value) result.to_remember[key] = value;
+    if (fact(facts, key) != value) result.to_remember[key] = value;
   }
   return result;
 }

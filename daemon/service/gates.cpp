@@ -36,9 +36,8 @@ void Gates::set_going_down(bool going_down) {
 void Gates::observe(const Survey& survey) {
   roles_ = join(survey.members, " ", [](const Member& m) { return m.uuid + name(m.choice.role); });
   if (members_.empty()) {
-    const auto fact = [&](const char* key) { return survey.facts.contains(key) ? survey.facts.at(key) : ""; };
-    converged_roles_ = fact(kConvergedKey);
-    if (const auto budget = words(fact(kBudgetKey)); budget.size() == 2) {
+    converged_roles_ = fact(survey.facts, kConvergedKey);
+    if (const auto budget = words(fact(survey.facts, kBudgetKey)); budget.size() == 2) {
       budget_since_ = real(parse_number(budget[0]).value_or(0));
       now_.repeated_today = parse_number(budget[1]).value_or(0);
     }

@@ -11,7 +11,7 @@ constexpr const char* kEarlier = "kernel-before";
 std::string text_of(const KernelFeatures& kernel) { return kernel.release + " " + join(kernel.features, " "); }
 
 std::optional<KernelFeatures> remembered(const Facts& facts, const char* key) {
-  const auto fields = words(facts.contains(key) ? facts.at(key) : "");
+  const auto fields = words(fact(facts, key));
   if (fields.empty()) return std::nullopt;
   return KernelFeatures{fields.front(), {fields.begin() + 1, fields.end()}};
 }

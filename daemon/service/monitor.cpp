@@ -16,7 +16,7 @@ std::string baseline_text(const Baseline& baseline) {
 }
 
 Baseline remembered_baseline(const Facts& facts, const std::string& key) {
-  std::istringstream text(facts.contains(key) ? facts.at(key) : "");
+  std::istringstream text(fact(facts, key));
   Baseline baseline;
   for (LoadPoint& point : baseline.points) text >> point.reads >> point.depth >> point.latency;
   return text ? baseline : Baseline{};

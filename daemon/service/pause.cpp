@@ -12,7 +12,7 @@ namespace {
 constexpr const char* kKey = "pause";
 
 std::pair<uint64_t, Seconds> entry_in(const Facts& facts) {
-  const auto fields = words(facts.contains(kKey) ? facts.at(kKey) : "");
+  const auto fields = words(fact(facts, kKey));
   if (fields.size() != 2) return {0, 0};
   const auto until = parse_number(fields[1]);
   return {parse_number(fields[0]).value_or(0), until ? real(*until) / 1000 : kUntilResumed};

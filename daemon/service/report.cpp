@@ -46,14 +46,15 @@ Json read_stats_report(const std::string& uuid, DevId id) {
 }
 
 Json room_report(const Layout& layout) {
+  const Unallocated unallocated = unallocated_of(layout);
   const FastCopies copies = fast_copies(layout);
   const auto fast = devices_up_to(layout, Kind::metadata, kWanted);
-  return {{"free_for_data_bytes", room_for(layout, Kind::data, kLastResort)},
-          {"free_for_metadata_bytes", room_for(layout, Kind::metadata, kLastResort)},
+  return {{"free_for_data_bytes", room_for(layout, unallocated, Kind::data, kLastResort)},
+          {"free_for_metadata_bytes", room_for(layout, unallocated, Kind::metadata, kLastResort)},
           {"strict_roles", devices_up_to(layout, Kind::data, kLastResort).size() +
                                    devices_up_to(layout, Kind::metadata, kLastResort).size() <
                                2 * layout.devices.size()},
-          {"ssd_headroom_bytes", fast.empty() ? Json() : Json(room_for(layout, Kind::metadata, kWanted))},
+          {"ssd_headroom_bytes", fast.empty() ? Json() : Json(room_for(layout, unallocated, Kind::metadata, kWanted))},
           {"metadata_copies", copies.of},
           {"fast_metadata_copies", copies.fewest},
           {"slow_metadata_read_share", copies.slow_share}};
@@ -90,6 +91,8 @@ Json devices_report(const Survey& survey) {
   return devices;
 }
 
+}  // namespace
+
 Json placement_report(const Plan& plan, bool known) {
   Json blockers = Json::array();
   for (const Blocker& blocker : plan.blockers) {
@@ -105,8 +108,6 @@ Json placement_report(const Plan& plan, bool known) {
           {"shortfall_bytes", known ? Json(plan.shortfall) : Json()},
           {"blockers", blockers}};
 }
-
-}  // namespace
 
 Json pool_report(const Survey& survey, const Plan& plan) {
   const Filesystem& filesystem = survey.pool.filesystem;

@@ -12,6 +12,8 @@ void add_plan(Json& report, const Plan& plan);
 void add_read_stats(Json& report);
 // For a pool that could not be surveyed.
 Json failed_pool_report(const Pool& pool, const std::string& error);
+// Without `known`, as for anyone but root, the amounts are null.
+Json placement_report(const Plan& plan, bool known);
 Json fences_report(const std::vector<Fence>& fences);
 Json event_report(const Event& event);
 Json absent_report(const std::vector<AbsentPool>& absent);

@@ -46,8 +46,9 @@ bool is_fresh(const Json& view, const Pool& pool) {
   const Json* report = find_report(view, pool);
   if (report == nullptr) return false;
   try {
-    return geteuid() != 0 || (*report)["placement"]["state"] == "moving" ||
-           (*report)["fingerprint"] == fingerprint_of(pool.filesystem);
+    if (geteuid() != 0) return true;
+    if ((*report)["placement"]["state"] == "moving") return Lock::is_taken(pool.filesystem.uuid, Lock::Purpose::acting);
+    return (*report)["fingerprint"] == fingerprint_of(pool.filesystem);
   } catch (const Error&) {
     return true;  // a look of our own would fail too
   }

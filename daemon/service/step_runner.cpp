@@ -27,7 +27,7 @@ class StepRun {
         btrfs_(survey.pool.filesystem),
         sysfs_(survey.uuid()),
         metadata_shape_(layout_.geometry_of(Kind::metadata)),
-        watch_(survey.pool.config.mover.min_free, Scene{&layout_, Allocator(layout_)}.metadata_room_needed() / 2,
+        watch_(survey.floor(), Scene{&layout_, Allocator(layout_)}.metadata_room_needed() / 2,
                step.chunk.kind == Kind::data ? step.chunk.used : 0),
         record_(undo_record_for(step.fences, survey)) {
     if (step.action == Action::move) record_.balanced_chunk = step.chunk.start;
@@ -89,8 +89,10 @@ class StepRun {
   std::optional<StepOutcome> check(Bytes held_by_reserve) {
     if (supervisor_.stopping()) return StepOutcome{End::stopped};
     if (!step_.uses_lever() && !reserve_.held()) return std::nullopt;
-    const Bytes claimed = minus_or_zero(sysfs_.space(Kind::data).claimed, held_by_reserve);
-    const auto alarm = watch_.alarm({uptime(), btrfs_.free_space(), metadata_room(), claimed});
+    const SpaceInfo data = sysfs_.space(Kind::data);
+    // `df` learns of an allocation only at the next commit.
+    const Bytes free = minus_or_zero(btrfs_.free_space(), data.claimed - data.used);
+    const auto alarm = watch_.alarm({uptime(), free, metadata_room(), minus_or_zero(data.claimed, held_by_reserve)});
     return alarm ? std::optional(StepOutcome{End::aborted, *alarm}) : std::nullopt;
   }
 

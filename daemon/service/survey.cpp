@@ -7,6 +7,7 @@
 #include "base/files.hpp"
 #include "kernel/note.hpp"
 #include "kernel/patched.hpp"
+#include "kernel/snapper.hpp"
 #include "kernel/sysfs.hpp"
 #include "kernel/trees.hpp"
 #include "policies/goal.hpp"
@@ -110,9 +111,7 @@ std::optional<Btrfs> open_if_allowed(const Filesystem& filesystem) {
 
 Facts distrust_of_hints() { return {{kDistrustKey, kernel_build()}}; }
 
-bool Survey::trusts_hints() const {
-  return has_hints() && (!facts.contains(kDistrustKey) || facts.at(kDistrustKey) != kernel_build());
-}
+bool Survey::trusts_hints() const { return has_hints() && fact(facts, kDistrustKey) != kernel_build(); }
 
 Survey take_survey(const Pool& pool, const Store& store) {
   const Filesystem& filesystem = pool.filesystem;
@@ -142,6 +141,9 @@ Survey take_survey(const Pool& pool, const Store& store) {
   if (!btrfs) return survey;
   btrfs->read_features(survey.conditions);
   survey.free_space = btrfs->free_space();
+  // Below its limit, snapper has already deleted all that it may.
+  if (const Bytes limit = snapper_free_limit(filesystem, btrfs->size()); survey.free_space > limit)
+    survey.snapper_limit = limit;
   try {
     if (geteuid() == 0) survey.layout = read_layout(*btrfs, survey.members, survey.conditions);
   } catch (const Error&) {
@@ -172,7 +174,8 @@ Plan plan_for(const Survey& survey, PlanOptions options) {
     return {
         .state = PlacementState::blocked, .reason = blocker.reason, .remedy = blocker.remedy, .blockers = {blocker}};
   }
-  options.min_free = config.mover.min_free;
+  options.min_free = survey.floor();
+  options.min_free_is_snappers = survey.floor() > config.mover.min_free;
   options.levers = config.placement == Placement::automatic;
   options.trust_hints = survey.trusts_hints();
   Plan plan = make_plan(*survey.layout, survey.conditions, options);

@@ -14,11 +14,14 @@ struct Survey : Assignment {
   Conditions conditions;
   std::optional<Layout> layout;  // only root can read it
   std::optional<Bytes> free_space;
+  Bytes snapper_limit = 0;  // while free space is above it
   std::optional<Seconds> paused_until;
   std::string fingerprint;
   Facts facts;  // what was remembered of it
 
   const std::string& uuid() const { return pool.filesystem.uuid; }
+  // No lever may take free space below this.
+  Bytes floor() const { return std::max(pool.config.mover.min_free, snapper_limit); }
   bool has_hints() const { return kernel.features.contains(kHintsFeature); }
   // Until a move has shown that this build of the kernel does not honour them.
   bool trusts_hints() const;

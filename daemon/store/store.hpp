@@ -13,6 +13,12 @@ namespace tierd {
 
 using Facts = std::map<std::string, std::string>;
 
+// Empty if it is not known.
+inline std::string fact(const Facts& facts, const std::string& key) {
+  const auto found = facts.find(key);
+  return found == facts.end() ? "" : found->second;
+}
+
 struct HistoryEntry {
   Seconds time = 0;
   std::string filesystem;

@@ -9,6 +9,7 @@
 #include "kernel/disk_stats.hpp"
 #include "kernel/kernel_image.hpp"
 #include "kernel/patched.hpp"
+#include "kernel/snapper.hpp"
 #include "store/undo_record.hpp"
 
 namespace tierd {
@@ -28,6 +29,7 @@ void parse(char choice, const std::string& text) {
       parse_offered_policies,
       parse_read_stats,
       parse_block_stat,
+      [](const std::string& config) { parse_snapper_config(config, TiB); },
       [](const std::string& record) { UndoRecord::parse(record).text(); },
       [](const std::string& image) { built_in_symbol_names(unpack_kernel_code(image).value_or(image)); },
       [](const std::string& label) { require(printable(label).find('\n') == std::string::npos); }};

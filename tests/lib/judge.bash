@@ -37,6 +37,10 @@ sizes_are() { same "$(sizes)" "$1"; }
 is_fenced() { [[ $(sizes) != "$sizes_before" ]]; }
 free_gib() { df --output=avail -BG "$pool" | tr -dc 0-9; }
 
+# `df` learns of allocations at a commit, so this forces one before each look.
+watch_free_space() { while btrfs filesystem sync "$pool" && sleep 0.02; do echo "$(free_gib) GiB"; done; }
+lowest_in() { awk 'NR == 1 || $1 < least {least = $1} END {print least}' "$1"; }
+
 # chunks DATA|METADATA|SYSTEM: a line per chunk, with its start and its DEVID:OFFSET stripes
 chunks() {
   btrfs filesystem sync "$pool"

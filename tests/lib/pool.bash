@@ -5,7 +5,7 @@ open_scratch() {
   scratch=$(mktemp -d "${TIERD_SCRATCH:-/var/tmp}/tierd-test.XXXXXX")
   chmod 755 "$scratch"
   pool=$scratch/pool
-  disks=() loops=() started=()
+  disks=() loops=() started=() covered=()
   mkdir "$pool"
   if (($(df --output=avail -BG "$scratch" | tr -dc 0-9) < 5)); then
     echo "$scratch needs 5 GiB free" >&2 && return 1
@@ -15,6 +15,7 @@ open_scratch() {
 close_scratch() {
   local pid target
   for pid in "${started[@]}"; do kill_with_children "$pid"; done
+  ((${#covered[@]} == 0)) || umount "${covered[@]}"
   swapoff "$pool/swap" 2>/dev/null || true
   findmnt -rno TARGET | { grep "^$scratch/" || true; } | sort -r | while read -r target; do
     target=$(printf '%b' "$target")
@@ -44,6 +45,9 @@ in_background() {
   job=$!
   started+=("$job")
 }
+
+# cover FOLDER: hides what the machine has there, until the test ends
+cover() { mount -t tmpfs cover "$1" && covered+=("$1"); }
 
 # new_disk hdd|ssd:SIZE [FOLDER]: sets $disk
 new_disk() {

@@ -77,6 +77,19 @@ common_pool() {
   remember_pool
 }
 
+# part_filled_pool GLOB: 20 or more metadata chunks of 256 MiB, of whose numbered files those that match are kept
+part_filled_pool() {
+  local batch
+  make_pool raid1/raid1 hdd:256G hdd:256G
+  mount -o remount,discard=sync "$pool"
+  echo 256M >"$sysfs/allocation/metadata/chunk_size"
+  scatter_metadata
+  for ((batch = 0; $(chunks METADATA | wc -l) < 21; batch++)); do workload metadata "$pool/$batch" 250; done
+  find "$pool" -type f ! -name "$1" -delete
+  sync -f "$pool"
+  holds "$(chunks METADATA | wc -l) >= 20"
+}
+
 # As someone's maintenance job does. The metadata lands on the roomiest devices.
 scatter_metadata() { btrfs balance start --enqueue -m "$pool" >/dev/null; }
 

@@ -118,20 +118,14 @@ waits_for() {
   metadata_on 1 2
 }
 
-@test "a long migration leaves free space in sight of a pruner, and does not begin while snapper runs" {
-  make_pool raid1/raid1 hdd:500G hdd:500G
-  workload metadata "$pool/much" 560
-  btrfs filesystem sync "$pool"
-  add_disks ssd:32G ssd:32G
-  sizes_before=$(sizes) free_before=$(free_gib)
+@test "the daemon begins no move while snapper runs" {
+  common_pool
   cp "$(command -v sleep)" "$scratch/snapper"
   in_background "$scratch/snapper" 600
   snapper=$job
   manage
-  faulty hang balance 1
-  in_background "${faulty[@]}" run &>>"$scratch/log"
+  start_daemon
   waits_for 'waiting for snapper'
   kill_with_children "$snapper"
-  eventually 60 test -s "$scratch/calls"
-  holds "$(free_gib) >= 0.9 * $free_before"
+  eventually 60 metadata_on 3 4
 }

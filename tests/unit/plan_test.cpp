@@ -4,7 +4,6 @@
 #include "policies/goal.hpp"
 #include "policies/room.hpp"
 #include "policies/space_watch.hpp"
-#include "policies/track_record.hpp"
 #include "pools.hpp"
 
 namespace tierd {
@@ -30,9 +29,29 @@ TEST(Plan, NeedsNoFenceWhereTheSsdsAreRoomiest) {
 }
 
 TEST(Plan, BeginsALongMigrationWithAReserve) {
-  const Plan plan = TestPool(Profile::raid1, Profile::raid1).hdds(2).in_use(20, 0.7).ssds(2).plan();
+  const Plan plan = part_filled_pool(0.75).plan();
   EXPECT_EQ(plan.steps.at(0).action, Action::reserve);
+  EXPECT_GT(real(plan.steps.at(0).lowest_free), 0.85 * real(plan.free_now));
   EXPECT_EQ(plan.strays_left, 0U);
+}
+
+TEST(Plan, UsesNoLeverWhileTheOtherChunksHoldWhatMoves) {
+  const Plan plan = part_filled_pool(0.1).plan();
+  EXPECT_EQ(std::ranges::find_if(plan.steps, &Step::uses_lever) - plan.steps.begin(), 17);
+  // What was gathered into the oldest chunk moves again with it.
+  const Step& last_metadata = plan.steps.at(plan.steps.size() - 2);
+  EXPECT_EQ(last_metadata.chunk.used, GiB);
+  EXPECT_THAT(last_metadata.destination, ElementsAre(3, 4));
+  EXPECT_EQ(plan.strays_left, 0U);
+}
+
+TEST(Plan, KeepsAboveSnappersLimitOrSaysThatItCannot) {
+  const Plan roomy = common_pool().plan({.min_free = TiB, .min_free_is_snappers = true});
+  EXPECT_EQ(roomy.strays_left, 0U);
+  for (const Step& step : roomy.steps) EXPECT_GE(step.lowest_free, TiB);
+  const Plan tight = common_pool().plan({.min_free = 4 * TiB, .min_free_is_snappers = true});
+  EXPECT_EQ(tight.state, PlacementState::blocked);
+  EXPECT_THAT(tight.remedy, HasSubstr("FREE_LIMIT"));
 }
 
 TEST(Plan, NeverPutsBothCopiesOnPartitionsOfOneDisk) {
@@ -92,28 +111,6 @@ TEST(SpaceWatch, RaisesTheAlarmBeforeAFastWriterReachesTheFloor) {
   EXPECT_FALSE(watch.alarm({1, 15 * GiB, 9 * GiB, 10 * MiB}));
   EXPECT_THAT(watch.alarm({2, 13 * GiB, 9 * GiB, 2 * GiB}).value_or(""), HasSubstr("falling"));
   EXPECT_THAT(watch.alarm({9, 99 * GiB, MiB, 0}).value_or(""), HasSubstr("metadata"));
-}
-
-TEST(TrackRecord, StopsAfterTwoSurprisesInARow) {
-  const TestPool before = common_pool();
-  const Step step = before.plan().steps.at(0);
-  Layout after = TestPool(before).grow(Kind::metadata, 1).layout;
-  std::erase_if(after.chunks, [&](const Chunk& chunk) { return chunk.start == step.chunk.start; });
-  TrackRecord record;
-  EXPECT_EQ(record.judge_move(step, before.layout, after, "", 0).reason, "surprise");
-  EXPECT_FALSE(record.stopped(1));
-  record.judge_move(step, before.layout, after, "", 2);
-  EXPECT_THAT(record.stopped(3).value_or(""), HasSubstr("against the prediction"));
-}
-
-TEST(TrackRecord, TrustsTheChunkMapOverASuccessfulBalance) {
-  const TestPool pool = common_pool();
-  const Step step = pool.plan().steps.at(0);
-  TrackRecord record;
-  EXPECT_EQ(record.judge_move(step, pool.layout, pool.layout, "", 0).reason, "stuck");
-  PlanOptions options;
-  record.inform(options, 1);
-  EXPECT_THAT(options.stuck, ElementsAre(step.chunk.start));
 }
 
 }  // namespace

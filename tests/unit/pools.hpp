@@ -58,4 +58,8 @@ class TestPool {
 
 inline TestPool common_pool() { return TestPool(Profile::raid1, Profile::raid1).hdds(2).in_use().ssds(2); }
 
+inline TestPool part_filled_pool(double fullness) {
+  return TestPool(Profile::raid1, Profile::raid1).hdds(2).in_use(20, fullness).ssds(2);
+}
+
 }  // namespace tierd

@@ -1,0 +1,27 @@
+#include "service/monitor.hpp"
+
+#include <gtest/gtest.h>
+
+namespace tierd {
+namespace {
+
+std::optional<Seconds> baseline_of(const std::string& device_uuid, const std::string& hardware) {
+  Survey survey;
+  survey.facts = {{"baseline/old-uuid/old-disk", "100 1 0.005 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0"}};
+  Member& member = survey.members.emplace_back();
+  member.id = 3;
+  member.uuid = device_uuid;
+  member.block = BlockDevice{.name = "absent", .hardware_id = hardware};
+  Monitor monitor;
+  monitor.follow(survey);
+  return monitor.health().at(3).baseline().most_at(1);
+}
+
+TEST(Monitor, GivesAStoredBaselineToItsOwnDiskAndToNoOtherWithThatDevid) {
+  EXPECT_EQ(baseline_of("old-uuid", "old-disk"), 0.005);
+  EXPECT_EQ(baseline_of("new-uuid", "old-disk"), std::nullopt);
+  EXPECT_EQ(baseline_of("old-uuid", "new-disk"), std::nullopt);
+}
+
+}  // namespace
+}  // namespace tierd
