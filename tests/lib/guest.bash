@@ -59,6 +59,14 @@ clock() {
   if (($#)); then awk "BEGIN {print $now - $1}"; else echo "$now"; fi
 }
 
+# Until the kernel opens a new chunk, so that no older one has a gap of 20 MiB.
+fill_data_chunks() {
+  local total=$sysfs/allocation/data/total_bytes before
+  before=$(<"$total")
+  fallocate -l 768M "$(mktemp -p "$pool")"
+  while (($(<"$total") == before)); do fallocate -l 19M "$(mktemp -p "$pool")"; done
+}
+
 # readable_pool PROFILES SPEED...: with $pool/file spread over several chunks, and every disk's class in the config
 readable_pool() {
   local class classes=() listed='' piece
@@ -67,9 +75,11 @@ readable_pool() {
     listed+="${#classes[@]}: {class: ${classes[-1]}, role: prefer-data}, "
   done
   emulated_pool "$1" "${classes[@]}"
-  for ((piece = 0; piece < 2 * ${#classes[@]} - 1; piece++)); do
-    dd if=/dev/zero of="$pool/file" bs=12M count=1 seek="$piece" conv=notrunc,fsync status=none
-    ((${#classes[@]} == 2)) || fallocate -l 1012M "$pool/gap$piece"
+  # The first chunks even out what mkfs left uneven; after them the mirrors take turns.
+  ((${#classes[@]} <= 2)) || for _ in 1 2; do fill_data_chunks; done
+  for ((piece = 0; piece < ${#classes[@]}; piece++)); do
+    ((${#classes[@]} <= 2)) || fill_data_chunks
+    dd if=/dev/zero of="$pool/file" bs=20M count=1 seek="$piece" conv=notrunc,fsync status=none
   done
   sync
   set_speeds "${@:2}"
