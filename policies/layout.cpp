@@ -45,6 +45,7 @@ bool Device::shares_disk_with(const Device& other) const {
 }
 
 const Device& Layout::device(DevId id) const {
+  if (id - 1 < devices.size() && devices[id - 1].id == id) return devices[id - 1];
   const auto found = std::ranges::find(devices, id, &Device::id);
   if (found == devices.end()) throw std::out_of_range("devid " + std::to_string(id) + " is not a member");
   return *found;

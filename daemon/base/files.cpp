@@ -1,11 +1,13 @@
 #include "base/files.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <memory>
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
@@ -27,7 +29,13 @@ std::optional<std::string> read_file(const std::string& path, Bytes limit) {
   return content;
 }
 
-std::string read_line(const std::string& path) { return trimmed(read_file(path).value_or("")); }
+// sysfs and procfs give such a file whole in one read.
+std::string read_line(const std::string& path) {
+  const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 4096> buffer{};
+  const ssize_t count = file ? read(file.get(), buffer.data(), buffer.size()) : 0;
+  return count > 0 ? trimmed({buffer.data(), static_cast<size_t>(count)}) : "";
+}
 
 std::optional<uint64_t> read_number(const std::string& path) { return parse_number(read_line(path)); }
 
@@ -60,9 +68,9 @@ bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
 std::vector<std::string> list_directory(const std::string& path) {
   std::vector<std::string> names;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {
-    names.push_back(entry->path().filename());
+  const std::unique_ptr<DIR, int (*)(DIR*)> directory(opendir(path.c_str()), closedir);
+  while (const dirent* entry = directory ? readdir(directory.get()) : nullptr) {
+    if (const std::string_view name = entry->d_name; name != "." && name != "..") names.emplace_back(name);
   }
   std::ranges::sort(names);
   return names;

@@ -15,10 +15,12 @@ namespace {
 constexpr uint64_t kKnownIncompatFeatures = 0x1fffU | (1U << 16U);
 
 std::string uuid_text(const __u8* bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
   std::string text;
   for (int index = 0; index < BTRFS_UUID_SIZE; ++index) {
     if (index == 4 || index == 6 || index == 8 || index == 10) text += '-';
-    text += fmt::format("{:02x}", bytes[index]);
+    text += kDigits[bytes[index] / 16];
+    text += kDigits[bytes[index] % 16];
   }
   return text;
 }

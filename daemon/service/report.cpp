@@ -34,7 +34,8 @@ Json device_report(const Member& member, const std::optional<PerKind<Bytes>>& he
           {"read_latency_ms", nullptr},
           {"baseline_latency_ms", nullptr},
           {"reads_per_second", nullptr},
-          {"read_share", nullptr}};
+          {"read_share", nullptr},
+          {"read_stats", nullptr}};
 }
 
 Json read_stats_report(const std::string& uuid, DevId id) {

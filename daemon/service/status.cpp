@@ -35,14 +35,14 @@ Json own_report(const Pool& pool, const Paths& paths) {
   }
 }
 
-const Json* find_report(const Json& view, const Pool& pool) {
-  for (const Json& report : view["filesystems"]) {
+Json* find_report(Json& view, const Pool& pool) {
+  for (Json& report : view["filesystems"]) {
     if (report["uuid"] == pool.filesystem.uuid) return &report;
   }
   return nullptr;
 }
 
-bool is_fresh(const Json& view, const Pool& pool) {
+bool is_fresh(Json& view, const Pool& pool) {
   const Json* report = find_report(view, pool);
   if (report == nullptr) return false;
   try {
@@ -78,18 +78,23 @@ Json gather_status(const Paths& paths, const std::string& filesystem) {
   const Store store(paths.state_dir);
   const Pools all = find_pools(paths.load(), store);
   const std::vector<Pool> pools = filesystem.empty() ? all.mounted : std::vector{all.named(filesystem)};
-  const auto view = daemon_view(paths, pools);
+  auto view = daemon_view(paths, pools);
 
+  // Every key is there from the start, since adding one copies all the others.
   Json status{{"schema", kJsonSchema},
               {"daemon", view ? (*view)["daemon"] : Json{{"running", false}}},
-              {"filesystems", Json::array()}};
+              {"filesystems", Json::array()},
+              {"absent", !filesystem.empty() ? Json::array()
+                         : view              ? (*view)["absent"]
+                                             : absent_report(all.absent)},
+              {"ok", nullptr},
+              {"problems", nullptr}};
   for (const Pool& pool : pools) {
-    const Json* known = view ? find_report(*view, pool) : nullptr;
-    Json report = known != nullptr ? *known : own_report(pool, paths);
+    Json* known = view ? find_report(*view, pool) : nullptr;
+    Json report = known != nullptr ? std::exchange(*known, Json::object()) : own_report(pool, paths);
     report.erase("fingerprint");
     status["filesystems"].push_back(std::move(report));
   }
-  status["absent"] = !filesystem.empty() ? Json::array() : view ? (*view)["absent"] : absent_report(all.absent);
   add_problems(status);
   return status;
 }

@@ -97,8 +97,8 @@ Json TendedPools::status(bool refresh) {
     reports.push_back(std::move(report));
   }
   return {{"daemon", {{"running", true}, {"pid", getpid()}, {"dry_run", dry_run_}}},
-          {"filesystems", reports},
-          {"absent", absent_report(absent_)}};
+          {"absent", absent_report(absent_)},
+          {"filesystems", std::move(reports)}};
 }
 
 Json TendedPools::answer(const Json& request, bool from_root, Seconds interval) {
