@@ -76,6 +76,7 @@ A file may be 1 MiB long and 32 levels deep. Sizes are such as *10G* or
 
 *min_free* (5GiB)
 	The least free space in *df* while devices are shrunk or space is reserved.
+	Where snapper prunes by free space, its FREE_LIMIT counts if that is higher.
 
 *allow_quotas* (false)
 	Move although quota groups are on, which can make a move very slow.
