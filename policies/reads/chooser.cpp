@@ -136,8 +136,8 @@ std::optional<Switch> ReadChooser::choose(const ReadScene& scene) {
   chosen.event.numbers = {{"rate_before", rate}, {"rate_predicted", best.rate}, {"readers", model.readers()}};
   const bool stalled = std::ranges::any_of(sick_, [](const auto& entry) { return entry.second == Health::stalled; });
   // Readers of a sick disk are not sent back to it, whatever the figures say.
-  if (!stalled &&
-      (sick_.empty() || current.follows_queues() || model.share_of(sick_.front().first, best.policy) > 0.02)) {
+  if (!stalled && (sick_.empty() || current.follows_queues() ||
+                   model.share_of(sick_.front().first, best.policy) > kNegligibleShare)) {
     trial_ = {current, scene.now, !shares && best.rate > kClearGain * model.present_rate(), scene.load.lately()};
   }
   return chosen;

@@ -22,9 +22,9 @@ std::string latency_text(Seconds latency) {
                       : decimal(latency / kMillisecond, latency < 10 * kMillisecond ? 1 : 0) + " ms";
 }
 
-void HealthWatch::Streak::extend(const Traffic& traffic, Seconds now) {
-  if (samples++ == 0) since = now - traffic.elapsed;
-  reads += traffic.reads;
+void HealthWatch::Streak::extend(double count, Seconds elapsed, Seconds now) {
+  if (samples++ == 0) since = now - elapsed;
+  requests += count;
   last = now;
 }
 
@@ -61,8 +61,9 @@ void HealthWatch::take(const Reading& reading, Seconds now, Seconds longest_gap)
 void HealthWatch::follow_silence(const Reading& before, Seconds previous_time) {
   const bool completed = traffic_.reads + traffic_.others > 0;
   const bool waiting = reading_.own->in_flight > 0;
-  const bool may_sleep = class_ != DeviceClass::ssd && !silent_since_ && health_ != Health::stalled &&
-                         (!last_completion_ || now_ - *last_completion_ >= kMaySleepAfter);
+  const bool may_sleep =
+      class_ != DeviceClass::ssd && !silent_since_ && health_ != Health::stalled &&
+      (!last_completion_ || (before.own->in_flight == 0 && now_ - *last_completion_ >= kMaySleepAfter));
   if (may_sleep && (waiting || completed)) waking_until_ = now_ + kLongestSpinUp;
   if (completed) {
     last_completion_ = now_;
@@ -98,16 +99,20 @@ std::optional<Event> HealthWatch::judge(const std::optional<Sample>& peer) {
     if (event) event->numbers["errors"] = real(new_errors_);
     return event;
   }
-  return sampled_at_ == now_ ? judge_latency(peer) : std::nullopt;
+  if (sampled_at_ == now_) return judge_latency(peer);
+  // A stall is over when requests complete again, even if nobody reads.
+  const bool writes_flow = traffic_.others > 0 && traffic_.reads == 0 && reads_in_flight() == 0;
+  return sick() && last_was_stall_ && writes_flow ? recover(traffic_.others) : std::nullopt;
 }
 
 std::optional<Event> HealthWatch::judge_latency(const std::optional<Sample>& peer) {
   const Sample& sample = *sample_;
   if (const auto norm = exceeded_norm(sample, class_, baseline_, peer)) {
     if (now_ - suspect_.last > 2 * kFreshFor) suspect_ = {};
-    suspect_.extend(traffic_, now_);
+    suspect_.extend(traffic_.reads, traffic_.elapsed, now_);
     good_ = {};
-    if (suspect_.samples < kSuspectSamples || suspect_.reads < kSuspectReads || now_ - suspect_.since < kSuspectTime) {
+    if (suspect_.samples < kSuspectSamples || suspect_.requests < kSuspectReads ||
+        now_ - suspect_.since < kSuspectTime) {
       return std::nullopt;
     }
     auto event = fall_ill(Health::slow, "latency",
@@ -118,7 +123,11 @@ std::optional<Event> HealthWatch::judge_latency(const std::optional<Sample>& pee
     return event;
   }
   suspect_ = {};
-  if (sick()) return sample.beside_writes ? std::nullopt : recover();
+  if (sick()) {
+    if (shows_health(sample, class_)) return recover(traffic_.reads);
+    good_.requests = std::max(0.0, good_.requests - traffic_.reads);
+    return std::nullopt;
+  }
   if (health_ == Health::unknown) verdict(Health::healthy, "", "its reads take no longer than expected");
   if (sample.plain && (class_ == DeviceClass::ssd || sample.latency >= kCacheHit)) baseline_.learn(sample);
   return std::nullopt;
@@ -132,6 +141,7 @@ std::optional<Event> HealthWatch::fall_ill(Health health, const char* cause, con
   }
   long_spell_ = (sick() && long_spell_) || now_ - spell_began_ > kBriefSpell;
   ever_sick_ = true;
+  last_was_stall_ = health == Health::stalled;
   last_bad_ = now_;
   good_ = {};
   sick_service_time_ = service_time;
@@ -139,11 +149,11 @@ std::optional<Event> HealthWatch::fall_ill(Health health, const char* cause, con
   return verdict(health, cause, reason);
 }
 
-std::optional<Event> HealthWatch::recover() {
-  good_.extend(traffic_, now_);
-  seemed_well_ |= good_.reads >= kGoodReads && now_ - good_.since >= kHolds.front();
+std::optional<Event> HealthWatch::recover(double good_requests) {
+  good_.extend(good_requests, traffic_.elapsed, now_);
+  seemed_well_ |= good_.requests >= kGoodReads && now_ - good_.since >= kHolds.front();
   const Seconds hold = kHolds.at(std::min(relapses_, kHolds.size() - 1));
-  if (good_.reads >= kGoodReads && now_ - good_.since >= hold && now_ >= held_until_) {
+  if (good_.requests >= kGoodReads && now_ - good_.since >= hold && now_ >= held_until_) {
     // Probes seek where real reads may not, so they are no measure to set beside the other disks'.
     service_time_.reset();
     return verdict(Health::healthy, "recovered", "it has answered well for " + duration_text(now_ - good_.since));

@@ -26,6 +26,7 @@ class HealthWatch {
   std::optional<Event> judge(const std::optional<Sample>& peer);
 
   DeviceClass device_class() const { return class_; }
+  void recall(const Baseline& baseline) { baseline_ = baseline; }
   Health health() const { return health_; }
   const std::string& reason() const { return reason_; }
   bool sick() const { return health_ == Health::slow || health_ == Health::stalled; }
@@ -46,16 +47,16 @@ class HealthWatch {
  private:
   struct Streak {
     int samples = 0;
-    double reads = 0;
+    double requests = 0;
     Seconds since = 0;
     Seconds last = 0;
-    void extend(const Traffic& traffic, Seconds now);
+    void extend(double count, Seconds elapsed, Seconds now);
   };
 
   void follow_silence(const Reading& before, Seconds previous_time);
   std::optional<Event> judge_latency(const std::optional<Sample>& peer);
   std::optional<Event> fall_ill(Health health, const char* cause, const std::string& reason, Seconds service_time);
-  std::optional<Event> recover();
+  std::optional<Event> recover(double good_requests);
   Event verdict(Health health, const char* cause, const std::string& reason);
 
   DeviceClass class_;
@@ -86,6 +87,7 @@ class HealthWatch {
   Seconds sick_service_time_ = 0;
   bool long_spell_ = false;
   bool ever_sick_ = false;
+  bool last_was_stall_ = false;
   bool seemed_well_ = true;  // since it was last found sick
 };
 

@@ -34,6 +34,7 @@ Sample sample_of(const Traffic& own, const std::optional<Traffic>& beneath) {
   return {{own.reads, std::max(own.depth(), whole.depth()), own.latency()},
           size,
           write_share > 0.25,
+          whole.other_time / std::max(whole.others, 1.0),
           write_share < 0.1 && std::max(own.read_size(), whole.read_size()) <= kSmallRequest};
 }
 
@@ -50,6 +51,13 @@ std::optional<Seconds> exceeded_norm(const Sample& sample, DeviceClass device_cl
   const auto others = peer && peer->plain ? std::optional(peer->most_at(sample.depth)) : std::nullopt;
   const auto usual = ssd ? usual_for_ssd(own, others) : usual_for_hdd(own, others);
   return usual && sample.latency > kTimesUsual * *usual ? usual : std::nullopt;
+}
+
+bool shows_health(const Sample& sample, DeviceClass device_class) {
+  if (!sample.beside_writes) return true;
+  // Reads wait in the same queue as writes, so only what they take on top is their own.
+  return sample.cost() <= ceiling(sample, device_class) / kAllowanceForWrites * kWellWithinCeiling &&
+         sample.latency - sample.write_latency <= ceiling({}, device_class);
 }
 
 }  // namespace tierd

@@ -12,7 +12,8 @@ namespace tierd {
 struct Sample : LoadPoint {
   double size = 0;
   bool beside_writes = false;  // mostly
-  bool plain = false;          // small reads and little else, and so comparable with other such samples
+  Seconds write_latency = 0;
+  bool plain = false;  // small reads and little else, and so comparable with other such samples
 
   // Load never raises this: it is the disk's busy time for each request.
   Seconds cost() const { return latency / depth; }
@@ -25,5 +26,8 @@ Sample sample_of(const Traffic& own, const std::optional<Traffic>& beneath);
 // healthy disk of the same class that is doing worst.
 std::optional<Seconds> exceeded_norm(const Sample& sample, DeviceClass device_class, const Baseline& baseline,
                                      const std::optional<Sample>& peer);
+
+// Whether the sample shows a disk to be well. One that is merely within the allowance for writes does not.
+bool shows_health(const Sample& sample, DeviceClass device_class);
 
 }  // namespace tierd

@@ -19,6 +19,8 @@ inline constexpr Seconds kSsdCeiling = 3 * kMillisecond;
 inline constexpr double kSsdSlowestRate = 100e6;
 // Flushes and garbage collection make reads wait far longer beside writes than beside other reads.
 inline constexpr double kAllowanceForWrites = 4;
+// The ceiling for large writes is so high that a sick disk which takes two at a time comes near it.
+inline constexpr double kWellWithinCeiling = 0.5;
 
 // How many times its own baseline, or its peers' latency, makes a disk suspect.
 inline constexpr double kTimesUsual = 4;
@@ -63,6 +65,7 @@ inline constexpr double kAlike = 2.5;
 inline constexpr double kClearGain = 1.2;
 inline constexpr double kClearGainWhenSick = 1.08;
 inline constexpr double kGoodEnoughToShare = 0.95;
+inline constexpr double kNegligibleShare = 0.02;  // of the reads
 inline constexpr Seconds kGainMustLast = 3;
 inline constexpr Seconds kLargeGainMustLast = 1;
 inline constexpr Seconds kSettleTime = 1;

@@ -163,6 +163,42 @@ TEST(Health, WrappedOrResetCountersAndASuspendGiveNoVerdict) {
   EXPECT_EQ(story(simulator), "");
 }
 
+TEST(Health, ADiskRecoversBesideSteadyWritesButOnlyWhenItIsWell) {
+  for (const size_t readers : {2, 8, 32}) {
+    Simulator simulator({kSick, kHdd}, kPair, readers);
+    simulator.fix_policy({});
+    simulator.run({4}, 10);
+    const Workload writing{.readers = readers, .writes = 0.7};
+    simulator.run(writing, 600);
+    EXPECT_EQ(simulator.count("health"), 1U) << story(simulator);
+    simulator.disk(1) = kHdd;
+    simulator.run(writing, 60);
+    EXPECT_EQ(simulator.watch(1).health(), Health::healthy) << readers;
+  }
+}
+
+TEST(Health, AStallOfWritesEndsWithoutAnyRead) {
+  Simulator simulator({kHdd, kHdd}, kPair, 1);
+  const Workload writing{.readers = 2, .writes = 1};
+  simulator.run(writing, 10);
+  simulator.disk(1).stalled_until = 40;
+  simulator.run(writing, 20);
+  EXPECT_EQ(simulator.watch(1).health(), Health::stalled);
+  simulator.run(writing, 30);
+  EXPECT_EQ(simulator.watch(1).health(), Health::healthy);
+}
+
+TEST(Health, ALongIntervalDoesNotMakeABusyDiskLookAsleep) {
+  HealthWatch watch(DeviceClass::hdd, {});
+  DiskCounters counters{.in_flight = 1, .reads_in_flight = 1};
+  for (const Seconds now : {10, 20, 30, 40}) {
+    counters.reads.count += now < 40 ? 100 : 0;
+    watch.take({.own = counters}, now, 30);
+    watch.judge({});
+  }
+  EXPECT_EQ(watch.health(), Health::stalled);
+}
+
 TEST(Health, NewErrorsMakeADiskSlow) {
   HealthWatch watch(DeviceClass::hdd, {});
   watch.take({.own = DiskCounters{}, .errors = 7}, 1, 5);
