@@ -1,5 +1,6 @@
 #include "policies/announcer.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace tierd {
@@ -15,6 +16,13 @@ std::vector<Event> Announcer::new_warnings(const std::vector<std::string>& warni
 
 std::vector<Event> Announcer::new_advice(const Plan& plan) {
   std::vector<Event> events;
+  // Only a settled pool shows that a trouble has ended: moves make room come and go.
+  if (plan.state == PlacementState::converged) {
+    std::erase_if(advised_, [&](const std::string& code) {
+      return std::ranges::none_of(plan.advice,
+                                  [&](const Advice& advice) { return advice.urgent && advice.code == code; });
+    });
+  }
   for (const Advice& advice : plan.advice) {
     if (advice.urgent && advised_.insert(advice.code).second)
       events.push_back({"advice", advice.code, advice.message + ". " + advice.remedy, Severity::warning});
