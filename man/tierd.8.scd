@@ -55,8 +55,8 @@ commands on all that are mounted.
 
 *migrate --check-kernel* _RELEASE_ [*--root* _DIR_] [*--json*]
 	Looks at an installed kernel before the reboot. Exits 3 if it would lose
-	something in use or reject a *btrfs.read_policy=* parameter, and 1 if that
-	cannot be told.
+	a feature or reject a *btrfs.read_policy=* parameter, and 1 if that cannot be
+	told. With no btrfs mounted, it compares with the kernel last on record.
 
 *pause* [_FS_] [*--for* _DURATION_], *resume* [_FS_]
 	*pause* returns once no move runs and no device is shrunk. It lasts across a

@@ -57,7 +57,8 @@ A file may be 1 MiB long and 32 levels deep. Sizes are such as *10G* or
 
 *read_policy* (auto)
 	*auto*, *off*, or one of *pid*, *round-robin*[:_BYTES_], *devid*:_N_, *queue*
-	and *queue-adaptive*. Where the kernel lacks it, the nearest is set.
+	and *queue-adaptive*. Where the kernel lacks it, the nearest is set. Even
+	*off* leaves a queue policy while a device is missing.
 
 *queue_safe_when_degraded* (false)
 	This kernel's queue policies do not crash with a device missing, so one that

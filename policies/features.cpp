@@ -13,7 +13,7 @@ std::vector<std::string> KernelFeatures::missing_from(const KernelFeatures& othe
 KernelFeatures features_of(const std::string& release, bool hints, const OfferedPolicies& offered) {
   KernelFeatures kernel{release};
   if (hints) kernel.features.insert(kHintsFeature);
-  for (const char* mode : {"round-robin", "devid", "queue", "queue-adaptive"}) {
+  for (const char* mode : kReadFeatures) {
     if (offered.has(mode)) kernel.features.insert(mode);
   }
   return kernel;

@@ -10,10 +10,11 @@
 namespace tierd {
 
 inline constexpr const char* kHintsFeature = "hints";
+inline constexpr std::array kReadFeatures{"round-robin", "devid", "queue", "queue-adaptive"};
 
 struct KernelFeatures {
   std::string release;
-  std::set<std::string> features;  // "hints", and the read policies besides pid
+  std::set<std::string> features;
 
   std::vector<std::string> missing_from(const KernelFeatures& other) const;
   bool operator==(const KernelFeatures&) const = default;

@@ -29,9 +29,7 @@ bool may_receive(const Device& device, const Chunk& chunk) {
 
 bool is_stray(const Layout& layout, const Chunk& chunk, const Geometry& shape) {
   const auto best = pick(layout, chunk, shape, destinations(layout, chunk));
-  Cost least = 0;
-  for (const Device* device : best) least += cost(device->role, chunk.kind) * shape.stripes_per_device;
-  return !best.empty() && least < cost(layout, chunk);
+  return !best.empty() && cost(best, chunk.kind, shape) < cost(layout, chunk);
 }
 
 }  // namespace
@@ -58,6 +56,12 @@ Cost cost(Role role, Kind kind) {
 Cost cost(const Layout& layout, const Chunk& chunk) {
   Cost total = 0;
   for (const Stripe& stripe : chunk.stripes) total += cost(layout.device(stripe.devid).role, chunk.kind);
+  return total;
+}
+
+Cost cost(const std::vector<const Device*>& devices, Kind kind, const Geometry& shape) {
+  Cost total = 0;
+  for (const Device* device : devices) total += cost(device->role, kind) * shape.stripes_per_device;
   return total;
 }
 

@@ -16,6 +16,8 @@ inline constexpr Cost kForbidden = 1U << 20U;
 
 Cost cost(Role role, Kind kind);
 Cost cost(const Layout& layout, const Chunk& chunk);
+// Of a chunk that lay on these devices.
+Cost cost(const std::vector<const Device*>& devices, Kind kind, const Geometry& shape);
 
 // The devices that may receive `chunk`, most wanted first.
 std::vector<const Device*> destinations(const Layout& layout, const Chunk& chunk);

@@ -5,9 +5,7 @@
 #include "policies/goal.hpp"
 
 namespace tierd {
-namespace {
 
-// The kernel would put both copies on one disk, which only its owner may choose.
 bool would_double_up(const Layout& layout, const Device& device) {
   if (device.role_by_hand || device.role != Role::prefer_metadata) return false;
   const auto takes_metadata_on_same_disk = [&](const Device& other) {
@@ -17,8 +15,6 @@ bool would_double_up(const Layout& layout, const Device& device) {
   return layout.profile(Kind::metadata) == Profile::dup ||
          std::ranges::any_of(layout.devices, takes_metadata_on_same_disk);
 }
-
-}  // namespace
 
 std::vector<HintChange> hint_changes(const Layout& layout) {
   std::vector<HintChange> changes;

@@ -13,6 +13,9 @@ struct HintChange {
   Role to = Role::prefer_data;
 };
 
+// Whether its detected role would put two copies of the metadata on one disk, which only its owner may choose.
+bool would_double_up(const Layout& layout, const Device& device);
+
 // Only those that differ, since every write commits a transaction.
 std::vector<HintChange> hint_changes(const Layout& layout);
 std::string describe(const HintChange& change);

@@ -29,9 +29,7 @@ std::vector<Devices> target_sets(const Scene& scene, const Chunk& chunk) {
   std::vector<Devices> sets;
   while (sets.size() < 4) {
     Devices picked = pick(*scene.layout, chunk, shape, candidates);
-    Cost total = 0;
-    for (const Device* device : picked) total += cost(device->role, chunk.kind) * shape.stripes_per_device;
-    if (picked.empty() || total >= cost(*scene.layout, chunk)) break;
+    if (picked.empty() || cost(picked, chunk.kind, shape) >= cost(*scene.layout, chunk)) break;
     std::erase(candidates, std::ranges::min(picked, {}, room));
     sets.push_back(std::move(picked));
   }
@@ -72,9 +70,7 @@ void fence_down(Scene& scene, DevId id, Bytes level, std::vector<Fence>& fences)
 using Acceptance = std::function<bool(const Chunk& landed)>;
 
 Acceptance no_worse_than(const Scene& scene, const Chunk& chunk, const Devices& targets) {
-  Cost aim = 0;
-  for (const Device* device : targets) aim += cost(device->role, chunk.kind);
-  aim *= scene.allocator.shape(chunk.kind).stripes_per_device;
+  const Cost aim = cost(targets, chunk.kind, scene.allocator.shape(chunk.kind));
   return [&layout = *scene.layout, &chunk, aim](const Chunk& landed) {
     return cost(layout, landed) <= aim && improves(layout, chunk, landed);
   };

@@ -174,6 +174,16 @@ Plan make_plan(const Layout& layout, const Conditions& conditions, const PlanOpt
   return plan;
 }
 
+Dip dip_of(const Plan& plan, std::optional<Bytes> shown_free) {
+  Dip dip{shown_free.value_or(plan.free_now)};
+  for (const Step& step : plan.steps) {
+    if (!step.uses_lever()) continue;
+    dip.lowest = std::min(dip.lowest, step.lowest_free);
+    if (real(step.lowest_free) < 0.9 * real(plan.free_now)) dip.duration += step.estimate;
+  }
+  return dip;
+}
+
 std::string describe(const Step& step) {
   if (step.action == Action::reserve) return "reserve " + size_text(step.reserve_bytes) + " as empty data chunks";
   return name(step.chunk.kind) + " chunk " + std::to_string(step.chunk.start) + " (" + size_text(step.chunk.used) +

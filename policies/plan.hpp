@@ -76,6 +76,13 @@ struct Plan {
 
 Plan make_plan(const Layout& layout, const Conditions& conditions, const PlanOptions& options);
 
+// How low `df` goes, and for how long it is well below what it shows now.
+struct Dip {
+  Bytes lowest = 0;
+  Seconds duration = 0;
+};
+Dip dip_of(const Plan& plan, std::optional<Bytes> shown_free);
+
 std::string describe(const Step& step);
 std::string explain(Motive motive);
 

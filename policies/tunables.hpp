@@ -49,6 +49,9 @@ inline constexpr double kNoticeableSlowdown = 1.25;
 // One surprise may be a race with a writer; two mean that the model does not fit this kernel.
 inline constexpr int kSurprisesToStop = 2;
 
+// Moves after which there are no fewer strays than before. A writer may outrun a few, and then end.
+inline constexpr int kFruitlessMoves = 10;
+
 // A stopped run or a stuck chunk is tried again after this, doubling each time up to the limit.
 inline constexpr Seconds kFirstBackoff = 10 * kMinute;
 inline constexpr Seconds kLongestBackoff = 7 * kDay;

@@ -1,5 +1,6 @@
 #include "cli/apply.hpp"
 
+#include "cli/each_pool.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "service/converger.hpp"

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "base/error.hpp"
+#include "base/quantities.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
@@ -99,7 +100,11 @@ class Parser {
   }
 
   CLI::App* for_a_time(CLI::App* command) {
-    command->add_option("--for", call_.duration, "End it after this long, such as 90s or 2h")
+    const auto take = [this](const std::string& text) {
+      call_.duration = parse_duration(text);
+      if (call_.duration <= 0) throw UsageError("--for needs a time above zero");
+    };
+    command->add_option_function<std::string>("--for", take, "End it after this long, such as 90s or 2h")
         ->check(refuse_empty)
         ->type_name("DURATION");
     return command;

@@ -3,17 +3,23 @@
 #include "cli/terminal.hpp"
 #include "kernel/installed_kernel.hpp"
 #include "kernel/patched.hpp"
-#include "policies/features.hpp"
+#include "service/json.hpp"
+#include "service/kernel_memory.hpp"
 
 namespace tierd {
 namespace {
 
-// From sysfs alone, since package managers call this and must not wait for a disk.
-std::set<std::string> features_in_use(const Invocation& invocation) {
+// Package managers call this, and must not wait for a pool's disks.
+std::set<std::string> present_features(const Invocation& invocation) {
   std::set<std::string> features;
   for (const Pool& pool : named_or_mounted(invocation, {}).mounted) {
     const Sysfs sysfs(pool.filesystem.uuid);
     features.merge(features_of("", has_hints(sysfs), sysfs.read_policies()).features);
+    features.insert("btrfs");
+  }
+  if (!features.empty()) return features;
+  if (auto remembered = features_on_record(Store(invocation.paths.state_dir))) {
+    features = std::move(*remembered);
     features.insert("btrfs");
   }
   return features;
@@ -29,10 +35,10 @@ Json finding(const std::string& subject, Presence presence, const char* if_absen
 
 Json findings_for(const Invocation& invocation) {
   const auto forecast = forecast_features(inspect_kernel(invocation.root, invocation.kernel_release));
-  const auto in_use = features_in_use(invocation);
+  const auto present = present_features(invocation);
   Json findings = Json::array();
   for (const auto& [feature, expected] : forecast) {
-    if (in_use.contains(feature)) {
+    if (present.contains(feature)) {
       findings.push_back(finding(feature, expected.presence, "would lose", expected.why));
     } else if (expected.presence == Presence::present && feature != "btrfs") {
       findings.push_back({{"subject", feature}, {"verdict", "would gain"}, {"reason", expected.why}});
@@ -71,7 +77,7 @@ int check_kernel_command(const Invocation& invocation) {
           "\n");
   } else {
     const bool fine = verdict == std::string("fine");
-    say("Kernel " + invocation.kernel_release + (fine ? ": nothing in use now is lost." : ":"));
+    say("Kernel " + invocation.kernel_release + (fine ? ": btrfs loses nothing that tierd can use." : ":"));
     for (const Json& entry : findings) {
       if (entry["verdict"] != "fine")
         print(wrapped(

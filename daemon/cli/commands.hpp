@@ -21,7 +21,7 @@ struct Invocation {
   bool write = false;
   bool watch = false;
   std::string policy;
-  std::string duration;
+  std::optional<Seconds> duration;
   std::string since;
   std::string add;
   std::string candidate;

@@ -25,6 +25,7 @@ void Console::report(const Event& event) {
   tell((event.severity == Severity::warning ? "warning: " : "") + event.message);
   if (event.kind == "wait") return;
   events_.push_back(event);
+  headway_.note(event);
   const std::set<std::string> changes{"move", "undo", "hint", "read-policy", "readahead"};
   changed_ |= changes.contains(event.kind) && (event.severity == Severity::info || event.reason == "surprise");
   try {
@@ -36,13 +37,7 @@ void Console::report(const Event& event) {
 
 Supervisor::Verdict Console::consider(const Survey& /*survey*/, const Plan& plan) {
   if (chunks_left_ == 0) tell(plan.reason);
-  // The daemon may keep pace with a writer for ever, but a command must end.
-  constexpr int kFruitlessMoves = 10;
-  const bool moved = !events_.empty() && events_.back().kind == "move" && events_.back().reason != "stuck" &&
-                     events_.back().reason != name(Motive::compaction);
-  if (plan.strays < fewest_left_) fruitless_moves_ = 0;
-  fewest_left_ = std::min(fewest_left_, plan.strays);
-  if (moved && plan.strays >= chunks_left_ && ++fruitless_moves_ > kFruitlessMoves) {
+  if (headway_.is_lost(plan.strays)) {
     tell("new chunks land on the wrong devices as fast as they are moved; run this again once the writing has ended");
     return Verdict::leave;
   }

@@ -1,6 +1,7 @@
 // Supervises a command's work on one pool: prints and records its events, and shows progress.
 #pragma once
 
+#include "policies/headway.hpp"
 #include "service/json.hpp"
 #include "service/supervisor.hpp"
 
@@ -33,11 +34,10 @@ class Console : public Supervisor {
   bool quiet_;
   std::vector<Event> events_;
   bool changed_ = false;
+  Headway headway_;
 
   size_t chunks_done_ = 0;
   size_t chunks_left_ = 0;
-  size_t fewest_left_ = ~size_t{0};
-  int fruitless_moves_ = 0;
   Seconds estimated_done_ = 0;
   Seconds really_taken_ = 0;
   Seconds estimated_left_ = 0;

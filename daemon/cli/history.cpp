@@ -26,9 +26,8 @@ Seconds parse_since(const std::string& text) {
 
 // A filesystem that is not mounted can still be named by its UUID.
 std::optional<std::string> uuid_of(const Invocation& invocation) {
-  const std::string lowered = lower_case(invocation.filesystem);
-  if (lowered.empty()) return std::nullopt;
-  if (lowered.starts_with("uuid=") && lowered.size() == 41) return lowered.substr(5);
+  if (invocation.filesystem.empty()) return std::nullopt;
+  if (auto uuid = uuid_in(invocation.filesystem); uuid && uuid->size() == 36) return uuid;
   return named_or_mounted(invocation, {}).mounted.front().filesystem.uuid;
 }
 

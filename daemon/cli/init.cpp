@@ -22,13 +22,12 @@ std::string device_lines(const Member& member) {
 }
 
 std::string entry_for(const Survey& survey) {
-  const bool dup = survey.layout && survey.layout->profile(Kind::metadata) == Profile::dup;
   std::string text = fmt::format("  # {}\n  - match: UUID={}\n    devices:\n", printable(survey.pool.filesystem.path()),
                                  survey.uuid());
   for (const Member& member : survey.members) {
-    if (dup && member.choice.source == RoleSource::detected && member.choice.role == Role::prefer_metadata) {
+    if (survey.layout && would_double_up(*survey.layout, survey.layout->device(member.id))) {
       text += fmt::format(
-          "      # Metadata is dup: with this role, both copies would share one SSD.\n      # {}: prefer-metadata\n",
+          "      # With this role, two copies of the metadata would share one SSD.\n      # {}: prefer-metadata\n",
           member.id);
     } else {
       text += device_lines(member);

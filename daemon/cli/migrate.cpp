@@ -1,5 +1,6 @@
 #include "base/clock.hpp"
 #include "cli/apply.hpp"
+#include "cli/each_pool.hpp"
 #include "cli/plan_format.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
@@ -49,9 +50,9 @@ void tell_of_kernel(const Survey& survey, Console& console) {
 std::optional<ReadPolicy> policy_for(const Survey& survey, const ReadControl& control) {
   const ReadSetting& setting = survey.pool.config.read_policy;
   const OfferedPolicies& offered = survey.read_policies;
-  if (setting.off || Lock::is_taken(survey.uuid(), Lock::Purpose::steering)) return std::nullopt;
+  if (Lock::is_taken(survey.uuid(), Lock::Purpose::steering)) return std::nullopt;
   if (control.is_dangerous(offered.current)) return ReadPolicy{};
-  if (control.record().pin || (!setting.fixed && offered.current.mode != "pid")) return std::nullopt;
+  if (setting.off || control.record().pin || (!setting.fixed && offered.current.mode != "pid")) return std::nullopt;
   const ReadPolicy wanted = setting.fixed ? nearest_policy(*setting.fixed, offered) : usual_policy(offered);
   return wanted.is_met_by(offered.current) || control.objection_to(wanted) ? std::nullopt : std::optional(wanted);
 }

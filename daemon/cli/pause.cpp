@@ -1,6 +1,7 @@
 #include "service/pause.hpp"
 
 #include "base/clock.hpp"
+#include "cli/each_pool.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "service/converger.hpp"
@@ -26,7 +27,7 @@ void tell_daemon(const Invocation& invocation, const Pool& pool) {
 }  // namespace
 
 int pause_command(const Invocation& invocation) {
-  const Seconds until = wall_time() + duration_of(invocation).value_or(kUntilResumed);
+  const Seconds until = wall_time() + invocation.duration.value_or(kUntilResumed);
   return for_each_pool(record_pause(invocation, "pause", until), invocation, [&](const Pool& pool, Console& console) {
     std::optional<Lock> pausing;
     while (!(pausing = Lock::try_take(pool.filesystem.uuid, Lock::Purpose::pausing)) && !console.stopping())

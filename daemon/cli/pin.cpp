@@ -1,4 +1,5 @@
 #include "base/text.hpp"
+#include "cli/each_pool.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "kernel/lock.hpp"
@@ -20,7 +21,7 @@ int pin_command(const Invocation& invocation) {
   const ReadPolicy policy = parse_read_policy(lower_case(invocation.policy)).value_or(ReadPolicy{""});
   if (const auto flaw = flaw_of(policy))
     throw UsageError("'" + invocation.policy + "' is not a usable policy: " + *flaw);
-  const auto duration = duration_of(invocation);
+  const auto duration = invocation.duration;
   const Pools pools = named_or_mounted(invocation, {});
   require_root("pin");
   return for_each_pool(pools, invocation, [&](const Pool& pool, Console& console) {

@@ -1,6 +1,7 @@
 #include "base/quantities.hpp"
 #include "base/text.hpp"
 #include "cli/plan_format.hpp"
+#include "cli/plan_report.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "service/report.hpp"
@@ -37,16 +38,15 @@ int plan_command(const Invocation& invocation) {
   std::vector<std::string> texts;
   for (const Pool& pool : pools.mounted) {
     Survey survey = take_survey(pool, store);
-    if (!survey.layout) continue;
-    Layout& layout = *survey.layout;
-    layout = with_disks(std::move(layout), disks);
+    const bool buying = survey.layout && !disks.empty();
+    if (buying) survey.layout = with_disks(*survey.layout, disks);
     const Plan plan = plan_for(survey, {.max_steps = kStepsPlanned});
-    if (!disks.empty()) survey.free_space = plan.free_now;
+    if (buying) survey.free_space = plan.free_now;
     if (invocation.json) {
       plans.push_back(plan_report(survey, plan));
-      if (!disks.empty()) plans.back()["purchase"] = purchase_report(assess_purchase(layout));
+      if (buying) plans.back()["purchase"] = purchase_report(assess_purchase(*survey.layout));
     } else {
-      texts.push_back((disks.empty() ? "" : format_purchase(assess_purchase(layout), layout, plan)) +
+      texts.push_back((buying ? format_purchase(assess_purchase(*survey.layout), *survey.layout, plan) : "") +
                       format_plan(survey, plan));
     }
   }

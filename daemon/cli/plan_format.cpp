@@ -2,29 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
-#include "service/report.hpp"
 
 namespace tierd {
 namespace {
 
 constexpr size_t kStepsShown = 12;
-
-// How low `df` goes, and for how long it is well below what it shows now.
-struct Dip {
-  Bytes lowest = 0;
-  Seconds duration = 0;
-};
-
-Dip dip_of(const Survey& survey, const Plan& plan) {
-  Dip dip{survey.free_space.value_or(plan.free_now)};
-  for (const Step& step : plan.steps) {
-    if (!step.uses_lever()) continue;
-    dip.lowest = std::min(dip.lowest, step.lowest_free);
-    if (real(step.lowest_free) < 0.9 * real(plan.free_now)) dip.duration += step.estimate;
-  }
-  return dip;
-}
 
 std::string format_step(size_t number, const Step& step) {
   std::string lines =
@@ -38,7 +23,7 @@ std::string format_step(size_t number, const Step& step) {
 }
 
 std::string format_summary(const Survey& survey, const Plan& plan) {
-  const Dip dip = dip_of(survey, plan);
+  const Dip dip = dip_of(plan, survey.free_space);
   std::string text =
       fmt::format("About {} to copy, in roughly {}. ", size_text(plan.to_copy), duration_text(plan.estimate));
   if (std::ranges::none_of(plan.steps, &Step::uses_lever))
@@ -47,22 +32,6 @@ std::string format_summary(const Survey& survey, const Plan& plan) {
                       size_text(dip.lowest));
   text += dip.duration > 0 ? "for about " + duration_text(dip.duration) : "while chunks move";
   return wrapped(text + ", and then comes back; the floor is " + size_text(survey.floor()) + ".", "", 0);
-}
-
-Json step_report(const Step& step) {
-  const bool moves = step.action == Action::move;
-  return {{"action", name(step.action)},
-          {"code", name(step.motive)},
-          {"reason", explain(step.motive)},
-          {"kind", moves ? name(step.chunk.kind) : "data"},
-          {"chunk", moves ? Json(step.chunk.start) : Json()},
-          {"length_bytes", moves ? step.chunk.length : step.reserve_bytes},
-          {"used_bytes", moves ? step.chunk.used : 0},
-          {"from", moves ? Json(step.chunk.devids()) : Json::array()},
-          {"to", step.destination},
-          {"fences", fences_report(step.fences)},
-          {"lowest_free_bytes", step.lowest_free},
-          {"estimated_seconds", step.estimate}};
 }
 
 }  // namespace
@@ -94,21 +63,6 @@ std::string format_plan(const Survey& survey, const Plan& plan) {
   return lines + format_summary(survey, plan);
 }
 
-Json plan_report(const Survey& survey, const Plan& plan) {
-  Json report = pool_report(survey, plan);
-  report["hints"] = Json::array();
-  for (const HintChange& change : plan.hints)
-    report["hints"].push_back({{"devid", change.devid}, {"from", name(change.from)}, {"to", name(change.to)}});
-  report["steps"] = Json::array();
-  for (const Step& step : plan.steps) report["steps"].push_back(step_report(step));
-  const Dip dip = dip_of(survey, plan);
-  report["summary"] = {{"chunks_left", plan.strays_left}, {"why_left", or_null(plan.leftover_reason)},
-                       {"bytes_to_copy", plan.to_copy},   {"estimated_seconds", plan.estimate},
-                       {"lowest_free_bytes", dip.lowest}, {"low_free_seconds", dip.duration},
-                       {"min_free_bytes", survey.floor()}};
-  return report;
-}
-
 std::string format_purchase(const Purchase& purchase, const Layout& layout, const Plan& plan) {
   const auto paragraph = [](const char* title, const std::string& text) {
     return wrapped(text, fmt::format("  {:<12}", title), 14);
@@ -116,7 +70,9 @@ std::string format_purchase(const Purchase& purchase, const Layout& layout, cons
   const bool fits = plan.leftover_reason.empty() &&
                     (plan.state == PlacementState::pending || plan.state == PlacementState::converged);
   std::string verdict = "These are enough.";
-  if (purchase.ssds < purchase.ssds_needed) {
+  if (layout.profile(Kind::metadata) == Profile::dup) {
+    verdict = "As dup, both copies would share one SSD: after adding two, convert it to raid1.";
+  } else if (purchase.ssds < purchase.ssds_needed) {
     verdict = fmt::format("With {} of {}, about {} of metadata reads stay on HDDs.", purchase.ssds,
                           purchase.ssds_needed, percent_text(purchase.slow_read_share));
   } else if (!fits) {
@@ -127,18 +83,14 @@ std::string format_purchase(const Purchase& purchase, const Layout& layout, cons
                                         counted(purchase.ssds_needed, "SSD"), size_text(purchase.least_size),
                                         size_text(purchase.advised_size), size_text(purchase.metadata),
                                         name(layout.profile(Kind::metadata)), verdict)) +
-         paragraph("Would move", size_text(plan.to_copy) + " in " + counted(plan.strays, "chunk") + ".") +
+         paragraph("Would move", plan.strays == 0
+                                     ? "nothing, as things are."
+                                     : size_text(plan.to_copy) + " in " + counted(plan.strays, "chunk") + ".") +
          paragraph(
              "Faster",
              "listing and searching folders, `du`, backup scans, snapshots, mounting, and files of up to 2 KiB.") +
          paragraph("Not faster", "reading or writing larger files, and most of a scrub.") +
          paragraph("Mind", "the SSDs become members, not a cache: losing them is losing disks of the pool.") + "\n";
-}
-
-Json purchase_report(const Purchase& purchase) {
-  return {{"ssds_needed", purchase.ssds_needed},         {"ssds", purchase.ssds},
-          {"metadata_bytes", purchase.metadata},         {"least_size_bytes", purchase.least_size},
-          {"advised_size_bytes", purchase.advised_size}, {"slow_metadata_read_share", purchase.slow_read_share}};
 }
 
 }  // namespace tierd

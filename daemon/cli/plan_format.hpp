@@ -1,7 +1,7 @@
+// A plan as people read it.
 #pragma once
 
 #include "policies/purchase.hpp"
-#include "service/json.hpp"
 #include "service/survey.hpp"
 
 namespace tierd {
@@ -10,7 +10,5 @@ inline constexpr size_t kStepsPlanned = 1000;
 
 std::string format_plan(const Survey& survey, const Plan& plan);
 std::string format_purchase(const Purchase& purchase, const Layout& layout, const Plan& plan);
-Json purchase_report(const Purchase& purchase);
-Json plan_report(const Survey& survey, const Plan& plan);
 
 }  // namespace tierd

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cli/console.hpp"
+#include "cli/each_pool.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "service/converger.hpp"

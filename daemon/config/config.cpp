@@ -6,6 +6,7 @@
 #include "base/quantities.hpp"
 #include "config/monitoring_keys.hpp"
 #include "config/pool_keys.hpp"
+#include "config/trust.hpp"
 
 namespace tierd {
 namespace {

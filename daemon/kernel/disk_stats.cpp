@@ -41,12 +41,15 @@ std::optional<DiskCounters> parse_block_stat(std::string_view text) {
 
 std::optional<DiskCounters> DiskStats::StatFile::read() {
   if (name.empty()) return std::nullopt;
-  if (!file) file = Fd(open(block_file(name, "stat").c_str(), O_RDONLY | O_CLOEXEC));
   std::array<char, 400> text{};
-  const ssize_t length = pread(file.get(), text.data(), text.size(), 0);
-  if (length > 0) return parse_block_stat({text.data(), static_cast<size_t>(length)});
-  file.close();  // the node may come back under the same name
-  return std::nullopt;
+  const auto read_text = [&] { return file ? pread(file.get(), text.data(), text.size(), 0) : 0; };
+  ssize_t length = read_text();
+  if (length <= 0) {
+    // The node may have been made anew under the same name.
+    file = Fd(open(block_file(name, "stat").c_str(), O_RDONLY | O_CLOEXEC));
+    length = read_text();
+  }
+  return length > 0 ? parse_block_stat({text.data(), static_cast<size_t>(length)}) : std::nullopt;
 }
 
 DiskStats::DiskStats(const std::string& uuid, const MemberDevice& member)

@@ -1,6 +1,7 @@
 #include "kernel/lock.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -35,5 +36,10 @@ bool Lock::is_taken(const std::string& uuid, Purpose purpose) {
   struct flock whole = {.l_type = F_WRLCK};
   return file && fcntl(file.get(), F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
 }
+
+// The file is made if need be, since the first job after a boot may start during a move.
+MaintenanceLock::MaintenanceLock(const std::string& uuid)
+    : file_(open(("/run/btrfs-maintenance-running." + uuid).c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0600)),
+      held_by_another_(file_ && flock(file_.get(), LOCK_EX | LOCK_NB) != 0) {}
 
 }  // namespace tierd

@@ -1,5 +1,4 @@
-// Locks among tierd processes. They are in one fixed folder that only root can enter, so they hold whatever runtime
-// folder each process uses, and nobody else can take them.
+// The lock files by which processes keep out of each other's way on a filesystem.
 #pragma once
 
 #include <optional>
@@ -9,6 +8,8 @@
 
 namespace tierd {
 
+// Among tierd processes. They are in one fixed folder that only root can enter, so they hold whatever runtime folder
+// each process uses, and nobody else can take them.
 class Lock {
  public:
   enum class Purpose {
@@ -24,6 +25,17 @@ class Lock {
  private:
   explicit Lock(Fd file) : file_(std::move(file)) {}
   Fd file_;
+};
+
+// The lock by which btrfsmaintenance keeps its jobs apart.
+class MaintenanceLock {
+ public:
+  explicit MaintenanceLock(const std::string& uuid);
+  bool held_by_another() const { return held_by_another_; }
+
+ private:
+  Fd file_;
+  bool held_by_another_;
 };
 
 }  // namespace tierd

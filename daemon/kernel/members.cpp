@@ -13,19 +13,12 @@ std::vector<MemberDevice> read_members(const std::string& uuid, const Btrfs* btr
   const Sysfs sysfs(uuid);
   auto unclaimed = list_directory(sysfs.path("devices"));
   const bool patched = has_hints(sysfs);
-  std::map<DevId, uint64_t> stored;
-  try {
-    if (!patched && btrfs != nullptr && geteuid() == 0) stored = read_stored_hints(*btrfs);
-  } catch (const Error&) {
-    if (mounted_filesystem(uuid).writable()) throw;
-  }
   std::vector<MemberDevice> members;
   for (const DevId id : sysfs.devids()) {
     const auto info = btrfs != nullptr ? btrfs->device(id) : DeviceInfo{.id = id};
     if (!info) continue;
     MemberDevice member{*info, sysfs.missing(id), read_line(sysfs.device_path(id, "writeable")) != "0"};
     if (patched) member.hint = read_hint(sysfs, id);
-    if (stored.contains(id)) member.hint = stored.at(id);
     if (member.missing) {
       member.path.clear();
     } else {
@@ -41,6 +34,16 @@ std::vector<MemberDevice> read_members(const std::string& uuid, const Btrfs* btr
     std::ranges::find_if(members, unresolved)->block = block_device(unclaimed.front());
   }
   return members;
+}
+
+void add_stored_hints(std::vector<MemberDevice>& members, const Btrfs& btrfs) try {
+  if (geteuid() != 0 || has_hints(Sysfs(btrfs.uuid()))) return;
+  const auto stored = read_stored_hints(btrfs);
+  for (MemberDevice& member : members) {
+    if (stored.contains(member.id)) member.hint = stored.at(member.id);
+  }
+} catch (const Error&) {
+  if (mounted_filesystem(btrfs.uuid()).writable()) throw;
 }
 
 }  // namespace tierd

@@ -17,5 +17,7 @@ struct MemberDevice : DeviceInfo {
 
 // Without `btrfs`, which takes access to a mount point, only the devids are known.
 std::vector<MemberDevice> read_members(const std::string& uuid, const Btrfs* btrfs);
+// Where the kernel has no hints, adds those that another left on the disks. It may read from them.
+void add_stored_hints(std::vector<MemberDevice>& members, const Btrfs& btrfs);
 
 }  // namespace tierd

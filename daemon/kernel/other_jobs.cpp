@@ -3,7 +3,6 @@
 #include <btrfsutil.h>
 #include <fcntl.h>
 #include <linux/btrfs.h>
-#include <sys/file.h>
 #include <sys/ioctl.h>
 
 #include <algorithm>
@@ -78,17 +77,5 @@ std::string who_is_balancing(const Btrfs& btrfs) {
   const std::string unit = base_name(read_line(*process + "cgroup"));
   return unit.ends_with(".service") ? who + " in " + unit : who;
 }
-
-bool on_battery(const std::string& supplies) {
-  return std::ranges::any_of(list_directory(supplies), [&](const std::string& supply) {
-    const auto attribute = [&](const char* file) { return read_line(supplies + supply + "/" + file); };
-    // A mouse has a battery too.
-    return attribute("scope") != "Device" && attribute("status") == "Discharging";
-  });
-}
-
-MaintenanceLock::MaintenanceLock(const std::string& uuid)
-    : file_(open(("/run/btrfs-maintenance-running." + uuid).c_str(), O_RDONLY | O_CLOEXEC)),
-      held_by_another_(file_ && flock(file_.get(), LOCK_EX | LOCK_NB) != 0) {}
 
 }  // namespace tierd

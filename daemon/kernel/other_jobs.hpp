@@ -1,4 +1,4 @@
-// What else is going on, on a filesystem and on the machine.
+// What other programs are doing on a filesystem.
 #pragma once
 
 #include "kernel/btrfs.hpp"
@@ -10,17 +10,5 @@ std::string running_job(const Btrfs& btrfs, const std::vector<DevId>& devids);
 bool has_snapshots_to_clean(const Btrfs& btrfs);
 // Names the program behind a balance that is not tierd's.
 std::string who_is_balancing(const Btrfs& btrfs);
-bool on_battery(const std::string& supplies = "/sys/class/power_supply/");
-
-// The lock by which btrfsmaintenance keeps its jobs apart. Where it is not installed, there is nothing to hold.
-class MaintenanceLock {
- public:
-  explicit MaintenanceLock(const std::string& uuid);
-  bool held_by_another() const { return held_by_another_; }
-
- private:
-  Fd file_;
-  bool held_by_another_;
-};
 
 }  // namespace tierd

@@ -37,6 +37,10 @@ Bytes Sysfs::allocated(Kind kind) const {
   return read_number(path("allocation/" + name(kind) + "/total_bytes")).value_or(0);
 }
 
+bool Sysfs::uses(Kind kind, Profile profile) const {
+  return exists(path("allocation/" + name(kind) + "/" + name(profile)));
+}
+
 SpaceInfo Sysfs::space(Kind kind) const {
   const auto figure = [&](const char* file) {
     return read_number(path("allocation/" + name(kind) + "/" + file)).value_or(0);

@@ -2,6 +2,8 @@
 
 #include "base/clock.hpp"
 #include "base/text.hpp"
+#include "kernel/battery.hpp"
+#include "kernel/other_jobs.hpp"
 
 namespace tierd {
 namespace {

@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "kernel/disk_stats.hpp"
-#include "kernel/other_jobs.hpp"
+#include "kernel/lock.hpp"
 #include "service/survey.hpp"
 
 namespace tierd {

@@ -10,7 +10,7 @@ constexpr const char* kEarlier = "kernel-before";
 
 std::string text_of(const KernelFeatures& kernel) { return kernel.release + " " + join(kernel.features, " "); }
 
-std::optional<KernelFeatures> remembered(const Facts& facts, const char* key) {
+std::optional<KernelFeatures> remembered(const Facts& facts, const std::string& key) {
   const auto fields = words(fact(facts, key));
   if (fields.empty()) return std::nullopt;
   return KernelFeatures{fields.front(), {fields.begin() + 1, fields.end()}};
@@ -31,5 +31,14 @@ std::optional<KernelFeatures> earlier_kernel(const Survey& survey) {
 }
 
 Facts migrated_to(const KernelFeatures& kernel) { return {{kCurrent, text_of(kernel)}, {kEarlier, ""}}; }
+
+std::optional<std::set<std::string>> features_on_record(const Store& store) {
+  const Facts kernels = store.in_every_scope(kCurrent);
+  if (kernels.empty()) return std::nullopt;
+  std::set<std::string> features;
+  for (const auto& entry : kernels)
+    features.merge(remembered(kernels, entry.first).value_or(KernelFeatures{}).features);
+  return features;
+}
 
 }  // namespace tierd

@@ -15,4 +15,7 @@ KernelNews notice_kernel(const Survey& survey);
 std::optional<KernelFeatures> earlier_kernel(const Survey& survey);
 Facts migrated_to(const KernelFeatures& kernel);
 
+// All that the filesystems on record had when they were last seen. Empty if there are none.
+std::optional<std::set<std::string>> features_on_record(const Store& store);
+
 }  // namespace tierd

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <set>
 
 #include "base/text.hpp"
+#include "policies/features.hpp"
 #include "policies/plan.hpp"
 #include "policies/reads/health.hpp"
 
@@ -69,11 +71,11 @@ void add_pool(Exposition& out, const Json& pool) {
           with("mount", pool["mount"]) + "," + label("label", pool["label"]), 1);
   out.add("managed", "1 if the config lists it.", id, pool["managed"]);
   const Json& policies = pool["kernel"]["read_policies"];
-  for (const std::string feature : {"hints", "round-robin", "devid", "queue", "queue-adaptive"}) {
-    const bool offered = feature == "hints" ? pool["kernel"]["hints"] == true
-                                            : std::count(policies.begin(), policies.end(), feature) > 0;
+  const auto add_feature = [&](const char* feature, bool offered) {
     out.add("kernel_feature", "1 if the kernel offers it.", with("feature", feature), offered);
-  }
+  };
+  add_feature(kHintsFeature, pool["kernel"]["hints"]);
+  for (const char* mode : kReadFeatures) add_feature(mode, std::count(policies.begin(), policies.end(), mode) > 0);
   out.add("read_policy_info", "The read policy in force.", with("policy", pool["read_policy"]["current"]), 1);
   out.add("read_policy_switches_total", "Read policy switches since the mount or the daemon's start.", id,
           pool["read_policy"]["switches"]);
@@ -87,8 +89,10 @@ void add_pool(Exposition& out, const Json& pool) {
     out.add("ssd_headroom_bytes", "More metadata that fits on the SSDs.", id, pool["room"]["ssd_headroom_bytes"]);
   out.add("moved_bytes_total", "Bytes moved since the mount or the daemon's start.", id, pool["moved_bytes"]);
   out.add("blockers", "Number of reasons why nothing may move.", id, placement["blockers"].size());
-  for (const Json& blocker : placement["blockers"])
-    out.add("blocker_info", "A reason why nothing may move.", with("code", blocker["code"]), 1);
+  std::set<std::string> codes;
+  for (const Json& blocker : placement["blockers"]) codes.insert(text_of(blocker["code"]));
+  for (const std::string& code : codes)
+    out.add("blocker_info", "A reason why nothing may move.", with("code", code), 1);
   out.add("paused", "1 while moves are paused.", id, pool["paused"]);
   out.add("fences", "Number of devices that tierd has shrunk.", id, pool["fences"].size());
   out.add("interrupted_move", "1 if a move could not be undone.", id, pool["interrupted_move"]);

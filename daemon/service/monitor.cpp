@@ -43,8 +43,13 @@ void Monitor::follow(const Survey& survey) {
     // `btrfs replace` keeps the UUID, and a reformat keeps the hardware.
     const std::string key = "baseline/" + member.uuid + "/" + block.hardware_id;
     const std::string identity = key + block.name + name(device_class);
-    if (sources_.contains(member.id) && sources_.at(member.id).identity == identity) continue;
     const Baseline baseline = remembered_baseline(survey.facts, key);
+    if (const auto known = sources_.find(member.id); known != sources_.end() && known->second.identity == identity) {
+      // The first glance comes before the database is read.
+      Baseline& saved = known->second.saved;
+      if (saved == Baseline{} && baseline != saved) health_.at(member.id).recall(saved = baseline);
+      continue;
+    }
     sources_.insert_or_assign(
         member.id, Source{identity, describe_disk(member.id, member.path, block.model, block.serial), key, baseline,
                           DiskStats(survey.uuid(), member)});

@@ -14,6 +14,16 @@ void PlacementBoard::post(const Json& report, std::shared_ptr<const Survey> surv
   survey_ = std::move(survey);
 }
 
+void PlacementBoard::post_glance(Survey glance) {
+  const std::lock_guard lock(mutex_);
+  survey_ = std::make_shared<const Survey>(std::move(glance));
+}
+
+bool PlacementBoard::has_report() const {
+  const std::lock_guard lock(mutex_);
+  return !report_.is_null();
+}
+
 void PlacementBoard::look_wanted() {
   const std::lock_guard lock(mutex_);
   look_ = Look::wanted;

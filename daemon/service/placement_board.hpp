@@ -12,13 +12,14 @@ namespace tierd {
 class PlacementBoard {
  public:
   void post(const Json& report, std::shared_ptr<const Survey> survey);
+  void post_glance(Survey glance);
   // The report counts as out of date from the request for a new look until one that began later is posted.
   void look_wanted();
   void look_begins();
 
-  // Both are empty until the first post.
+  bool has_report() const;
   Json report() const;
-  std::shared_ptr<const Survey> survey() const;
+  std::shared_ptr<const Survey> survey() const;  // empty at first, and then a glance until there is a report
 
  private:
   enum class Look { done, wanted, begun };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/clock.hpp"
+#include "kernel/other_jobs.hpp"
 #include "kernel/sysfs.hpp"
 #include "service/kernel_memory.hpp"
 #include "service/report.hpp"
@@ -13,6 +14,7 @@ namespace {
 
 constexpr Seconds kRetryAfterError = kMinute;
 constexpr Seconds kRetryBlockedUndo = 2;
+constexpr Seconds kMountCheckInterval = 10;
 // A reserve keeps the mount busy, so it is not held through a longer rest.
 constexpr Seconds kLongestRestInRun = 10;
 
@@ -134,7 +136,11 @@ void PlacementWorker::attend(bool forced) {
 void PlacementWorker::look() {
   pool_ = refreshed(pool_);
   others_at_work_ = !standing_.standing() && Lock::is_taken(pool_.filesystem.uuid, Lock::Purpose::acting);
-  if (!survey_) observe(take_survey(pool_, store_));
+  if (!survey_) {
+    // So that a disk that is stalled already, and holds up the survey, is found.
+    board_.post_glance(take_glance(pool_));
+    observe(take_survey(pool_, store_));
+  }
   if (!others_at_work_ && !dry_run_ && !standing_.standing()) recover();
   observe(take_survey(pool_, store_));
   if (pool_.managed && !dry_run_) set_hints();
@@ -178,9 +184,16 @@ bool PlacementWorker::has_changed(bool forced) {
   const std::string& uuid = pool_.filesystem.uuid;
   const std::string signature = activity_signature(Sysfs(uuid));
   const bool active = std::exchange(signature_, signature) != signature;
-  if (forced || (retry_at_ && uptime() >= *retry_at_)) return true;
+  if (forced || (retry_at_ && uptime() >= *retry_at_) || was_forced_read_only()) return true;
   if (others_at_work_ && !Lock::is_taken(uuid, Lock::Purpose::acting)) return true;
   return active && (!survey_ || fingerprint_of(pool_.filesystem) != survey_->fingerprint);
+}
+
+// The kernel tells nobody when it does that.
+bool PlacementWorker::was_forced_read_only() {
+  if (uptime() < next_mount_check_ || !pool_.filesystem.writable()) return false;
+  next_mount_check_ = uptime() + kMountCheckInterval;
+  return !refreshed(pool_).filesystem.writable();
 }
 
 // Also on filesystems that are only observed: `tierd apply` may have died there.

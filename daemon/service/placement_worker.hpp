@@ -28,9 +28,7 @@ class PlacementWorker : private Supervisor {
   bool moving() const { return moving_; }
   void ask_to_stop();
   bool stopped() const { return stopped_; }
-  // Both are empty until the first survey is taken.
-  Json latest_report() const { return board_.report(); }
-  std::shared_ptr<const Survey> survey() const { return board_.survey(); }
+  const PlacementBoard& board() const { return board_; }
 
   // Waits for the thread. False if it had to leave something undone.
   bool finish();
@@ -44,6 +42,7 @@ class PlacementWorker : private Supervisor {
   void work();
   void attend(bool forced);
   bool has_changed(bool forced);
+  bool was_forced_read_only();
   void recover();
   void set_hints();
   void observe(Survey survey);
@@ -73,6 +72,7 @@ class PlacementWorker : private Supervisor {
   bool rival_named_ = false;
   std::string signature_;
   std::optional<Seconds> retry_at_;
+  Seconds next_mount_check_ = 0;
   bool others_at_work_ = false;
   bool kernel_noticed_ = false;
 

@@ -37,10 +37,9 @@ Located only_pool(const std::vector<Pool>& pools, const std::string& spec, Test 
 }
 
 Located locate(const std::vector<Pool>& pools, const std::string& spec) {
-  const std::string lowered = lower_case(spec);
-  if (lowered.starts_with("uuid="))
-    return only_pool(pools, spec, [&](const Filesystem& fs) { return fs.uuid == lowered.substr(5); });
-  if (lowered.starts_with("label="))
+  if (const auto uuid = uuid_in(spec))
+    return only_pool(pools, spec, [&](const Filesystem& fs) { return fs.uuid == uuid; });
+  if (lower_case(spec).starts_with("label="))
     return only_pool(pools, spec, [&](const Filesystem& fs) { return fs.label == spec.substr(6); });
   const auto path = real_path(spec);
   if (!path) throw UsageError(spec + " does not exist or cannot be reached");
@@ -84,6 +83,11 @@ size_t locate_listed(const std::vector<Pool>& pools, const std::string& match, c
 }
 
 }  // namespace
+
+std::optional<std::string> uuid_in(const std::string& spec) {
+  const std::string lowered = lower_case(spec);
+  return lowered.starts_with("uuid=") ? std::optional(lowered.substr(5)) : std::nullopt;
+}
 
 const Pool& Pools::named(const std::string& spec) const {
   const Located found = locate(mounted, spec);

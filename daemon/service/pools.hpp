@@ -33,6 +33,9 @@ struct Pools {
   const Pool& named(const std::string& spec) const;
 };
 
+// The UUID in an FS of the form UUID=..., in lower case.
+std::optional<std::string> uuid_in(const std::string& spec);
+
 Pools find_pools(const Config& config, const Store& store);
 
 // Notes the listed paths that are mount points, so that what lies beneath is never taken for the pool.

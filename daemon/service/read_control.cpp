@@ -80,20 +80,26 @@ std::optional<Event> ReadControl::cap_readahead(std::optional<Bytes> cap) {
 std::vector<Event> ReadControl::restore() {
   std::vector<Event> changes;
   if (auto event = cap_readahead(std::nullopt)) changes.push_back(std::move(*event));
-  if (!record_.original) return changes;
+  if (auto event = restore_policy()) changes.push_back(std::move(*event));
+  return changes;
+}
+
+std::optional<Event> ReadControl::restore_policy() {
+  if (!record_.original) return std::nullopt;
   const ReadPolicy original = *record_.original;
   const ReadPolicy current = sysfs_.read_policies().current;
+  std::optional<Event> change;
   if (current != original && record_.written.value_or(current) == current) {
     const auto objection = objection_to(original);
     write(objection ? ReadPolicy{} : original);
-    changes.push_back({"read-policy", "restored",
-                       objection ? "reads are on pid, not back on " + original.text() + ": " + *objection
-                                 : "reads are back on " + original.text()});
+    change = Event{"read-policy", "restored",
+                   objection ? "reads are on pid, not back on " + original.text() + ": " + *objection
+                             : "reads are back on " + original.text()};
   }
   record_.original.reset();
   record_.written.reset();
   save_(record_);
-  return changes;
+  return change;
 }
 
 }  // namespace tierd

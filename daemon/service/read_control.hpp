@@ -35,6 +35,7 @@ class ReadControl {
 
   // Puts back what tierd changed, unless someone else has changed it since.
   std::vector<Event> restore();
+  std::optional<Event> restore_policy();
 
  private:
   bool is_degraded() const;

@@ -1,6 +1,7 @@
 #include "service/read_worker.hpp"
 
 #include "base/clock.hpp"
+#include "policies/reads/tunables.hpp"
 
 namespace tierd {
 namespace {
@@ -12,6 +13,18 @@ ReadControl control_for(const Filesystem& filesystem, const Paths& paths, Record
   const ReadRecordFile file(paths.runtime_dir, filesystem.uuid, filesystem.instance);
   return {filesystem, file.load(),
           [file, &recorder](const ReadRecord& record) { recorder.write_file([=] { file.save(record); }); }};
+}
+
+// Without the chunk map they are known only where every member holds everything.
+std::vector<Mirror> mirrors_in(const Survey& survey) {
+  if (survey.layout) return mirrors_of(*survey.layout, survey.conditions.missing);
+  Mirror whole{.weight = 1};
+  for (const Member& member : survey.members) whole.copies.push_back(member.id);
+  for (const Profile profile : {Profile::raid1, Profile::raid1c3, Profile::raid1c4}) {
+    if (geometry(profile).copies == whole.copies.size() && Sysfs(survey.uuid()).uses(Kind::data, profile))
+      return {whole};
+  }
+  return {};
 }
 
 }  // namespace
@@ -39,7 +52,7 @@ void ReadWorker::tick(const std::shared_ptr<const Survey>& survey, Seconds inter
   if (!survey || Sysfs(pool_.filesystem.uuid).instance() != pool_.filesystem.instance) return;
   if (std::exchange(survey_, survey) != survey) {
     monitor_.follow(*survey);
-    mirrors_ = survey->layout ? mirrors_of(*survey->layout, survey->conditions.missing) : std::vector<Mirror>{};
+    mirrors_ = mirrors_in(*survey);
   }
   const auto verdicts = monitor_.sample(interval);
   if (Sysfs(pool_.filesystem.uuid).instance() != pool_.filesystem.instance) return;
@@ -57,7 +70,8 @@ void ReadWorker::tick(const std::shared_ptr<const Survey>& survey, Seconds inter
     const auto disks = std::ranges::find(survey->members, id, &Member::id)->block.value_or(BlockDevice{}).disks;
     recorder_.report(pool_.filesystem, verdict, sick && !disks.empty() ? disks.front().name : "");
   }
-  if (uptime() >= next_save_) save_baselines();
+  // The database may be on the pool, and must not wake it.
+  if (uptime() >= next_save_ && monitor_.load().in_use()) save_baselines();
 }
 
 bool ReadWorker::take_lock() {
@@ -69,7 +83,7 @@ void ReadWorker::steer() {
   if (offered_.modes.size() > 1 && !dry_run_) notice_foreign_write();
   if (const auto pin = control_.record().pin; pin && pin->until && uptime() >= *pin->until && !dry_run_) unpin();
   const Mode now = mode();
-  if (now == Mode::observed || now == Mode::off) {
+  if (now == Mode::observed) {
     // What an earlier config or a killed daemon left.
     if (control_.record() != ReadRecord{} && !dry_run_ && take_lock()) finish(true);
     lock_.reset();
@@ -94,11 +108,21 @@ void ReadWorker::steer() {
   }
   if (now == Mode::automatic) choose();
   if (dry_run_) return;
+  if (now == Mode::off) hand_back();
   const bool sick = std::ranges::any_of(monitor_.health(), [](const auto& entry) { return entry.second.sick(); });
   if (const auto event = control_.cap_readahead(sick ? pool_.config.readahead_cap : std::nullopt)) report(*event);
+  if (now == Mode::off) return;
   for (const DevId id : schedule_.due({monitor_.health(), monitor_.load(), mirrors_, offered_, uptime()})) {
     if (prober_.probe(*survey_, id)) monitor_.load().note_probe(id);
   }
+}
+
+// A queue policy that was left for a missing device's sake comes back with the device.
+void ReadWorker::hand_back() {
+  const auto& original = control_.record().original;
+  if (!original || control_.objection_to(*original)) return;
+  if (const auto event = control_.restore_policy()) report(*event);
+  offered_ = Sysfs(pool_.filesystem.uuid).read_policies();
 }
 
 void ReadWorker::notice_foreign_write() {
@@ -180,6 +204,7 @@ void ReadWorker::reclaim() {
 void ReadWorker::finish(bool still_mounted) {
   save_baselines();
   if (!still_mounted || !lock_) return;
+  control_.unpin();
   for (const Event& change : control_.restore()) report(change);
   offered_ = Sysfs(pool_.filesystem.uuid).read_policies();
 }
@@ -219,12 +244,13 @@ std::string ReadWorker::steering_advice(DevId id) const {
   const auto has_other_copy = [&](const Mirror& m) {
     return m.copies.size() > 1 && std::ranges::count(m.copies, id) > 0;
   };
+  if (mirrors_.empty()) return "Reads are not steered until the chunk map can be read.";
   if (std::ranges::none_of(mirrors_, has_other_copy))
     return "No read policy can help, since nothing on it is mirrored.";
   if (offered_.modes.size() < 2 || mode() != Mode::automatic) return "Reads are not steered: " + reason() + ".";
   const double share = ReadModel(monitor_.load().model_disks(monitor_.health()), mirrors_, offered_.current)
                            .share_of(id, offered_.current);
-  if (share < 0.02) return "Reads are steered around it.";
+  if (share < tunables::kNegligibleShare) return "Reads are steered around it.";
   return "It still gets about " + percent_text(share) +
          " of the reads, as no policy that can be set now avoids it in every chunk.";
 }

@@ -36,6 +36,7 @@ class ReadWorker {
   void notice_foreign_write();
   void hold(const ReadPolicy& wanted, const char* cause, const std::string& why);
   void choose();
+  void hand_back();
   void write(const ReadPolicy& policy, Event event);
   std::string reason() const;
   std::string steering_advice(DevId id) const;

@@ -47,7 +47,11 @@ bool is_fresh(Json& view, const Pool& pool) {
   if (report == nullptr) return false;
   try {
     if (geteuid() != 0) return true;
-    if ((*report)["placement"]["state"] == "moving") return Lock::is_taken(pool.filesystem.uuid, Lock::Purpose::acting);
+    const Json& placement = (*report)["placement"];
+    if (placement["state"] == "moving") {
+      if (Lock::is_taken(pool.filesystem.uuid, Lock::Purpose::acting)) return true;
+      if (placement["waiting_for"].is_null()) return false;
+    }
     return (*report)["fingerprint"] == fingerprint_of(pool.filesystem);
   } catch (const Error&) {
     return true;  // a look of our own would fail too

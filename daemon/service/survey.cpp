@@ -113,6 +113,11 @@ Facts distrust_of_hints() { return {{kDistrustKey, kernel_build()}}; }
 
 bool Survey::trusts_hints() const { return has_hints() && fact(facts, kDistrustKey) != kernel_build(); }
 
+Survey take_glance(const Pool& pool) {
+  const Btrfs btrfs(pool.filesystem);
+  return {assign_roles(read_members(btrfs.uuid(), &btrfs), pool.config, {}), pool};
+}
+
 Survey take_survey(const Pool& pool, const Store& store) {
   const Filesystem& filesystem = pool.filesystem;
   std::vector<std::string> warnings = pool.warnings;
@@ -127,7 +132,9 @@ Survey take_survey(const Pool& pool, const Store& store) {
   // First, so that a change during the survey makes it look stale rather than fresh.
   const std::string fingerprint = fingerprint_of(filesystem);
   const auto btrfs = open_if_allowed(filesystem);
-  Survey survey{assign_roles(read_members(filesystem.uuid, btrfs ? &*btrfs : nullptr), pool.config, facts), pool};
+  auto members = read_members(filesystem.uuid, btrfs ? &*btrfs : nullptr);
+  if (btrfs) add_stored_hints(members, *btrfs);
+  Survey survey{assign_roles(members, pool.config, facts), pool};
   survey.warnings.insert(survey.warnings.end(), warnings.begin(), warnings.end());
   survey.fingerprint = fingerprint;
   survey.facts = facts;

@@ -31,6 +31,8 @@ struct Survey : Assignment {
 Facts distrust_of_hints();
 
 Survey take_survey(const Pool& pool, const Store& store);
+// Only the members, which is all that can be known without waiting on a disk.
+Survey take_glance(const Pool& pool);
 
 // Changes whenever a new survey could tell something new. Costs no disk I/O.
 std::string fingerprint_of(const Filesystem& filesystem);

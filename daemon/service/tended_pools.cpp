@@ -40,7 +40,7 @@ void TendedPools::adopt(const Pools& found) {
 Seconds TendedPools::tick(Seconds interval, bool going_down) {
   bool watch_closely = going_down;
   for (auto& [uuid, tended] : pools_) {
-    const auto survey = tended.placement->survey();
+    const auto survey = tended.placement->board().survey();
     tended.reads->tick(survey, interval);
     tended.placement->set_going_down(going_down);
     tended.placement->tick();
@@ -59,7 +59,7 @@ void TendedPools::note_reload() {
 
 void TendedPools::note_hotplug(const std::set<std::string>& block_devices) {
   for (auto& [uuid, tended] : pools_) {
-    const auto survey = tended.placement->survey();
+    const auto survey = tended.placement->board().survey();
     const auto affected = [&](const Member& member) {
       return member.block && block_devices.contains(member.block->name);
     };
@@ -68,7 +68,7 @@ void TendedPools::note_hotplug(const std::set<std::string>& block_devices) {
 }
 
 bool TendedPools::all_surveyed() const {
-  return std::ranges::all_of(pools_, [](const auto& entry) { return entry.second.placement->survey() != nullptr; });
+  return std::ranges::all_of(pools_, [](const auto& entry) { return entry.second.placement->board().has_report(); });
 }
 
 bool TendedPools::any_moving() const {
@@ -90,7 +90,7 @@ Json TendedPools::status(bool refresh) {
   Json reports = Json::array();
   for (auto& [uuid, tended] : pools_) {
     if (refresh) tended.placement->look_again();
-    Json report = tended.placement->latest_report();
+    Json report = tended.placement->board().report();
     if (report.is_null()) continue;
     tended.reads->annotate(report);
     if (!report["devices"].empty() && !report["devices"][0]["read_stats"].is_null()) add_read_stats(report);
@@ -115,7 +115,7 @@ Json TendedPools::answer(const Json& request, bool from_root, Seconds interval) 
               duration.is_null() ? std::nullopt : std::optional(duration.get<Seconds>()));
   } else if (command == "unpin") {
     reads.unpin();
-    reads.tick(tended->second.placement->survey(), interval);
+    reads.tick(tended->second.placement->board().survey(), interval);
   } else if (command == "refresh") {
     tended->second.placement->look_again();
   } else {

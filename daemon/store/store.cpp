@@ -41,6 +41,10 @@ Facts Store::facts(const std::string& scope) const {
   return as_map(query(path_, "SELECT key, value FROM facts WHERE scope = ?", {scope}));
 }
 
+Facts Store::in_every_scope(const std::string& key) const {
+  return as_map(query(path_, "SELECT scope, value FROM facts WHERE key = ?", {key}));
+}
+
 void Store::remember(const std::string& scope, const Facts& changes) const {
   if (changes.empty()) return;
   auto database = Database::for_writing(path_);

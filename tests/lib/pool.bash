@@ -21,7 +21,7 @@ close_scratch() {
     target=$(printf '%b' "$target")
     umount "$target" 2>/dev/null || { btrfs balance cancel "$target" &>/dev/null; umount --lazy "$target"; }
   done
-  [[ -z ${uuid:-} ]] || rm -f "/run/tierd-locks/$uuid".*
+  [[ -z ${uuid:-} ]] || rm -f "/run/tierd-locks/$uuid".* "/run/btrfs-maintenance-running.$uuid"
   ((${#loops[@]} == 0)) || losetup --detach "${loops[@]}"
   rm -rf --one-file-system "$scratch"
 }

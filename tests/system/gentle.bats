@@ -11,6 +11,7 @@ waits_for() {
   common_pool
   manage
   hold_mid_move run
+  exits 1 flock --nonblock "/run/btrfs-maintenance-running.$uuid" true
   exits 0 tierd pause "$pool"
   nothing_left_over
   kill_with_children "$job"
@@ -87,7 +88,6 @@ waits_for() {
   metadata_on 1 2
   echo 0 >"$sysfs/devinfo/1/scrub_speed_max"
   eventually 60 metadata_on 3 4
-  rm "/run/btrfs-maintenance-running.$uuid"
 }
 
 @test "a small fix waits until the HDDs are awake" {

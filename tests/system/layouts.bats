@@ -163,6 +163,8 @@ load ../lib/tierd
   says "$output" 'to devids 3,4'
   says "$(tierd plan "$pool" --add ssd:500G)" '50% of metadata reads stay on HDDs'
   exits 2 tierd plan "$pool" --add 500G
+  btrfs balance start -f -mconvert=dup "$pool"
+  says "$(tierd plan "$pool" --add ssd:500G)" 'after adding two, convert it to raid1'
 }
 
 @test "raid10 metadata moves as far as is safe" {

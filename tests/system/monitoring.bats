@@ -18,6 +18,19 @@ load ../lib/tierd
   promtool test rules tests/system/alerts_test.yml
 }
 
+@test "two blockers with one code are one series" {
+  common_pool
+  fallocate -l 2100M "$pool/more"
+  echo 256M >"$sysfs/allocation/metadata/chunk_size"
+  scatter_metadata
+  workload metadata "$pool/much" 300
+  btrfs balance start -f -dconvert=single,limit=1 -mconvert=raid1c3,limit=1 "$pool"
+  start_daemon
+  eventually 60 grep -q blocker_info "$scratch/run/tierd.prom"
+  holds "$(shown '.placement.blockers | length') >= 2"
+  same "$(grep -c 'code="half-converted"' "$scratch/run/tierd.prom")" 1
+}
+
 @test "check gives each condition its code" {
   make_pool raid1/raid1 hdd:1T hdd:1T
   exits 0 tierd check "$pool"

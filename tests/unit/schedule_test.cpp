@@ -4,9 +4,10 @@
 
 #include <filesystem>
 
+#include "base/error.hpp"
 #include "base/files.hpp"
 #include "config/window.hpp"
-#include "kernel/other_jobs.hpp"
+#include "kernel/battery.hpp"
 
 namespace tierd {
 namespace {

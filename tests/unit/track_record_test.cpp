@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "policies/announcer.hpp"
+#include "policies/headway.hpp"
 #include "pools.hpp"
 
 namespace tierd {
@@ -77,6 +78,27 @@ TEST(Announcer, TellsEachChangeOnce) {
   EXPECT_TRUE(announcer.new_state(common_pool().plan()));
   EXPECT_EQ(announcer.new_warnings({"one"}).size(), 1U);
   EXPECT_EQ(announcer.new_warnings({"one", "two"}).at(0).message, "two");
+}
+
+TEST(Announcer, WarnsAgainOfATroubleThatHadEnded) {
+  Announcer announcer(false);
+  const Plan crowded{.advice = {{.code = "data-crowding", .urgent = true}}};
+  EXPECT_EQ(announcer.new_advice(crowded).size(), 1U);
+  announcer.new_advice({.state = PlacementState::moving});
+  EXPECT_EQ(announcer.new_advice(crowded).size(), 0U);
+  announcer.new_advice({});
+  EXPECT_EQ(announcer.new_advice(crowded).size(), 1U);
+}
+
+TEST(Headway, IsLostOnlyAfterManyMovesThatLeaveNoFewerStrays) {
+  Headway headway;
+  const auto move = [&](size_t strays) {
+    headway.note({"move", "slow-metadata"});
+    return headway.is_lost(strays);
+  };
+  for (size_t strays = 50; strays > 5; --strays) EXPECT_FALSE(move(strays));
+  for (int round = 0; round < tunables::kFruitlessMoves; ++round) EXPECT_FALSE(move(6));
+  EXPECT_TRUE(move(6));
 }
 
 }  // namespace

@@ -49,6 +49,9 @@ load ../lib/guest
 @test "a filesystem forced read-only is reported and left alone" {
   emulated_pool raid1/raid1 hdd hdd
   add_emulated ssd:40G ssd:40G
+  manage 'mover: {start_delay: 1h}'
+  start_daemon
+  eventually 60 logged 'placement is pending'
   set_speeds '0 -2 1' '0 -2 1' '0 -2 1' '0 -2 1'
   touch "$pool/file"
   btrfs filesystem sync "$pool" || true
@@ -56,13 +59,15 @@ load ../lib/guest
   written=$(sectors_written)
   exits 3 tierd apply "$pool"
   says "$output" read-only
+  eventually 60 logged 'blocked: the filesystem is read-only'
+  says "$(tierd plan "$pool")" 'blocked: the filesystem is read-only'
   same "$(sectors_written)" "$written"
 }
 
 @test "readahead is capped while a disk is sick, and put back" {
   readable_pool raid1/raid1 sick hdd
   before=$(<"$sysfs/bdi/read_ahead_kb")
-  manage "$devices" 'readahead_cap: 128K'
+  manage "$devices" 'readahead_cap: 128K' 'read_policy: off'
   start_daemon
   readers 2
   eventually 30 grep -x 128 "$sysfs/bdi/read_ahead_kb"

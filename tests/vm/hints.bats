@@ -101,6 +101,18 @@ load ../lib/guest
   policy_is pid
 }
 
+@test "read_policy: off leaves queue only while a device is missing" {
+  emulated_pool raid1/raid1 hdd hdd
+  echo queue >"$sysfs/read_policy"
+  manage 'read_policy: off'
+  start_daemon
+  echo 1 >"$scratch/one"
+  mount --bind "$scratch/one" "$sysfs/devinfo/2/missing"
+  eventually 30 policy_is pid
+  umount "$sysfs/devinfo/2/missing"
+  eventually 30 policy_is queue
+}
+
 @test "one reader on an uneven mirror is pinned to the fast disk" {
   readable_pool raid1/raid1 hdd ssd
   start_daemon
@@ -116,6 +128,8 @@ load ../lib/guest
     says "$output" 'would lose: hints'
     says "$output" 'would lose: queue-adaptive'
   done
+  tierd migrate "$pool" && umount "$pool"
+  exits 3 tierd migrate --check-kernel "$release" --root "$stock"
   cp -r "$stock/boot" "$scratch"
   rm "$scratch"/boot/vmlinuz*
   exits 1 tierd migrate --check-kernel "$release" --root "$scratch"

@@ -47,6 +47,16 @@ load ../lib/guest
   policy_is pid
 }
 
+@test "a stall that holds up the daemon's first survey is found and steered around" {
+  readable_pool raid1/raid1 ssd ssd
+  drop_caches
+  set_speeds stalled ssd
+  readers 4
+  start_daemon
+  eventually 30 policy_is devid:2
+  logged 'is stalled'
+}
+
 @test "an idle pool gets no I/O, and neither spin-up nor a scrub is sickness" {
   readable_pool raid1/raid1 hdd hdd
   start_daemon
@@ -91,6 +101,11 @@ load ../lib/guest
   kill -HUP "$daemon"
   eventually 30 policy_is round-robin:8192
 
+  exits 0 tierd pin "$pool" devid:2
+  stop_daemon
+  policy_is pid
+  start_daemon
+  eventually 30 policy_is round-robin:8192
   sleep 1
   kill_with_children "$daemon"
   exits 0 tierd restore
