@@ -45,9 +45,7 @@ void Monitor::follow(const Survey& survey) {
     const std::string identity = key + block.name + name(device_class);
     const Baseline baseline = remembered_baseline(survey.facts, key);
     if (const auto known = sources_.find(member.id); known != sources_.end() && known->second.identity == identity) {
-      // The first glance comes before the database is read.
-      Baseline& saved = known->second.saved;
-      if (saved == Baseline{} && baseline != saved) health_.at(member.id).recall(saved = baseline);
+      if (stored_unknown_ && baseline != Baseline{}) health_.at(member.id).recall(known->second.saved = baseline);
       continue;
     }
     sources_.insert_or_assign(
@@ -55,6 +53,7 @@ void Monitor::follow(const Survey& survey) {
                           DiskStats(survey.uuid(), member)});
     health_.insert_or_assign(member.id, HealthWatch(device_class, baseline));
   }
+  stored_unknown_ = survey.is_glance;
 }
 
 std::vector<Event> Monitor::sample(Seconds interval) {
@@ -71,6 +70,7 @@ bool Monitor::needs_close_watch() const {
 }
 
 Facts Monitor::take_baselines() {
+  if (stored_unknown_) return {};
   Facts changed;
   for (auto& [id, source] : sources_) {
     const Baseline& baseline = health_.at(id).baseline();

@@ -35,6 +35,7 @@ class Monitor {
   std::map<DevId, Source> sources_;
   PoolHealth health_;
   Load load_;
+  bool stored_unknown_ = false;  // a glance comes before the database is read
 };
 
 }  // namespace tierd

@@ -149,7 +149,7 @@ void ReadWorker::hold(const ReadPolicy& wanted, const char* cause, const std::st
 
 void ReadWorker::choose() {
   trouble_.clear();
-  if (offered_.modes.size() < 2) return;
+  if (offered_.modes.size() < 2 || mirrors_.empty()) return;
   OfferedPolicies allowed = offered_;
   const bool degraded = std::ranges::any_of(monitor_.health(),
                                             [](const auto& entry) { return entry.second.health() == Health::missing; });

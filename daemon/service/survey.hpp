@@ -18,6 +18,7 @@ struct Survey : Assignment {
   std::optional<Seconds> paused_until;
   std::string fingerprint;
   Facts facts;  // what was remembered of it
+  bool is_glance = false;
 
   const std::string& uuid() const { return pool.filesystem.uuid; }
   // No lever may take free space below this.

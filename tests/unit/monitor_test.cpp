@@ -5,7 +5,8 @@
 namespace tierd {
 namespace {
 
-std::optional<Seconds> baseline_of(const std::string& device_uuid, const std::string& hardware) {
+std::optional<Seconds> baseline_of(const std::string& device_uuid, const std::string& hardware,
+                                   bool glance_first = false) {
   Survey survey;
   survey.facts = {{"baseline/old-uuid/old-disk", "100 1 0.005 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0"}};
   Member& member = survey.members.emplace_back();
@@ -13,6 +14,12 @@ std::optional<Seconds> baseline_of(const std::string& device_uuid, const std::st
   member.uuid = device_uuid;
   member.block = BlockDevice{.name = "absent", .hardware_id = hardware};
   Monitor monitor;
+  if (glance_first) {
+    Survey glance = survey;
+    glance.facts.clear();
+    glance.is_glance = true;
+    monitor.follow(glance);
+  }
   monitor.follow(survey);
   return monitor.health().at(3).baseline().most_at(1);
 }
@@ -22,6 +29,8 @@ TEST(Monitor, GivesAStoredBaselineToItsOwnDiskAndToNoOtherWithThatDevid) {
   EXPECT_EQ(baseline_of("new-uuid", "old-disk"), std::nullopt);
   EXPECT_EQ(baseline_of("old-uuid", "new-disk"), std::nullopt);
 }
+
+TEST(Monitor, RecallsAStoredBaselineAfterAGlance) { EXPECT_EQ(baseline_of("old-uuid", "old-disk", true), 0.005); }
 
 }  // namespace
 }  // namespace tierd

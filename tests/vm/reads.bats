@@ -57,6 +57,19 @@ load ../lib/guest
   logged 'is stalled'
 }
 
+@test "in a pool wider than its mirrors such a stall is reported, although the chunk map may be out of reach" {
+  readable_pool raid1/raid1 ssd ssd ssd
+  readers 6
+  sleep 1
+  drop_caches
+  set_speeds ssd stalled stalled
+  start_daemon
+  eventually 30 logged 'is stalled'
+  sleep 3
+  full_speed
+  stop_daemon
+}
+
 @test "an idle pool gets no I/O, and neither spin-up nor a scrub is sickness" {
   readable_pool raid1/raid1 hdd hdd
   start_daemon
