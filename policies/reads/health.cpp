@@ -100,8 +100,9 @@ std::optional<Event> HealthWatch::judge(const std::optional<Sample>& peer) {
     return event;
   }
   if (sampled_at_ == now_) return judge_latency(peer);
-  // A stall is over when requests complete again, even if nobody reads.
-  const bool writes_flow = traffic_.others > 0 && traffic_.reads == 0 && reads_in_flight() == 0;
+  // A stall is over when requests complete briskly again, even if nobody reads.
+  const bool writes_flow = traffic_.reads == 0 && reads_in_flight() == 0 &&
+                           traffic_.busy < traffic_.others * kHddCeiling * kAllowanceForWrites;
   return sick() && last_was_stall_ && writes_flow ? recover(traffic_.others) : std::nullopt;
 }
 

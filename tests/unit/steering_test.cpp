@@ -183,7 +183,10 @@ TEST(Health, AStallOfWritesEndsWithoutAnyRead) {
   simulator.run(writing, 10);
   simulator.disk(1).stalled_until = 40;
   simulator.run(writing, 20);
+  simulator.disk(1).latency = 2;
+  simulator.run(writing, 60);
   EXPECT_EQ(simulator.watch(1).health(), Health::stalled);
+  simulator.disk(1) = kHdd;
   simulator.run(writing, 30);
   EXPECT_EQ(simulator.watch(1).health(), Health::healthy);
 }
