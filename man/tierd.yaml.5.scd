@@ -58,14 +58,16 @@ A file may be 1 MiB long and 32 levels deep. Sizes are such as *10G* or
 *read_policy* (auto)
 	*auto*, *off*, or one of *pid*, *round-robin*[:_BYTES_], *devid*:_N_, *queue*
 	and *queue-adaptive*. Where the kernel lacks it, the nearest is set. Even
-	*off* leaves a queue policy while a device is missing.
+	with *off*, tierd switches from a queue policy to *pid* while a device is
+	missing, and back afterwards.
 
 *queue_safe_when_degraded* (false)
 	This kernel's queue policies do not crash with a device missing, so one that
 	is in force may stay. tierd still never sets one then.
 
 *readahead_cap* (off)
-	The filesystem's readahead window while a disk is slow or stalled.
+	The filesystem's readahead window while a disk is slow or stalled, whatever
+	*read_policy* says.
 
 *acknowledge*
 	Codes of known problems, as *tierd check* prints them, that should not count.
@@ -77,7 +79,8 @@ A file may be 1 MiB long and 32 levels deep. Sizes are such as *10G* or
 
 *min_free* (5GiB)
 	The least free space in *df* while devices are shrunk or space is reserved.
-	Where snapper prunes by free space, its FREE_LIMIT counts if that is higher.
+	Where snapper prunes by free space, its FREE_LIMIT counts if that is higher,
+	unless the pool is below it already.
 
 *allow_quotas* (false)
 	Move although quota groups are on, which can make a move very slow.

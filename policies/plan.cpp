@@ -56,19 +56,23 @@ Verdict why_stopped(const Stepper& stepper, Kind kind, const PlanOptions& option
     return {PlacementState::blocked,
             "steering the " + what + " would take free space below " + size_text(options.min_free) +
                 ", where snapper begins to delete snapshots",
-            "Free some space, or lower FREE_LIMIT in snapper's config."};
+            "Free some space, or lower FREE_LIMIT in snapper's config and reload tierd."};
   }
   if (obstacle == Obstacle::free_space_floor) {
     return {PlacementState::blocked,
             "steering the " + what + " would take free space below the floor of " + size_text(options.min_free),
             "Free some space, or lower `mover.min_free`."};
   }
-  if (kind != Kind::data && stepper.scene().allocator.shape(kind).striped) {
+  const Geometry& shape = stepper.scene().allocator.shape(kind);
+  const bool cramped = stepper.scene().metadata_room() < stepper.scene().metadata_room_needed();
+  if (kind != Kind::data && shape.striped && !cramped) {
+    const Profile as_safe = shape.parity == 2 ? Profile::raid1c3 : Profile::raid1;
     return {PlacementState::impossible,
             name(stepper.scene().layout->profile(kind)) +
                 " metadata spreads over every device that has any room, and the holes on the wrong ones cannot be "
                 "closed safely",
-            "Convert it with `btrfs balance start -mconvert=raid1`, or boot a kernel with allocator hints."};
+            "Convert it with `btrfs balance start -mconvert=" + name(as_safe) +
+                "`, or boot a kernel with allocator hints."};
   }
   if (obstacle == Obstacle::metadata_room) {
     return {

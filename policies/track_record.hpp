@@ -19,7 +19,7 @@ class TrackRecord {
   Event note_outdated(const std::string& why, Seconds now);
   Event note_abort(const std::string& why, Seconds now);
   void start_run() { reserved_since_move_ = false; }
-  void note_metadata_placed() { long_migration_ = false; }
+  void note_migration_over() { long_migration_ = false; }
 
   void inform(PlanOptions& options, Seconds now) const;
   // Why no step may be taken for now.

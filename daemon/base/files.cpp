@@ -88,6 +88,10 @@ std::optional<std::string> real_path(const std::string& path) {
   return error ? std::nullopt : std::optional(resolved.string());
 }
 
+bool within(const std::string& path, const std::string& folder) {
+  return folder == "/" || path == folder || path.starts_with(folder + "/");
+}
+
 std::string parent_of(const std::string& path) {
   const std::string parent = std::filesystem::path(path).parent_path();
   return parent.empty() ? "." : parent;

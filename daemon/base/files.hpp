@@ -21,6 +21,7 @@ bool exists(const std::string& path);
 std::vector<std::string> list_directory(const std::string& path);  // sorted; empty if unreadable
 void make_directories(const std::string& path);
 std::optional<std::string> real_path(const std::string& path);
+bool within(const std::string& path, const std::string& folder);
 std::string parent_of(const std::string& path);
 std::string base_name(const std::string& path);
 

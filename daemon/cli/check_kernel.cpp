@@ -18,9 +18,13 @@ std::set<std::string> present_features(const Invocation& invocation) {
     features.insert("btrfs");
   }
   if (!features.empty()) return features;
-  if (auto remembered = features_on_record(Store(invocation.paths.state_dir))) {
-    features = std::move(*remembered);
-    features.insert("btrfs");
+  try {
+    if (auto remembered = features_on_record(Store(invocation.paths.state_dir))) {
+      features = std::move(*remembered);
+      features.insert("btrfs");
+    }
+  } catch (const Error& error) {
+    complain(std::string("comparing with no earlier kernel: ") + error.what());
   }
   return features;
 }

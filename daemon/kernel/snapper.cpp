@@ -41,9 +41,8 @@ Bytes limit_of(const std::string& text, Bytes filesystem_size) {
 
 // By the path first, since asking another filesystem might wake its disks.
 bool lies_on(const Filesystem& filesystem, const std::string& path) {
-  return std::ranges::any_of(filesystem.mounts, [&](const Mount& mount) {
-    return path.starts_with(mount.path) && mount_id_of(path).value_or(mount.id) == mount.id;
-  });
+  return std::ranges::any_of(
+      filesystem.mounts, [&](const Mount& mount) { return within(path, mount.path) && mount_id_of(path) == mount.id; });
 }
 
 }  // namespace

@@ -61,7 +61,8 @@ Convergence Converger::run(const Pool& pool, const Lock& /*acting*/, Supervisor&
   reserve.release();
   // Only a reserve that was no help must not be built again.
   if (!state.plan.steps.empty()) track_record_.start_run();
-  if (state.plan.misplaced_metadata == 0) track_record_.note_metadata_placed();
+  if (state.plan.misplaced_metadata == 0 || (state.plan.steps.empty() && !state.plan.leftover_reason.empty()))
+    track_record_.note_migration_over();
   if (wrote) Btrfs(state.survey.pool.filesystem).commit();
   state.plan = plan(state.survey);
   return state;

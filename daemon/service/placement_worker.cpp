@@ -175,8 +175,8 @@ void PlacementWorker::tend_standing_fence() {
       Lock::is_taken(survey_->uuid(), Lock::Purpose::waiting))
     return;
   const auto before = standing_.fences();
-  standing_.set(wanted ? standing_fences(*survey_->layout, pool_.config.mover.min_free) : std::vector<Fence>{},
-                *survey_, store_, *this);
+  standing_.set(wanted ? standing_fences(*survey_->layout, survey_->floor()) : std::vector<Fence>{}, *survey_, store_,
+                *this);
   if (standing_.fences() != before) look();
 }
 

@@ -13,10 +13,6 @@ namespace {
 
 constexpr const char* kMountPointScope = "mount-points";
 
-bool within(const std::string& path, const std::string& folder) {
-  return folder == "/" || path == folder || path.starts_with(folder + "/");
-}
-
 bool mounted_at(const Filesystem& filesystem, const std::string& path) {
   return std::ranges::find(filesystem.mounts, path, &Mount::path) != filesystem.mounts.end();
 }

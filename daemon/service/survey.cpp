@@ -98,6 +98,13 @@ Conditions read_conditions(const Filesystem& filesystem, const std::vector<Membe
   return conditions;
 }
 
+// A pool that is below the limit even without tierd's fences has already lost all that snapper may delete.
+Bytes snapper_limit_on(const Filesystem& filesystem, const Btrfs& btrfs, const Layout& layout) {
+  const Bytes limit = snapper_free_limit(filesystem, btrfs.size());
+  if (btrfs.free_space() > limit) return limit;
+  return Scene{&layout, Allocator(layout), layout.free_inside}.visible_free() > limit ? limit : 0;
+}
+
 std::optional<Btrfs> open_if_allowed(const Filesystem& filesystem) {
   try {
     return Btrfs(filesystem);
@@ -115,7 +122,9 @@ bool Survey::trusts_hints() const { return has_hints() && fact(facts, kDistrustK
 
 Survey take_glance(const Pool& pool) {
   const Btrfs btrfs(pool.filesystem);
-  return {assign_roles(read_members(btrfs.uuid(), &btrfs), pool.config, {}), pool};
+  Survey survey{assign_roles(read_members(btrfs.uuid(), &btrfs), pool.config, {}), pool};
+  survey.is_glance = true;
+  return survey;
 }
 
 Survey take_survey(const Pool& pool, const Store& store) {
@@ -148,14 +157,12 @@ Survey take_survey(const Pool& pool, const Store& store) {
   if (!btrfs) return survey;
   btrfs->read_features(survey.conditions);
   survey.free_space = btrfs->free_space();
-  // Below its limit, snapper has already deleted all that it may.
-  if (const Bytes limit = snapper_free_limit(filesystem, btrfs->size()); survey.free_space > limit)
-    survey.snapper_limit = limit;
   try {
     if (geteuid() == 0) survey.layout = read_layout(*btrfs, survey.members, survey.conditions);
   } catch (const Error&) {
     if (filesystem.writable()) throw;
   }
+  if (survey.layout) survey.snapper_limit = snapper_limit_on(filesystem, *btrfs, *survey.layout);
   return survey;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/files.hpp"
 #include "policies/reads/tunables.hpp"
 #include "service/report.hpp"
 
@@ -78,7 +79,7 @@ bool TendedPools::any_moving() const {
 // By the path alone, since asking the filesystem might wait on it.
 bool TendedPools::would_wake_a_disk(const std::string& path) const {
   return std::ranges::any_of(pools_, [&](const auto& entry) {
-    const auto holds_it = [&](const Mount& mount) { return mount.path != "/" && path.starts_with(mount.path + "/"); };
+    const auto holds_it = [&](const Mount& mount) { return mount.path != "/" && within(path, mount.path); };
     const Monitor& monitor = entry.second.reads->monitor();
     const auto spins = [](const auto& device) { return device.second.device_class() != DeviceClass::ssd; };
     return std::ranges::any_of(entry.second.pool.filesystem.mounts, holds_it) && !monitor.load().in_use() &&

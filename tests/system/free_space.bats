@@ -58,4 +58,24 @@ snapper_pool() {
   exits 3 tierd apply "$pool"
   says "$output" 'where snapper begins to delete snapshots'
   metadata_on 1 2
+  sed -i "s|$pool|&/gone|" /etc/snapper/configs/pool
+  exits 0 tierd apply "$pool"
+}
+
+@test "a standing fence is lifted near snapper's limit, and also when a writer jumps past it" {
+  make_pool raid0/raid1 hdd:200G hdd:200G
+  add_disks ssd:64G ssd:64G
+  sizes_before=$(sizes)
+  cover /etc/snapper/configs
+  set_free_limit 200GiB
+  manage 'standing_fence: true'
+  start_daemon
+  for size in 190G 250G; do
+    eventually 60 shows .standing_fence true
+    kill -STOP "$daemon"
+    fallocate -l $size "$pool/data" && btrfs filesystem sync "$pool"
+    kill -CONT "$daemon"
+    eventually 60 sizes_are "$sizes_before"
+    rm "$pool/data" && btrfs filesystem sync "$pool"
+  done
 }

@@ -59,7 +59,7 @@ TEST(TrackRecord, KeepsToAReserveUntilALongMigrationHasEnded) {
   EXPECT_FALSE(advice_of(record, 1).may_reserve);
   record.start_run();
   EXPECT_EQ(common_pool().plan(advice_of(record, kHour)).steps.at(0).action, Action::reserve);
-  record.note_metadata_placed();
+  record.note_migration_over();
   EXPECT_EQ(common_pool().plan(advice_of(record, kHour)).steps.at(0).action, Action::move);
 }
 

@@ -128,7 +128,8 @@ load ../lib/guest
     says "$output" 'would lose: hints'
     says "$output" 'would lose: queue-adaptive'
   done
-  tierd migrate "$pool" && umount "$pool"
+  exits 0 tierd migrate "$pool"
+  umount "$pool"
   exits 3 tierd migrate --check-kernel "$release" --root "$stock"
   cp -r "$stock/boot" "$scratch"
   rm "$scratch"/boot/vmlinuz*
