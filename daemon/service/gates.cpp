@@ -10,19 +10,12 @@ namespace {
 
 constexpr const char* kConvergedKey = "converged-roles";
 constexpr const char* kBudgetKey = "repeat-moves";
-constexpr Seconds kListeningTime = 0.25;
 
 Seconds into_week() {
   const auto wall = static_cast<time_t>(wall_time());
   tm local{};
   localtime_r(&wall, &local);
   return (local.tm_wday + 6) % 7 * kDay + local.tm_hour * kHour + local.tm_min * kMinute;
-}
-
-std::optional<Seconds> latency_between(const RequestCounters& before, const RequestCounters& after) {
-  const auto traffic = traffic_between({before}, {after}, 1);
-  // One read may be tierd's own probe.
-  return traffic && traffic->reads > 1 ? std::optional(traffic->latency()) : std::nullopt;
 }
 
 }  // namespace
@@ -67,15 +60,10 @@ RequestCounters Gates::sample_reads() {
   return reads;
 }
 
-// Between moves, any read is somebody else's.
 void Gates::look_for_readers() {
-  const RequestCounters before = sample_reads();
-  now_.latency_now.reset();
-  if (now_.last_step_length <= tunables::kUnnoticedMove ||
-      uptime() - now_.last_step_end > tunables::kRestForReaders * now_.last_step_length)
-    return;
-  sleep_for(kListeningTime);
-  now_.latency_now = latency_between(before, sample_reads());
+  const bool may_rest = now_.last_step_length > tunables::kUnnoticedMove;
+  if (may_rest && !foreground_.window_is_over(uptime())) sleep_for(Foreground::kWindow);
+  now_.latency_now = foreground_.latency_since_step(sample_reads(), uptime());
 }
 
 void Gates::look_for_other_jobs(const Survey& survey) {
@@ -110,13 +98,17 @@ std::optional<Wait> Gates::reason_to_wait(const Survey& survey, const Plan& plan
   return wait;
 }
 
-void Gates::step_begins() { before_step_ = sample_reads(); }
+void Gates::step_begins() { foreground_.step_begins(sample_reads(), uptime()); }
+
+void Gates::step_goes_on() {
+  if (foreground_.window_is_over(uptime())) foreground_.end_window(sample_reads(), uptime());
+}
 
 void Gates::step_ended(const Step& step, Seconds duration) {
   if (step.action != Action::move) return;
   now_.last_step_end = uptime();
   now_.last_step_length = duration;
-  now_.latency_during_step = latency_between(before_step_, sample_reads()).value_or(0);
+  now_.latency_during_step = foreground_.step_ends(sample_reads(), uptime());
   if (roles_ != converged_roles_) return;
   if (now_.repeated_today == 0) budget_since_ = wall_time();
   now_.repeated_today += step.chunk.used;

@@ -5,6 +5,7 @@
 
 #include "kernel/disk_stats.hpp"
 #include "kernel/lock.hpp"
+#include "policies/reads/foreground.hpp"
 #include "service/survey.hpp"
 
 namespace tierd {
@@ -18,6 +19,7 @@ class Gates {
   void observe(const Survey& survey);
   std::optional<Wait> reason_to_wait(const Survey& survey, const Plan& plan);
   void step_begins();
+  void step_goes_on();
   void step_ended(const Step& step, Seconds duration);
   void note_converged();
   void note_rival(const std::string& who) { now_.rival = who; }
@@ -42,7 +44,7 @@ class Gates {
   std::string members_;
   std::vector<Disk> disks_;
   uint64_t hdd_requests_ = 0;
-  RequestCounters before_step_;
+  Foreground foreground_;
   std::optional<MaintenanceLock> maintenance_;
 
   // Moves count as repeats once the pool has converged with these roles.

@@ -37,6 +37,7 @@ class PlacementWorker : private Supervisor {
   bool stopping() override;
   void report(const Event& event) override;
   Verdict consider(const Survey& survey, const Plan& plan) override;
+  void step_goes_on() override { gates_.step_goes_on(); }
   void step_ended(const Step& step, Seconds duration) override;
 
   void work();

@@ -77,6 +77,7 @@ class StepRun {
         return {End::finished, result->failure};
       }
       if (auto interruption = check(0)) return *interruption;
+      supervisor_.step_goes_on();
     }
   }
 

@@ -18,6 +18,7 @@ class Supervisor {
 
   // Before each step; it may wait.
   virtual Verdict consider(const Survey& /*survey*/, const Plan& /*plan*/) { return Verdict::go; }
+  virtual void step_goes_on() {}
   virtual void step_ended(const Step& /*step*/, Seconds /*duration*/) {}
 };
 

@@ -46,6 +46,22 @@ load ../lib/guest
   same "$(grep -c 'would not move (Input/output error)' <<<"$output")" 1
 }
 
+@test "after a move that slowed readers down, the daemon rests until they have gone" {
+  readable_pool raid1/raid1 hdd hdd
+  full_speed
+  add_emulated ssd:40G ssd:40G
+  set_speeds '8000 100000 1' '8000 100000 1' ssd ssd
+  readers 2
+  reader=$job
+  manage
+  start_daemon
+  eventually 120 shows .placement.waiting_for foreground
+  sleep 12
+  same "$(times_logged 'moved ')" 1
+  kill "$reader"
+  eventually 120 metadata_on 3 4
+}
+
 @test "a filesystem forced read-only is reported and left alone" {
   emulated_pool raid1/raid1 hdd hdd
   add_emulated ssd:40G ssd:40G
