@@ -8,9 +8,9 @@ namespace tierd {
 
 void PlacementBoard::post(const Json& report, std::shared_ptr<const Survey> survey) {
   const std::lock_guard lock(mutex_);
-  if (report_.is_null() || report_["placement"]["state"] != report["placement"]["state"]) state_since_ = uptime();
+  if (!report_ || (*report_)["placement"]["state"] != report["placement"]["state"]) state_since_ = uptime();
   if (look_ == Look::begun) look_ = Look::done;
-  report_ = report;
+  report_.emplace(report);
   survey_ = std::move(survey);
 }
 
@@ -21,7 +21,7 @@ void PlacementBoard::post_glance(Survey glance) {
 
 bool PlacementBoard::has_report() const {
   const std::lock_guard lock(mutex_);
-  return !report_.is_null();
+  return report_.has_value();
 }
 
 void PlacementBoard::look_wanted() {
@@ -36,8 +36,8 @@ void PlacementBoard::look_begins() {
 
 Json PlacementBoard::report() const {
   const std::lock_guard lock(mutex_);
-  Json latest = report_;
-  if (latest.is_null()) return latest;
+  if (!report_) return nullptr;
+  Json latest = *report_;
   latest["placement"]["state_age_seconds"] = std::floor(uptime() - state_since_);
   latest["fingerprint"] = look_ == Look::done ? survey_->fingerprint : "";
   return latest;

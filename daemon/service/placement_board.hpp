@@ -25,7 +25,7 @@ class PlacementBoard {
   enum class Look { done, wanted, begun };
 
   mutable std::mutex mutex_;
-  Json report_;
+  std::optional<Json> report_;
   std::shared_ptr<const Survey> survey_;
   Seconds state_since_ = 0;
   Look look_ = Look::done;
