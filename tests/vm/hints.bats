@@ -97,7 +97,7 @@ load ../lib/guest
   mount --bind "$scratch/one" "$sysfs/devinfo/2/missing"
   eventually 30 policy_is pid
   stop_daemon
-  umount "$sysfs/devinfo/2/missing"
+  eventually 30 umount "$sysfs/devinfo/2/missing"
   policy_is pid
 }
 
@@ -109,12 +109,14 @@ load ../lib/guest
   echo 1 >"$scratch/one"
   mount --bind "$scratch/one" "$sysfs/devinfo/2/missing"
   eventually 30 policy_is pid
-  umount "$sysfs/devinfo/2/missing"
+  eventually 30 umount "$sysfs/devinfo/2/missing"
   eventually 30 policy_is queue
 }
 
 @test "one reader on an uneven mirror is pinned to the fast disk" {
   readable_pool raid1/raid1 hdd ssd
+  # So far apart that the SSD stays the faster one on a busy host.
+  set_speeds '18000 8000 2' instant
   start_daemon
   readers 1
   eventually 30 policy_is devid:2

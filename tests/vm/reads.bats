@@ -94,7 +94,7 @@ load ../lib/guest
   manage 'read_policy: round-robin:8192'
   start_daemon
   eventually 30 policy_is round-robin:8192
-  umount "$pool"
+  eventually 30 umount "$pool"
   mount_pool
   eventually 30 policy_is round-robin:8192
   exits 0 tierd pin "$pool" devid:2 --for 3s
