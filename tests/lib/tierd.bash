@@ -36,8 +36,8 @@ exits() {
 
 # manage [LINE...]: lists the pool in the config, with these further lines in its entry
 manage() {
-  printf '%s\n' "interval: ${INTERVAL:-200ms}" 'defaults: {mover: {start_delay: 0s, duty_cycle: 100%}}' 'filesystems:' \
-    "  - match: $pool" "${@/#/    }" >"$config"
+  printf '%s\n' "interval: ${INTERVAL:-200ms}" 'defaults: {mover: {start_delay: 0s, duty_cycle: 100%, max_defer: 1s}}' \
+    'filesystems:' "  - match: $pool" "${@/#/    }" >"$config"
 }
 
 start_daemon() {

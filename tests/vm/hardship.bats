@@ -12,12 +12,15 @@ load ../lib/guest
   in_background workload allocate "$pool/stream" 500 600
   writer=$job
   start_daemon
-  eventually 180 metadata_on 3 4
+  # On a slow host the writer outruns the move, and tierd must give way.
+  eventually 180 eval 'metadata_on 3 4 || logged "stopped after two setbacks"'
   kill "$writer"
   wait "$writer"
   full_speed
   rm -r "$pool/stream"
   stop_daemon
+  exits 0 tierd apply
+  metadata_on 3 4
   unharmed
 }
 
@@ -53,7 +56,7 @@ load ../lib/guest
   set_speeds '8000 100000 1' '8000 100000 1' ssd ssd
   readers 2
   reader=$job
-  manage
+  manage 'mover: {max_defer: 30m}'
   start_daemon
   eventually 120 shows .placement.waiting_for foreground
   sleep 12
