@@ -22,6 +22,7 @@ class Allocator {
   Bytes size(DevId id) const { return space(id).size; }
   Bytes unallocated(DevId id) const { return space(id).unallocated(); }
   Bytes last_extent_end(DevId id) const { return space(id).end; }
+  Bytes holes(DevId id) const { return space(id).end - space(id).allocated; }
   bool fits_whole_stripe(DevId id, Kind kind) const;
 
   const Geometry& shape(Kind kind) const { return shapes_[kind]; }

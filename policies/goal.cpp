@@ -91,11 +91,14 @@ std::vector<const Device*> pick(const Layout& layout, const Chunk& chunk, const 
   return picked;
 }
 
-bool improves(const Layout& layout, const Chunk& chunk, const Chunk& landed) {
-  if (cost(layout, landed) >= cost(layout, chunk)) return false;
+bool may_hold(const Layout& layout, const Chunk& chunk, const Chunk& landed) {
   if (redundant(geometry(chunk.profile)) && shared_disks(layout, landed) > shared_disks(layout, chunk)) return false;
   return std::ranges::all_of(landed.stripes,
                              [&](const Stripe& stripe) { return may_receive(layout.device(stripe.devid), chunk); });
+}
+
+bool improves(const Layout& layout, const Chunk& chunk, const Chunk& landed) {
+  return cost(layout, landed) < cost(layout, chunk) && may_hold(layout, chunk, landed);
 }
 
 Bytes reach(const Layout& layout, const Chunk& chunk, Kind kind, Cost unwanted) {
@@ -106,18 +109,10 @@ Bytes reach(const Layout& layout, const Chunk& chunk, Kind kind, Cost unwanted) 
   return furthest;
 }
 
-bool compacts(const Chunk& chunk, const Chunk& landed) {
-  const auto total_offset = [](const Chunk& of) {
-    Bytes total = 0;
-    for (const Stripe& stripe : of.stripes) total += stripe.offset;
-    return total;
-  };
-  return landed.devids() == chunk.devids() && total_offset(landed) < total_offset(chunk);
-}
+bool is_striped_data(const Chunk& chunk) { return chunk.kind == Kind::data && geometry(chunk.profile).striped; }
 
 bool plugs_hole(const Chunk& chunk, const Chunk& landed) {
-  return chunk.kind == Kind::data && geometry(chunk.profile).striped &&
-         2 * landed.stripe_length() <= chunk.stripe_length();
+  return is_striped_data(chunk) && 2 * landed.stripe_length() <= chunk.stripe_length();
 }
 
 std::vector<const Chunk*> strays(const Layout& layout) {

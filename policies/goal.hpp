@@ -26,16 +26,15 @@ std::vector<const Device*> destinations(const Layout& layout, const Chunk& chunk
 std::vector<const Device*> pick(const Layout& layout, const Chunk& chunk, const Geometry& shape,
                                 const std::vector<const Device*>& candidates);
 
-// Whether `landed` is a safe and better place for the contents of `chunk`.
+// Whether `landed` is a safe place for the contents of `chunk`, and whether it is also a better one.
+bool may_hold(const Layout& layout, const Chunk& chunk, const Chunk& landed);
 bool improves(const Layout& layout, const Chunk& chunk, const Chunk& landed);
 
 // How far the chunk lies into the devices that cost `kind` this much or more.
 Bytes reach(const Layout& layout, const Chunk& chunk, Kind kind, Cost unwanted);
 
-// A stripe that leaves a device makes a hole, which attracts the next chunk and which no fence can reach.
-// Whether `landed` is the same devices as `chunk` but nearer their start, so that a fence can come further in.
-bool compacts(const Chunk& chunk, const Chunk& landed);
-// Whether `landed` is a sliver of striped data that only stops up such a hole, and is cheap to move afterwards.
+bool is_striped_data(const Chunk& chunk);
+// Whether `landed` is a sliver of striped data that only stops up a hole, and is cheap to move afterwards.
 bool plugs_hole(const Chunk& chunk, const Chunk& landed);
 
 // The chunks that could lie better, in the order in which to move them.

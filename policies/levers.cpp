@@ -26,8 +26,10 @@ std::vector<Devices> target_sets(const Scene& scene, const Chunk& chunk) {
   std::ranges::stable_sort(candidates, {},
                            [&](const Device* d) { return std::pair(cost(d->role, chunk.kind), ~room(d)); });
 
+  // Striped data that settled for less would only go from one hole to another.
+  const size_t most = is_striped_data(chunk) ? 1 : 4;
   std::vector<Devices> sets;
-  while (sets.size() < 4) {
+  while (sets.size() < most) {
     Devices picked = pick(*scene.layout, chunk, shape, candidates);
     if (picked.empty() || cost(picked, chunk.kind, shape) >= cost(*scene.layout, chunk)) break;
     std::erase(candidates, std::ranges::min(picked, {}, room));
@@ -196,16 +198,28 @@ std::variant<Reservation, Obstacle> reserve_for(const Scene& scene, const Chunk&
 }
 
 std::optional<Steering> steer_inward(const Scene& scene, const Chunk& chunk, Bytes min_free) {
-  Devices own;
-  for (const DevId id : chunk.devids()) own.push_back(&scene.layout->device(id));
-  auto outcome = steer_to(
-      scene, chunk, own, [&](const Chunk& landed) { return compacts(chunk, landed); }, min_free);
+  Devices targets;
+  for (const DevId id : chunk.devids()) targets.push_back(&scene.layout->device(id));
+  Acceptance acceptable = [&](const Chunk& landed) { return landed.devids() == chunk.devids(); };
+  if (is_striped_data(chunk)) {
+    const auto better = target_sets(scene, chunk);
+    if (better.empty()) return std::nullopt;
+    targets = better.front();
+    acceptable = [&](const Chunk& landed) {
+      // A sliver that grew would leave a sliver behind when it left, and so on for ever.
+      return landed.stripe_length() <= chunk.stripe_length() && may_hold(*scene.layout, chunk, landed) &&
+             std::ranges::all_of(landed.stripes, [&](const Stripe& stripe) {
+               return among(targets, stripe.devid) || stripe.offset < scene.allocator.last_extent_end(stripe.devid);
+             });
+    };
+  }
+  auto outcome = steer_to(scene, chunk, targets, acceptable, min_free);
   auto* steering = std::get_if<Steering>(&outcome);
   return steering != nullptr ? std::optional(std::move(*steering)) : std::nullopt;
 }
 
 std::vector<Fence> standing_fences(const Layout& layout, Bytes min_free) {
-  Scene scene{&layout, Allocator(layout), layout.free_inside};
+  Scene scene = Scene::of(layout);
   if (devices_up_to(layout, Kind::data, kWanted).size() < layout.geometry_of(Kind::data).min_devices) return {};
   std::vector<Fence> fences;
   for (const Device& device : layout.devices) {

@@ -25,6 +25,9 @@ struct Scene {
   Allocator allocator;
   PerKind<Bytes> free_inside;
 
+  static Scene of(const Layout& layout, bool ranked_by_hints = false) {
+    return {&layout, Allocator(layout, ranked_by_hints), layout.free_inside};
+  }
   Bytes visible_free() const;
   Bytes metadata_room() const;
   Bytes metadata_room_needed() const;
@@ -47,7 +50,8 @@ struct Reservation {
 // The fences, if any, under which `chunk` lands better. No `min_free` means that no lever may be used.
 std::variant<Steering, Obstacle> steer(const Scene& scene, const Chunk& chunk, std::optional<Bytes> min_free);
 
-// The fences under which `chunk` lands on the devices that it is on, nearer their start.
+// The fences under which `chunk` falls into any holes of the devices that it is on. Striped data, which takes every
+// device, keeps to the holes of those that it should leave.
 std::optional<Steering> steer_inward(const Scene& scene, const Chunk& chunk, Bytes min_free);
 
 // Fences that keep new data off the devices not meant for it, for as long as there is ample room elsewhere.

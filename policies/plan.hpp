@@ -36,7 +36,8 @@ struct Step {
   Bytes reserve_bytes = 0;
   Bytes lowest_free = 0;
   Seconds estimate = 0;
-  bool gathers = false;  // the other chunks have room for its contents, so there is no new one to steer
+  bool gathers = false;     // the other chunks have room for its contents, so there is no new one to steer
+  std::vector<Stripe> aim;  // of a compaction: the places that it is to take
 
   bool uses_lever() const { return action == Action::reserve || !fences.empty(); }
 };

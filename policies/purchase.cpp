@@ -25,7 +25,7 @@ Purchase assess_purchase(const Layout& layout) {
   Purchase purchase{.ssds_needed = std::max(shape.min_devices, shape.copies),
                     .ssds = devices_up_to(layout, Kind::metadata, kWanted).size()};
   for (const Chunk& chunk : layout.chunks) purchase.metadata += chunk.kind == Kind::data ? 0 : chunk.length;
-  const Bytes working_room = Scene{&layout, Allocator(layout)}.metadata_room_needed();
+  const Bytes working_room = Scene::of(layout).metadata_room_needed();
   purchase.least_size = round_up(purchase.metadata + working_room, GiB);
   purchase.advised_size = round_up(2 * purchase.metadata + working_room + tunables::kMinFree, 16 * GiB);
   purchase.slow_read_share = 1 - std::min(1.0, real(purchase.ssds) / real(purchase.ssds_needed));

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "policies/compaction.hpp"
 #include "policies/goal.hpp"
 
 namespace tierd {
@@ -23,9 +24,7 @@ Seconds time_to_move(const Chunk& chunk) {
 }
 
 Stepper::Stepper(const Layout& layout, const std::vector<const Chunk*>& strays, PlanOptions options)
-    : options_(std::move(options)),
-      scene_{&layout, Allocator(layout, options_.trust_hints), layout.free_inside},
-      strays_left_(strays.size()) {
+    : options_(std::move(options)), scene_(Scene::of(layout, options_.trust_hints)), strays_left_(strays.size()) {
   for (const HintChange& change : hint_changes(layout)) scene_.allocator.set_hint(change.devid, change.to);
   for (const Chunk& chunk : layout.chunks) allocated_[chunk.kind] += chunk.length;
   for (const Chunk* chunk : strays) {
@@ -82,42 +81,30 @@ std::optional<Step> Stepper::step_for(const Chunk& chunk) {
   return move_step(chunk, {.lowest_free = scene_.visible_free()});
 }
 
-// Moves one of the outermost chunks of the unwanted devices into a hole. Never a data device's, for metadata's sake.
 std::optional<Step> Stepper::compaction_step(Kind stray_kind) {
-  constexpr size_t kTried = 6;
-  const Cost unwanted = stray_kind == Kind::data ? kTolerated : kLastResort;
-  std::vector<std::pair<Bytes, const Chunk*>> outermost;
+  std::vector<const Chunk*> movable;
   const auto consider = [&](const Chunk& chunk) {
-    if (moved_.contains(chunk.start) || options_.stuck.contains(chunk.start)) return;
-    const Bytes offset = reach(*scene_.layout, chunk, stray_kind, unwanted);
-    if (offset > 0) outermost.emplace_back(offset, &chunk);
+    if (!moved_.contains(chunk.start) && !options_.stuck.contains(chunk.start)) movable.push_back(&chunk);
   };
   std::ranges::for_each(scene_.layout->chunks, consider);
   std::ranges::for_each(landed_, consider);
-  std::ranges::sort(outermost, std::greater{});
-  outermost.resize(std::min(outermost.size(), kTried));
-  // A small chunk would split the hole, and leave too little of it for a large one.
-  std::stable_partition(outermost.begin(), outermost.end(),
-                        [](const auto& entry) { return entry.second->kind != Kind::system; });
-  for (const auto& [offset, chunk] : outermost) {
-    // Striped data would only take the hole's place again.
-    if (chunk->kind == Kind::data && scene_.allocator.shape(Kind::data).striped) continue;
-    const auto steering = steer_inward(scene_, *chunk, options_.min_free);
-    if (!steering || reach(*scene_.layout, steering->new_chunks.back(), stray_kind, unwanted) >= offset) continue;
-    const Chunk old = *chunk;
-    moved_.insert(old.start);
-    scene_.allocator.add(landed_.emplace_back(steering->new_chunks.back()));
-    scene_.allocator.remove(old);
-    landed_.back().used = old.used;
-    std::ranges::replace(waiting_[old.kind], chunk, &std::as_const(landed_.back()));
-    return Step{.motive = Motive::compaction,
-                .chunk = old,
-                .destination = steering->destination,
-                .fences = steering->fences,
-                .lowest_free = steering->lowest_free,
-                .estimate = time_to_move(old)};
-  }
-  return std::nullopt;
+  const auto compaction = find_compaction(scene_, movable, stray_kind, options_.min_free);
+  if (!compaction) return std::nullopt;
+  const Steering& steering = compaction->steering;
+  const Chunk old = *compaction->chunk;
+  moved_.insert(old.start);
+  for (const Chunk& added : steering.new_chunks) scene_.allocator.add(added);
+  scene_.allocator.remove(old);
+  Chunk& landed = landed_.emplace_back(steering.new_chunks.front());
+  landed.used = std::min(old.used, landed.length);
+  if (std::erase(waiting_[old.kind], compaction->chunk) > 0) waiting_[old.kind].push_back(&landed);
+  return Step{.motive = Motive::compaction,
+              .chunk = old,
+              .destination = landed.devids(),
+              .fences = steering.fences,
+              .lowest_free = steering.lowest_free,
+              .estimate = time_to_move(old),
+              .aim = compaction->aim};
 }
 
 std::optional<Step> Stepper::reserve_step(const Chunk& chunk, Motive motive) {

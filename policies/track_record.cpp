@@ -73,8 +73,8 @@ Event TrackRecord::judge_move(const Step& step, const Layout& before, const Layo
   }
   const auto added = new_chunks(before, after, chunk.kind);
   for (const Chunk* landed : added) {
-    const bool stayed = step.motive == Motive::compaction && compacts(chunk, *landed);
-    if (stayed || improves(after, chunk, *landed) || plugs_hole(chunk, *landed)) continue;
+    const bool as_aimed = std::ranges::find_first_of(landed->stripes, step.aim) != landed->stripes.end();
+    if (as_aimed || improves(after, chunk, *landed) || plugs_hole(chunk, *landed)) continue;
     if (step.gathers) {
       no_gathering_until_ = now + tunables::kFirstBackoff;
       break;
@@ -88,7 +88,11 @@ Event TrackRecord::judge_move(const Step& step, const Layout& before, const Layo
   }
   const auto leaked = [&](const Chunk* data) { return cost(after, *data) != kWanted; };
   if (std::ranges::any_of(new_chunks(before, after, Kind::data), leaked)) writer_busy_until_ = now + kWriterMemory;
-  setbacks_in_a_row_ = outdated_in_a_row_ = 0;
+  outdated_in_a_row_ = 0;
+  // Stopping up a hole clears no setback, since it may be the setback that made the hole.
+  const auto is_plug = [&](const Chunk* landed) { return plugs_hole(chunk, *landed); };
+  if (step.motive == Motive::compaction || std::ranges::any_of(added, is_plug)) return event;
+  setbacks_in_a_row_ = 0;
   stop_ = {};
   return event;
 }

@@ -27,7 +27,7 @@ class StepRun {
         btrfs_(survey.pool.filesystem),
         sysfs_(survey.uuid()),
         metadata_shape_(layout_.geometry_of(Kind::metadata)),
-        watch_(survey.floor(), Scene{&layout_, Allocator(layout_)}.metadata_room_needed() / 2,
+        watch_(survey.floor(), Scene::of(layout_).metadata_room_needed() / 2,
                step.chunk.kind == Kind::data ? step.chunk.used : 0),
         record_(undo_record_for(step.fences, survey)) {
     if (step.action == Action::move) record_.balanced_chunk = step.chunk.start;

@@ -101,8 +101,7 @@ Conditions read_conditions(const Filesystem& filesystem, const std::vector<Membe
 // A pool that is below the limit even without tierd's fences has already lost all that snapper may delete.
 Bytes snapper_limit_on(const Filesystem& filesystem, const Btrfs& btrfs, const Layout& layout) {
   const Bytes limit = snapper_free_limit(filesystem, btrfs.size());
-  if (btrfs.free_space() > limit) return limit;
-  return Scene{&layout, Allocator(layout), layout.free_inside}.visible_free() > limit ? limit : 0;
+  return btrfs.free_space() > limit || Scene::of(layout).visible_free() > limit ? limit : 0;
 }
 
 std::optional<Btrfs> open_if_allowed(const Filesystem& filesystem) {

@@ -38,6 +38,12 @@ class TestPool {
     }
     return *this;
   }
+  TestPool& drop(Bytes start) {
+    const Chunk chunk = *layout.chunk_at(start);
+    layout.free_inside[chunk.kind] -= chunk.length - chunk.used;
+    std::erase_if(layout.chunks, [&](const Chunk& other) { return other.start == start; });
+    return *this;
+  }
   TestPool& in_use(size_t metadata_chunks = 1, double fullness = 0.1) {
     return grow(Kind::system, 1, 0.01).grow(Kind::metadata, metadata_chunks, fullness).grow(Kind::data, 10);
   }
