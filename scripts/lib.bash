@@ -40,6 +40,7 @@ fetch_promtool() {
 # [target=NAME] build_with_tests FOLDER CMAKE_OPTION...
 build_with_tests() {
   export CCACHE_DIR=$TIERD_CACHE/ccache CCACHE_BASEDIR=$PWD
-  cmake -B "$1" -G Ninja -DTIERD_TESTS=ON -DTIERD_WERROR=ON -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "${@:2}" >/dev/null
+  cmake -B "$1" -G Ninja -DTIERD_TESTS=ON -DTIERD_WERROR=ON -DCMAKE_UNITY_BUILD=ON -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+    "${@:2}" >/dev/null
   cmake --build "$1" -j "$(nproc)" --target "${target:-all}" | { grep -v '^\[[0-9]*/[0-9]*\]' || true; }
 }

@@ -8,7 +8,7 @@ namespace {
 constexpr const char* kCurrent = "kernel";
 constexpr const char* kEarlier = "kernel-before";
 
-std::string text_of(const KernelFeatures& kernel) { return kernel.release + " " + join(kernel.features, " "); }
+std::string stored_form(const KernelFeatures& kernel) { return kernel.release + " " + join(kernel.features, " "); }
 
 std::optional<KernelFeatures> remembered(const Facts& facts, const std::string& key) {
   const auto fields = words(fact(facts, key));
@@ -22,7 +22,8 @@ KernelNews notice_kernel(const Survey& survey) {
   const auto last = remembered(survey.facts, kCurrent);
   if (last == survey.kernel) return {};
   if (!last) return {.to_remember = migrated_to(survey.kernel)};
-  return {kernel_change(*last, survey.kernel), {{kCurrent, text_of(survey.kernel)}, {kEarlier, text_of(*last)}}};
+  return {kernel_change(*last, survey.kernel),
+          {{kCurrent, stored_form(survey.kernel)}, {kEarlier, stored_form(*last)}}};
 }
 
 std::optional<KernelFeatures> earlier_kernel(const Survey& survey) {
@@ -30,7 +31,7 @@ std::optional<KernelFeatures> earlier_kernel(const Survey& survey) {
   return last && last != survey.kernel ? last : remembered(survey.facts, kEarlier);
 }
 
-Facts migrated_to(const KernelFeatures& kernel) { return {{kCurrent, text_of(kernel)}, {kEarlier, ""}}; }
+Facts migrated_to(const KernelFeatures& kernel) { return {{kCurrent, stored_form(kernel)}, {kEarlier, ""}}; }
 
 std::optional<std::set<std::string>> features_on_record(const Store& store) {
   const Facts kernels = store.in_every_scope(kCurrent);

@@ -7,16 +7,16 @@ namespace {
 
 using testing::HasSubstr;
 
-const PhysicalDisk kHdd{"sda", Attachment::direct, true};
+const PhysicalDisk kSata{"sda", Attachment::direct, true};
 const PhysicalDisk kNvme{"nvme0n1", Attachment::nvme, false};
 
 Role role_beside_an_hdd(const std::vector<PhysicalDisk>& disks) {
-  return choose_roles({{.detected = classify({kHdd})}, {.detected = classify(disks)}}).back().role;
+  return choose_roles({{.detected = classify({kSata})}, {.detected = classify(disks)}}).back().role;
 }
 
 TEST(Roles, OnlyLastingFlashIsDetectedAsAMetadataDevice) {
   EXPECT_EQ(role_beside_an_hdd({kNvme}), Role::prefer_metadata);
-  EXPECT_EQ(role_beside_an_hdd({kNvme, kHdd}), Role::prefer_data);
+  EXPECT_EQ(role_beside_an_hdd({kNvme, kSata}), Role::prefer_data);
   for (const Attachment passing : {Attachment::usb, Attachment::removable, Attachment::ram, Attachment::network}) {
     EXPECT_EQ(role_beside_an_hdd({{"x", passing, false}}), Role::prefer_data);
   }
@@ -38,7 +38,7 @@ TEST(Roles, APoolOfSsdsAloneHasNoMetadataDevice) {
 TEST(Roles, AnEntryByDevidStaysWithItsDisk) {
   RoleFacts member{.id = 4,
                    .device_uuid = "first",
-                   .detected = classify({kHdd}),
+                   .detected = classify({kSata}),
                    .rule = DeviceRule{Role::metadata_only},
                    .listed_by_devid = true};
   member.binding = choose_roles({member}).front().binding;
