@@ -6,7 +6,10 @@
 #include <sys/vfs.h>
 
 #include <algorithm>
+#include <array>
+#include <filesystem>
 #include <memory>
+#include <set>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -27,11 +30,24 @@ UdevDevice by_name(const std::string& name) {
 
 std::string text(const char* value) { return value == nullptr ? "" : trimmed(value); }
 
+// Not through libudev, which takes some twenty system calls for an attribute, and more for an ancestor.
 std::string first_attribute(udev_device* device, std::initializer_list<const char*> attributes) {
+  const std::string folder = text(udev_device_get_syspath(device)) + "/";
   for (const char* attribute : attributes) {
-    if (std::string value = text(udev_device_get_sysattr_value(device, attribute)); !value.empty()) return value;
+    if (std::string value = text(read_line(folder + attribute).c_str()); !value.empty()) return value;
   }
   return "";
+}
+
+// Where the link of this name points, for each of the device's ancestors.
+std::set<std::string> above(udev_device* device, const char* link) {
+  std::set<std::string> targets;
+  const std::filesystem::path own = text(udev_device_get_syspath(device));
+  for (auto folder = own.parent_path(); folder.string().starts_with("/sys/devices/"); folder = folder.parent_path()) {
+    std::error_code absent;
+    targets.insert(std::filesystem::read_symlink(folder / link, absent).filename());
+  }
+  return targets;
 }
 
 bool backed_by_ram(udev_device* disk, const std::string& name) {
@@ -44,31 +60,28 @@ bool backed_by_ram(udev_device* disk, const std::string& name) {
   return status.f_type == TMPFS_MAGIC || status.f_type == RAMFS_MAGIC;
 }
 
-bool has_ancestor_driver(udev_device* disk, std::initializer_list<std::string_view> drivers) {
-  for (udev_device* above = disk; above != nullptr; above = udev_device_get_parent(above)) {
-    if (std::ranges::find(drivers, text(udev_device_get_driver(above))) != drivers.end()) return true;
-  }
-  return false;
+bool is_behind_raid_controller(udev_device* disk) {
+  const auto drivers = above(disk, "driver");
+  return std::ranges::any_of(std::array{"megaraid_sas", "hpsa", "aacraid", "smartpqi"},
+                             [&](const char* driver) { return drivers.contains(driver); });
 }
 
 Attachment attachment(udev_device* disk, const std::string& name) {
-  const auto below = [&](const char* subsystem) {
-    return udev_device_get_parent_with_subsystem_devtype(disk, subsystem, nullptr) != nullptr;
-  };
   if (backed_by_ram(disk, name)) return Attachment::ram;
   if (first_attribute(disk, {"removable"}) == "1" || first_attribute(disk, {"device/type"}) == "SD")
     return Attachment::removable;
-  if (below("usb")) return Attachment::usb;
+  const auto buses = above(disk, "subsystem");
+  if (buses.contains("usb")) return Attachment::usb;
   if (name.starts_with("nvme")) return Attachment::nvme;
   if (name.starts_with("nbd") || name.starts_with("rbd") ||
       text(udev_device_get_syspath(disk)).find("/session") != std::string::npos) {
     return Attachment::network;
   }
   const std::string vendor = first_attribute(disk, {"device/vendor"});
-  if (below("virtio") || below("xen") || below("vmbus") || vendor == "QEMU" || vendor == "VMware")
+  if (buses.contains("virtio") || buses.contains("xen") || buses.contains("vmbus") || vendor == "QEMU" ||
+      vendor == "VMware")
     return Attachment::virtual_disk;
-  if (has_ancestor_driver(disk, {"megaraid_sas", "hpsa", "aacraid", "smartpqi"})) return Attachment::raid_controller;
-  return Attachment::direct;
+  return is_behind_raid_controller(disk) ? Attachment::raid_controller : Attachment::direct;
 }
 
 std::string serial_of(udev_device* disk) {
