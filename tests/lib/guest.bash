@@ -104,3 +104,10 @@ share_of_reads() {
 hints() { cat "$sysfs"/devinfo/*/type | sed 's/0x0*\(.\)/\1/' | paste -sd ' '; }
 hints_are() { same "$(hints)" "$*"; }
 hints_written() { dmesg | grep -c 'hint of devid' || true; }
+
+# On the stand-in: hints that it does not know, and a record that they are not honoured, make tierd steer by itself.
+do_without_hints() {
+  echo 6 | tee "$sysfs"/devinfo/*/type >/dev/null
+  tierd resume >/dev/null
+  sqlite3 "$scratch/state/tierd.db" "REPLACE INTO facts VALUES ('$uuid', 'hints-not-honoured', '$(uname -rv)')"
+}
