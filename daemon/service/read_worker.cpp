@@ -7,7 +7,7 @@ namespace tierd {
 namespace {
 
 constexpr Seconds kSaveInterval = 30 * kMinute;
-constexpr Seconds kRetryAfterError = 30;
+constexpr Seconds kRetrySteering = 30;
 
 ReadControl control_for(const Filesystem& filesystem, const Paths& paths, Recorder& recorder) {
   const ReadRecordFile file(paths.runtime_dir, filesystem.uuid, filesystem.instance);
@@ -59,7 +59,7 @@ void ReadWorker::tick(const std::shared_ptr<const Survey>& survey, Seconds inter
   try {
     if (uptime() >= next_try_) steer();
   } catch (const Error& error) {
-    next_try_ = uptime() + kRetryAfterError;
+    next_try_ = uptime() + kRetrySteering;
     if (std::exchange(trouble_, error.what()) != error.what())
       report({"read-policy", "failed", trouble_, Severity::warning});
   }
@@ -156,11 +156,13 @@ void ReadWorker::choose() {
   if (degraded) std::erase_if(allowed.modes, [](const std::string& mode) { return ReadPolicy{mode}.follows_queues(); });
   // Where the config vouches for the kernel, the policy stays. It could not be written again if it were left.
   if (degraded && offered_.current.follows_queues()) return;
-  const bool balancing = monitor_.load().in_use() && Sysfs(pool_.filesystem.uuid).exclusive_operation() == "balance";
-  if (const auto chosen =
-          chooser_.decide({monitor_.health(), monitor_.load(), mirrors_, allowed, uptime(), balancing})) {
-    write(chosen->to, chosen->event);
+  ReadScene scene{monitor_.health(), monitor_.load(), mirrors_, allowed, uptime()};
+  if (scene.load.in_use()) {
+    scene.balancing = Sysfs(pool_.filesystem.uuid).exclusive_operation() == "balance";
+    const ProcessorTime earlier = std::exchange(processor_time_, processor_time());
+    scene.kernel_share = processor_time_.kernel_share_since(earlier);
   }
+  if (const auto chosen = chooser_.decide(scene)) write(chosen->to, chosen->event);
 }
 
 void ReadWorker::write(const ReadPolicy& policy, Event event) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/lock.hpp"
+#include "kernel/processor.hpp"
 #include "policies/reads/probes.hpp"
 #include "service/monitor.hpp"
 #include "service/paths.hpp"
@@ -54,6 +55,7 @@ class ReadWorker {
   ReadChooser chooser_;
   ProbeSchedule schedule_;
   Prober prober_;
+  ProcessorTime processor_time_;
 
   OfferedPolicies offered_;
   bool foreign_ = false;
