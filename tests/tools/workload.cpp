@@ -3,7 +3,7 @@
 //   leaves DIR COUNT            files whose inodes each lie in a leaf of their own
 //   files DIR COUNT             a tree of small files, which btrfs keeps in its metadata
 //   allocate DIR MIB_PER_S SECONDS [KEEP_MIB]   allocates without writing, deleting the oldest beyond KEEP_MIB
-//   churn DIR SECONDS           writes, replaces and deletes small and large files, 100 MiB at most at a time
+//   churn DIR SECONDS PAUSE_MS  writes, replaces and deletes small and large files, 100 MiB at most at a time
 //   read FILE READERS SECONDS [sequential]      prints: slowest reader's reads per second, everyone's, p99 in ms
 // With WORKLOAD_TIMELINE set, `read` writes the slowest reader's mean latency in each second to that file.
 #include <fcntl.h>
@@ -66,9 +66,9 @@ void allocate(const std::string& folder, double rate, Seconds duration, size_t k
   }
 }
 
-void churn(const std::string& folder, Seconds duration) {
+void churn(const std::string& folder, Seconds duration, Seconds pause) {
   std::mt19937 random(1);
-  for (const Seconds end = uptime() + duration; uptime() < end && !stopped; sleep_for(0.005)) {
+  for (const Seconds end = uptime() + duration; uptime() < end && !stopped; sleep_for(pause)) {
     const bool large = random() % 100 == 0;
     const std::string path =
         folder + (large ? "/large" + std::to_string(random() % 4) : "/" + std::to_string(random() % 500));
@@ -138,7 +138,7 @@ void run(const std::vector<std::string>& arguments) {
   if (work == "leaves") return add_metadata(path, count(2), 2);
   if (work == "files") return add_files(path, count(2));
   if (work == "allocate") return allocate(path, amount(2), amount(3), arguments.size() > 4 ? count(4) : ~size_t{0});
-  if (work == "churn") return churn(path, amount(2));
+  if (work == "churn") return churn(path, amount(2), amount(3) / 1000);
   throw Error("unknown work: " + work);
 }
 
