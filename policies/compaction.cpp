@@ -29,7 +29,11 @@ class Search {
       : layout_(layout),
         kind_(stray_kind),
         unwanted_(stray_kind == Kind::data ? kTolerated : kLastResort),
-        min_free_(min_free) {}
+        min_free_(min_free) {
+    for (const Device& device : layout.devices) {
+      if (cost(device.role, kind_) >= unwanted_) devids_.push_back(device.id);
+    }
+  }
 
   std::vector<const Chunk*> outermost(const std::vector<const Chunk*>& chunks) const {
     std::vector<std::pair<Bytes, const Chunk*>> ranked;
@@ -46,7 +50,7 @@ class Search {
   }
 
   std::optional<Outcome> play(const Scene& scene, const Chunk& chunk, Change so_far) const {
-    auto steering = steer_inward(scene, chunk, min_free_);
+    auto steering = steer_inward(scene, chunk, devids_, min_free_);
     if (!steering) return std::nullopt;
     Outcome outcome{{&chunk, std::move(*steering)}, scene, so_far};
     for (const Chunk& added : outcome.move.steering.new_chunks) {
@@ -73,11 +77,11 @@ class Search {
   }
 
  private:
-  bool is_unwanted(DevId id) const { return cost(layout_.device(id).role, kind_) >= unwanted_; }
+  bool is_unwanted(DevId id) const { return std::ranges::count(devids_, id) > 0; }
 
   double holes(const Scene& scene) const {
     Bytes total = 0;
-    for (const Device& device : layout_.devices) total += is_unwanted(device.id) ? scene.allocator.holes(device.id) : 0;
+    for (const DevId id : devids_) total += scene.allocator.holes(id);
     return real(total);
   }
 
@@ -93,6 +97,7 @@ class Search {
   Kind kind_;
   Cost unwanted_;
   Bytes min_free_;
+  std::vector<DevId> devids_;  // the unwanted
 };
 
 }  // namespace

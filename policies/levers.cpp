@@ -127,6 +127,27 @@ std::variant<Steering, Obstacle> steer_to(const Scene& scene, const Chunk& chunk
   return nearest;
 }
 
+// raid10 takes devices in pairs. With an odd one among the targets, the sliver that no fence takes from an empty rival
+// completes a pair, so it may be better to fence the odd one too.
+std::variant<Steering, Obstacle> steer_in_pairs(const Scene& scene, const Chunk& chunk, const Devices& targets,
+                                                std::optional<Bytes> min_free) {
+  const auto towards = [&](const Devices& set) {
+    return steer_to(scene, chunk, set, no_worse_than(scene, chunk, set), min_free);
+  };
+  const auto merit = [&](const std::variant<Steering, Obstacle>& outcome) {
+    const auto* steering = std::get_if<Steering>(&outcome);
+    return std::pair(steering != nullptr, steering != nullptr && !plugs_hole(chunk, steering->new_chunks.front()));
+  };
+  auto best = towards(targets);
+  if (!is_striped_data(chunk) || targets.size() % scene.allocator.shape(chunk.kind).device_multiple == 0) return best;
+  for (auto odd = targets.rbegin(); odd != targets.rend() && !merit(best).second; ++odd) {
+    Devices even = targets;
+    std::erase(even, *odd);
+    if (auto outcome = towards(even); merit(outcome) > merit(best)) best = std::move(outcome);
+  }
+  return best;
+}
+
 // Fills the rivals with data chunks down to `level`, while fences keep those chunks off the metadata's devices.
 Reservation fill_rivals(const Scene& scene, const Devices& targets, Bytes level) {
   Reservation reserve{.after = scene};
@@ -165,7 +186,7 @@ Bytes Scene::metadata_room_needed() const {
 std::variant<Steering, Obstacle> steer(const Scene& scene, const Chunk& chunk, std::optional<Bytes> min_free) {
   Obstacle nearest = Obstacle::no_room;
   for (const Devices& targets : target_sets(scene, chunk)) {
-    auto outcome = steer_to(scene, chunk, targets, no_worse_than(scene, chunk, targets), min_free);
+    auto outcome = steer_in_pairs(scene, chunk, targets, min_free);
     if (std::holds_alternative<Steering>(outcome)) return outcome;
     nearest = std::max(nearest, std::get<Obstacle>(outcome));
   }
@@ -197,21 +218,29 @@ std::variant<Reservation, Obstacle> reserve_for(const Scene& scene, const Chunk&
   return nearest;
 }
 
-std::optional<Steering> steer_inward(const Scene& scene, const Chunk& chunk, Bytes min_free) {
-  Devices targets;
-  for (const DevId id : chunk.devids()) targets.push_back(&scene.layout->device(id));
-  Acceptance acceptable = [&](const Chunk& landed) { return landed.devids() == chunk.devids(); };
+std::optional<Steering> steer_inward(const Scene& scene, const Chunk& chunk, const std::vector<DevId>& unwanted,
+                                     Bytes min_free) {
+  const Layout& layout = *scene.layout;
+  Devices own;
+  for (const DevId id : chunk.devids()) own.push_back(&layout.device(id));
+  Devices targets = own;
+  std::erase_if(targets, [&](const Device* device) { return std::ranges::count(unwanted, device->id) > 0; });
+  Acceptance acceptable = [&](const Chunk& landed) {
+    // A sliver of data that grew would leave a sliver behind when it left, and so on for ever.
+    const bool no_worse = chunk.kind == Kind::data ? landed.stripe_length() <= chunk.stripe_length()
+                                                   : cost(layout, landed) <= cost(layout, chunk);
+    return no_worse && may_hold(layout, chunk, landed) &&
+           std::ranges::all_of(landed.stripes, [&](const Stripe& stripe) {
+             return among(targets, stripe.devid) || stripe.offset < scene.allocator.last_extent_end(stripe.devid);
+           });
+  };
   if (is_striped_data(chunk)) {
     const auto better = target_sets(scene, chunk);
     if (better.empty()) return std::nullopt;
     targets = better.front();
-    acceptable = [&](const Chunk& landed) {
-      // A sliver that grew would leave a sliver behind when it left, and so on for ever.
-      return landed.stripe_length() <= chunk.stripe_length() && may_hold(*scene.layout, chunk, landed) &&
-             std::ranges::all_of(landed.stripes, [&](const Stripe& stripe) {
-               return among(targets, stripe.devid) || stripe.offset < scene.allocator.last_extent_end(stripe.devid);
-             });
-    };
+  } else if (!geometry(chunk.profile).striped || targets.empty()) {
+    targets = own;
+    acceptable = [&](const Chunk& landed) { return landed.devids() == chunk.devids(); };
   }
   auto outcome = steer_to(scene, chunk, targets, acceptable, min_free);
   auto* steering = std::get_if<Steering>(&outcome);

@@ -50,9 +50,10 @@ struct Reservation {
 // The fences, if any, under which `chunk` lands better. No `min_free` means that no lever may be used.
 std::variant<Steering, Obstacle> steer(const Scene& scene, const Chunk& chunk, std::optional<Bytes> min_free);
 
-// The fences under which `chunk` falls into any holes of the devices that it is on. Striped data, which takes every
-// device, keeps to the holes of those that it should leave.
-std::optional<Steering> steer_inward(const Scene& scene, const Chunk& chunk, Bytes min_free);
+// The fences under which `chunk` falls into any holes of the devices that it is on. A striped chunk, which takes every
+// device, keeps to the holes of the unwanted ones.
+std::optional<Steering> steer_inward(const Scene& scene, const Chunk& chunk, const std::vector<DevId>& unwanted,
+                                     Bytes min_free);
 
 // Fences that keep new data off the devices not meant for it, for as long as there is ample room elsewhere.
 std::vector<Fence> standing_fences(const Layout& layout, Bytes min_free);

@@ -41,15 +41,21 @@ Bytes Stepper::free_in_placed_chunks(Kind kind) const {
 std::optional<Step> Stepper::next() {
   // Striped data can leave an SSD only while no metadata lies beyond it, so it goes first.
   const bool data_first = scene_.allocator.shape(Kind::data).striped;
+  const Chunk* unsteered = nullptr;
   for (const Kind kind : data_first ? kKinds : std::array{Kind::metadata, Kind::system, Kind::data}) {
     obstacles_[kind] = Obstacle::no_room;
     std::set<std::vector<DevId>> tried;
     for (const Chunk* chunk : waiting_[kind]) {
       if (!tried.insert(chunk->devids()).second) continue;
       if (auto step = step_for(*chunk)) return step;
+      // Where no new chunk can be steered, a move still gains if the well placed chunks hold it.
+      if (unsteered == nullptr && fits_without_new_chunk(*chunk, free_in_placed_chunks(kind))) unsteered = chunk;
     }
+    // For data the kernel may prefer a new chunk to mixing sizes of extents, so other moves get to open a way first.
+    if (unsteered != nullptr && unsteered->kind != Kind::data) break;
   }
-  return std::nullopt;
+  if (unsteered == nullptr) return std::nullopt;
+  return move_step(*unsteered, {.lowest_free = scene_.visible_free()});
 }
 
 std::optional<Step> Stepper::step_for(const Chunk& chunk) {
@@ -73,12 +79,7 @@ std::optional<Step> Stepper::step_for(const Chunk& chunk) {
   if (may_reserve) {
     if (auto step = reserve_step(chunk, Motive::beyond_fence)) return step;
   }
-  if (levers && std::get<Obstacle>(outcome) == Obstacle::holes) {
-    if (auto step = compaction_step(chunk.kind)) return step;
-  }
-  // Where no new chunk can be steered, a move still gains if the well placed chunks hold it.
-  if (!fits_without_new_chunk(chunk, free_in_placed_chunks(chunk.kind))) return std::nullopt;
-  return move_step(chunk, {.lowest_free = scene_.visible_free()});
+  return levers && std::get<Obstacle>(outcome) == Obstacle::holes ? compaction_step(chunk.kind) : std::nullopt;
 }
 
 std::optional<Step> Stepper::compaction_step(Kind stray_kind) {

@@ -178,3 +178,14 @@ load ../lib/tierd
   data_on 1 2 3 4
   unharmed
 }
+
+@test "raid10 data leaves one SSD while the other is empty, beside an odd number of HDDs" {
+  make_pool raid10/raid10 hdd:60G hdd:200G hdd:200G
+  add_disks ssd:94G ssd:16G
+  fallocate -l 1500M "$pool/filler"
+  workload churn "$pool/small" 2 5
+  sync -f "$pool" && rm "$pool/filler" && sync -f "$pool"
+  data_on 1 2 3 4
+  tierd apply "$pool" || (($? == 3))
+  holds "$(holders Data | awk '{print $NF}') <= 3"
+}

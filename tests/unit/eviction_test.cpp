@@ -45,11 +45,11 @@ class Eviction {
 };
 
 // New SSDs, after a writer has made and deleted chunks between tierd's first moves.
-Eviction beside_a_writer(unsigned seed) {
+Eviction beside_a_writer(unsigned seed, size_t hdds = 4, bool striped_metadata = false) {
   std::mt19937 random(seed);
   const Profile data = std::array{Profile::raid0, Profile::raid10, Profile::raid5, Profile::raid6}.at(random() % 4);
-  TestPool start(data, random() % 2 == 0 ? Profile::raid1 : Profile::raid1c3);
-  for (size_t count = 4; count > 0; --count) start.hdds(1, (100 + random() % 200) * GiB);
+  TestPool start(data, striped_metadata ? Profile::raid10 : random() % 2 == 0 ? Profile::raid1 : Profile::raid1c3);
+  for (size_t count = hdds; count > 0; --count) start.hdds(1, (100 + random() % 200) * GiB);
   start.in_use(1 + random() % 3, 0.8);
   for (size_t count = 1 + random() % 3; count > 0; --count) start.ssds(1, (30 + random() % 100) * GiB);
   Eviction eviction(start);
@@ -68,11 +68,33 @@ Eviction beside_a_writer(unsigned seed) {
 }
 
 TEST(Eviction, ClearsStripedDataOffTheSsdsWhateverAWriterLeft) {
-  for (unsigned seed = 0; seed < 200; ++seed) {
-    Eviction eviction = beside_a_writer(seed);
+  for (unsigned seed = 0; seed < 400; ++seed) {
+    Eviction eviction = beside_a_writer(seed, 3 + seed % 3);
     EXPECT_TRUE(eviction.comes_to_an_end()) << seed;
     EXPECT_THAT(strays(eviction.pool.layout), testing::IsEmpty()) << seed;
     EXPECT_FALSE(eviction.surprised) << seed;
+  }
+}
+
+bool has_stray_data(const Layout& layout) {
+  return std::ranges::any_of(strays(layout), [](const Chunk* chunk) { return chunk->kind == Kind::data; });
+}
+
+TEST(Eviction, FencesTheOddHddOfRaid10BesideAnEmptySsd) {
+  Eviction eviction(TestPool(Profile::raid10, Profile::raid10).hdds(1, 60 * GiB).hdds(2, 200 * GiB));
+  eviction.pool.grow(Kind::system, 1, 0.01).grow(Kind::metadata, 1, 0.01).grow(Kind::data, 1, 0.01);
+  eviction.pool.ssds(1, 94 * GiB).ssds(1, 16 * GiB).grow(Kind::data, 2, 0.01);
+  ASSERT_TRUE(has_stray_data(eviction.pool.layout));
+  EXPECT_TRUE(eviction.comes_to_an_end());
+  EXPECT_FALSE(has_stray_data(eviction.pool.layout));
+  EXPECT_FALSE(eviction.surprised);
+}
+
+TEST(Eviction, MovesStripedMetadataIntoHolesSmallerThanAWholeStripe) {
+  for (const unsigned seed : {19U, 22U, 25U, 28U, 29U, 37U}) {
+    Eviction eviction = beside_a_writer(seed, 3, true);
+    EXPECT_TRUE(eviction.comes_to_an_end()) << seed;
+    EXPECT_FALSE(has_stray_data(eviction.pool.layout)) << seed;
   }
 }
 
