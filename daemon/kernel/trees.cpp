@@ -119,9 +119,9 @@ std::map<DevId, uint64_t> read_stored_hints(const Btrfs& btrfs) {
 }
 
 bool has_extent_beyond(const Btrfs& btrfs, DevId id, Bytes offset) {
-  constexpr Bytes kLongestExtent = 16 * GiB;
+  constexpr Bytes kLongestStripe = 16 * GiB;
   bool found = false;
-  search(btrfs, {BTRFS_DEV_TREE_OBJECTID, id, BTRFS_DEV_EXTENT_KEY, minus_or_zero(offset, kLongestExtent)},
+  search(btrfs, {BTRFS_DEV_TREE_OBJECTID, id, BTRFS_DEV_EXTENT_KEY, minus_or_zero(offset, kLongestStripe)},
          [&](uint64_t start, std::string_view bytes) {
            found |= start + le64toh(item_at<btrfs_dev_extent>(bytes).length) > offset;
          });

@@ -36,11 +36,15 @@ PlacementWorker::PlacementWorker(Pool pool, const Paths& paths, Recorder& record
       wanted_(pool_),
       thread_([this] { work(); }) {}
 
-PlacementWorker::~PlacementWorker() { finish(); }
+PlacementWorker::~PlacementWorker() { join(); }
 
-bool PlacementWorker::finish() {
+void PlacementWorker::join() {
   ask_to_stop();
   if (thread_.joinable()) thread_.join();
+}
+
+bool PlacementWorker::finish() {
+  join();
   const Json last = board_.report();
   return last.is_null() || last["interrupted_move"] == false;
 }

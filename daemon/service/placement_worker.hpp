@@ -40,6 +40,7 @@ class PlacementWorker : private Supervisor {
   void step_goes_on() override { gates_.step_goes_on(); }
   void step_ended(const Step& step, Seconds duration) override;
 
+  void join();
   void work();
   void attend(bool forced);
   bool has_changed(bool forced);
