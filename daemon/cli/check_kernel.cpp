@@ -10,23 +10,21 @@ namespace tierd {
 namespace {
 
 // Package managers call this, and must not wait for a pool's disks.
-std::set<std::string> present_features(const Invocation& invocation) {
+std::set<std::string> mounted_features(const Invocation& invocation) {
   std::set<std::string> features;
   for (const Pool& pool : named_or_mounted(invocation, {}).mounted) {
     const Sysfs sysfs(pool.filesystem.uuid);
     features.merge(features_of("", has_hints(sysfs), sysfs.read_policies()).features);
     features.insert("btrfs");
   }
-  if (!features.empty()) return features;
-  try {
-    if (auto remembered = features_on_record(Store(invocation.paths.state_dir))) {
-      features = std::move(*remembered);
-      features.insert("btrfs");
-    }
-  } catch (const Error& error) {
-    complain(std::string("comparing with no earlier kernel: ") + error.what());
-  }
   return features;
+}
+
+std::set<std::string> remembered_features(const Invocation& invocation) {
+  auto features = features_on_record(Store(invocation.paths.state_dir));
+  if (!features) return {};
+  features->insert("btrfs");
+  return *features;
 }
 
 Json finding(const std::string& subject, Presence presence, const char* if_absent, const std::string& why) {
@@ -39,8 +37,13 @@ Json finding(const std::string& subject, Presence presence, const char* if_absen
 
 Json findings_for(const Invocation& invocation) {
   const auto forecast = forecast_features(inspect_kernel(invocation.root, invocation.kernel_release));
-  const auto present = present_features(invocation);
+  auto present = mounted_features(invocation);
   Json findings = Json::array();
+  try {
+    if (present.empty()) present = remembered_features(invocation);
+  } catch (const Error& error) {
+    findings.push_back(finding("the features in use", Presence::unknown, "", error.what()));
+  }
   for (const auto& [feature, expected] : forecast) {
     if (present.contains(feature)) {
       findings.push_back(finding(feature, expected.presence, "would lose", expected.why));

@@ -137,6 +137,9 @@ load ../lib/guest
   rm "$scratch"/boot/vmlinuz*
   exits 1 tierd migrate --check-kernel "$release" --root "$scratch"
   says "$output" 'cannot tell: hints'
+  head -c 9000 /dev/urandom >"$scratch/state/tierd.db"
+  exits 1 tierd migrate --check-kernel "$release" --root "$stock"
+  says "$output" 'cannot tell: the features in use'
 }
 
 @test "each sysfs write fails once, and the next run converges" {
