@@ -62,6 +62,14 @@ TEST(Plan, NeverPutsBothCopiesOnPartitionsOfOneDisk) {
   for (const Step& step : plan.steps) EXPECT_NE(step.destination, (std::vector<DevId>{3, 4}));
 }
 
+TEST(Plan, SuggestsAMirrorAsSafeAsTheStripedMetadataThatItCannotSteer) {
+  for (const auto& [striped, mirror] : {std::pair(Profile::raid5, "=raid1`"), {Profile::raid6, "=raid1c3`"}}) {
+    TestPool pool = TestPool(Profile::raid1, striped).hdds(4).in_use(3, 1);
+    pool.drop(pool.layout.chunks[2].start).ssds(4);
+    EXPECT_THAT(pool.plan().remedy, HasSubstr(mirror));
+  }
+}
+
 TEST(Plan, RefusesWhatIsNotKnownToBeSafe) {
   const std::vector<std::pair<Conditions, std::string>> cases{{{.missing = {2}}, "degraded"},
                                                               {{.read_only = true}, "read-only"},

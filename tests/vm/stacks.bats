@@ -36,3 +36,19 @@ load ../lib/guest
   manage 'devices: {/dev/disk/by-id/virtio-serial-vda: {class: ssd}}'
   shows '.devices[3].role' prefer-metadata
 }
+
+@test "init does not put both copies on two volumes of one SSD" {
+  export DM_DISABLE_UDEV=1
+  modprobe -d "$TIERD_KERNEL" dm_mod
+  make_pool raid1/raid1 hdd:100G hdd:100G
+  new_disk ssd:32G
+  for half in 0 1; do
+    dmsetup create "half$half" --table "0 $((2 ** 25)) linear $disk $((half * 2 ** 25))"
+    btrfs device add -Kf "/dev/mapper/half$half" "$pool"
+  done
+  rm "$config"
+  exits 0 tierd init "$pool" --write
+  exits 0 tierd apply
+  same "$(chunks 'METADATA|SYSTEM' | grep -c ' 3:.* 4:\| 4:.* 3:')" 0
+  same "$(chunks 'METADATA|SYSTEM' | grep -vc ' [34]:')" 0
+}
