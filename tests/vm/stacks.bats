@@ -1,9 +1,9 @@
 #!/usr/bin/env bats
 # Classes of real device stacks. The guest has an NVMe drive and a USB stick besides its virtio disks.
 load ../lib/guest
+export DM_DISABLE_UDEV=1
 
 @test "the class comes from the physical disks beneath, with the evidence" {
-  export DM_DISABLE_UDEV=1
   modprobe -d "$TIERD_KERNEL" -a nvme xhci_pci usb_storage sd_mod dm_crypt aes_generic ecb xts algif_skcipher bcache
   eventually 60 test -b /dev/nvme0n1 -a -b /dev/sda
   echo ',' | sfdisk -q /dev/nvme0n1
@@ -38,7 +38,6 @@ load ../lib/guest
 }
 
 @test "init does not put both copies on two volumes of one SSD" {
-  export DM_DISABLE_UDEV=1
   modprobe -d "$TIERD_KERNEL" dm_mod
   make_pool raid1/raid1 hdd:100G hdd:100G
   new_disk ssd:32G
