@@ -156,13 +156,11 @@ void ReadWorker::choose() {
   if (degraded) std::erase_if(allowed.modes, [](const std::string& mode) { return ReadPolicy{mode}.follows_queues(); });
   // Where the config vouches for the kernel, the policy stays. It could not be written again if it were left.
   if (degraded && offered_.current.follows_queues()) return;
-  ReadScene scene{monitor_.health(), monitor_.load(), mirrors_, allowed, uptime()};
-  if (scene.load.in_use()) {
-    scene.balancing = Sysfs(pool_.filesystem.uuid).exclusive_operation() == "balance";
-    const ProcessorTime earlier = std::exchange(processor_time_, processor_time());
-    scene.kernel_share = processor_time_.kernel_share_since(earlier);
+  const bool balancing = monitor_.load().in_use() && Sysfs(pool_.filesystem.uuid).exclusive_operation() == "balance";
+  if (const auto chosen =
+          chooser_.decide({monitor_.health(), monitor_.load(), mirrors_, allowed, uptime(), balancing})) {
+    write(chosen->to, chosen->event);
   }
-  if (const auto chosen = chooser_.decide(scene)) write(chosen->to, chosen->event);
 }
 
 void ReadWorker::write(const ReadPolicy& policy, Event event) {

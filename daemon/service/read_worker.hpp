@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kernel/lock.hpp"
-#include "kernel/processor.hpp"
 #include "policies/reads/probes.hpp"
 #include "service/monitor.hpp"
 #include "service/paths.hpp"
@@ -55,7 +54,6 @@ class ReadWorker {
   ReadChooser chooser_;
   ProbeSchedule schedule_;
   Prober prober_;
-  ProcessorTime processor_time_;
 
   OfferedPolicies offered_;
   bool foreign_ = false;

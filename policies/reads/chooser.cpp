@@ -58,46 +58,29 @@ bool ReadChooser::note_verdicts(const ReadScene& scene) {
   return true;
 }
 
-bool ReadChooser::Trial::has_failed() const {
-  if (after.reads < kSuspectReads) return false;
-  if (promise == Promise::more_reads) return after.rate() < before.rate();
-  const double limit = promise == Promise::quicker_reads ? 0.95 : 1.3;
-  return alike(before.readers(), after.readers()) && after.mean_latency() >= limit * before.mean_latency() &&
-         after.felt_latency() >= limit * before.felt_latency();
-}
-
-std::string ReadChooser::Trial::outcome() const {
-  if (promise == Promise::more_reads)
-    return "there were " + decimal(after.rate(), 0) + " reads a second, against " + decimal(before.rate(), 0);
-  return "reads took " + latency_text(after.mean_latency()) + ", against " + latency_text(before.mean_latency());
-}
-
 std::optional<Switch> ReadChooser::check_trial(const ReadScene& scene, Trial& trial) {
   if (scene.now - trial.began <= kSettleTime + kCloseWatchInterval) return std::nullopt;
   trial.after.add(scene.health);
   if (trial.after.elapsed < kCheckTime - kCloseWatchInterval) return std::nullopt;
   const Trial done = trial;
   trial_.reset();
-  if (!done.has_failed() || !scene.offered.has(done.from.mode) || !may_switch(scene, true)) return std::nullopt;
+  const double limit = done.gain_expected ? 0.95 : 1.3;
+  const bool came = done.after.mean_latency() < limit * done.before.mean_latency() ||
+                    done.after.felt_latency() < limit * done.before.felt_latency();
+  const bool comparable = done.after.reads >= kSuspectReads && alike(done.before.readers(), done.after.readers());
+  if (came || !comparable || !scene.offered.has(done.from.mode) || !may_switch(scene, true)) return std::nullopt;
 
   Ban& ban = bans_[scene.offered.current.text()];
   ban.length = std::clamp(2 * ban.length, kFirstBan, kDay);
   ban.until = scene.now + ban.length;
-  ban.readers = done.before.readers();
-  Switch back = make_switch(scene, done.from, "no-gain",
-                            "under " + scene.offered.current.text() + " " + done.outcome() + " before");
+  ban.readers = done.after.readers();
+  Switch back =
+      make_switch(scene, done.from, "no-gain",
+                  "under " + scene.offered.current.text() + " reads took " + latency_text(done.after.mean_latency()) +
+                      ", against " + latency_text(done.before.mean_latency()) + " before");
   back.event.numbers = {{"latency_before_ms", done.before.mean_latency() / kMillisecond},
                         {"latency_after_ms", done.after.mean_latency() / kMillisecond}};
   return back;
-}
-
-bool ReadChooser::batches(const ReadScene& scene, const ReadPolicy& policy) const {
-  return policy.mode == "devid" && sick_.empty() && scene.kernel_share >= kProcessorBound &&
-         scene.load.lately().rate() >= kManyReads;
-}
-
-double ReadChooser::score(const ReadScene& scene, const ReadModel& model, const ReadPolicy& policy) const {
-  return model.slowest_rate(policy) * (batches(scene, policy) ? kBatchingGain : 1);
 }
 
 // Best first. Among equals, the usual policy comes before the others, and a pin last.
@@ -112,7 +95,7 @@ std::vector<ReadChooser::Candidate> ReadChooser::candidates(const ReadScene& sce
   for (const ReadPolicy& policy : policies) {
     const auto ban = bans_.find(policy.text());
     if (ban != bans_.end() && scene.now < ban->second.until && alike(ban->second.readers, model.readers())) continue;
-    ranked.push_back({policy, score(scene, model, policy)});
+    ranked.push_back({policy, model.slowest_rate(policy)});
     if (ranked.back().rate > 1.01 * ranked.front().rate) std::swap(ranked.front(), ranked.back());
   }
   return ranked;
@@ -122,7 +105,7 @@ std::optional<Switch> ReadChooser::choose(const ReadScene& scene) {
   const ReadPolicy& current = scene.offered.current;
   const ReadModel model(scene.load.model_disks(scene.health), scene.mirrors, current);
   const auto ranked = candidates(scene, model);
-  const double rate = score(scene, model, current);
+  const double rate = model.slowest_rate(current);
   if (ranked.empty() || rate <= 0) return std::nullopt;
 
   Candidate best = ranked.front();
@@ -148,8 +131,6 @@ std::optional<Switch> ReadChooser::choose(const ReadScene& scene) {
       "the slowest reader should get " + decimal(best.rate, 0) + " reads a second instead of " + decimal(rate, 0);
   if (!sick_.empty())
     why = "devid " + std::to_string(sick_.front().first) + " is " + name(sick_.front().second) + "; " + why;
-  const bool for_batching = batches(scene, best.policy) && model.slowest_rate(best.policy) < kClearGain * rate;
-  if (for_batching) why = "the processor is the limit, and reads from one disk cost it less";
   if (shares) why = "the disks are alike and healthy, so they share the reads";
   Switch chosen = make_switch(scene, best.policy, shares ? "share" : sick_.empty() ? "gain" : "avoid", why);
   chosen.event.numbers = {{"rate_before", rate}, {"rate_predicted", best.rate}, {"readers", model.readers()}};
@@ -157,9 +138,7 @@ std::optional<Switch> ReadChooser::choose(const ReadScene& scene) {
   // Readers of a sick disk are not sent back to it, whatever the figures say.
   if (!stalled && (sick_.empty() || current.follows_queues() ||
                    model.share_of(sick_.front().first, best.policy) > kNegligibleShare)) {
-    const bool quicker = !shares && best.rate > kClearGain * model.present_rate();
-    const Promise promise = for_batching ? Promise::more_reads : quicker ? Promise::quicker_reads : Promise::no_worse;
-    trial_ = {current, scene.now, promise, scene.load.lately()};
+    trial_ = {current, scene.now, !shares && best.rate > kClearGain * model.present_rate(), scene.load.lately()};
   }
   return chosen;
 }

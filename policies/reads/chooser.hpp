@@ -14,8 +14,7 @@ struct ReadScene {
   const std::vector<Mirror>& mirrors;
   const OfferedPolicies& offered;  // only those that may be written now
   Seconds now;
-  bool balancing = false;   // so most reads are nobody's in particular
-  double kernel_share = 0;  // of the processors' time
+  bool balancing = false;  // so most reads are nobody's in particular
 };
 
 struct Switch {
@@ -36,16 +35,12 @@ class ReadChooser {
     ReadPolicy policy;
     double rate = 0;
   };
-  enum class Promise { no_worse, quicker_reads, more_reads };
   struct Trial {
     ReadPolicy from;
     Seconds began = 0;
-    Promise promise = Promise::no_worse;
+    bool gain_expected = false;
     Experience before;
     Experience after;
-
-    bool has_failed() const;
-    std::string outcome() const;
   };
   struct Ban {
     Seconds until = 0;
@@ -56,8 +51,6 @@ class ReadChooser {
   bool note_verdicts(const ReadScene& scene);
   std::optional<Switch> check_trial(const ReadScene& scene, Trial& trial);
   std::optional<Switch> choose(const ReadScene& scene);
-  bool batches(const ReadScene& scene, const ReadPolicy& policy) const;
-  double score(const ReadScene& scene, const ReadModel& model, const ReadPolicy& policy) const;
   std::vector<Candidate> candidates(const ReadScene& scene, const ReadModel& model) const;
   bool has_lasted(const ReadPolicy& policy, double gain, Seconds now);
   bool may_switch(const ReadScene& scene, bool urgent);

@@ -18,7 +18,6 @@ struct Experience {
   void add(const PoolHealth& pool);
   void fade(double kept);
   double readers() const { return elapsed > 0 ? read_time / elapsed : 0; }
-  double rate() const { return elapsed > 0 ? reads / elapsed : 0; }
   Seconds mean_latency() const { return reads > 0 ? read_time / reads : 0; }
   // Of the read that a reader is waiting for at a random moment. Unlike the mean, it shows starved readers.
   Seconds felt_latency() const { return read_time > 0 ? read_time_by_latency / read_time : 0; }

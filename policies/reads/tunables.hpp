@@ -72,12 +72,6 @@ inline constexpr Seconds kSettleTime = 1;
 inline constexpr Seconds kCheckTime = 3;
 inline constexpr Seconds kFirstBan = 10 * kMinute;
 
-// Reads from one disk complete in batches, and so take fewer interrupts. That is a gain only where the kernel has
-// this share of the processors' time, and the reads are too many to be a bystander.
-inline constexpr double kProcessorBound = 0.75;
-inline constexpr double kManyReads = 1000;  // a second
-inline constexpr double kBatchingGain = 1.25;
-
 // Each switch writes a line to the kernel's log.
 inline constexpr size_t kSwitchesPerHour = 60;
 inline constexpr size_t kSwitchesPerHourWhenFlapping = 12;

@@ -9,7 +9,6 @@
 #include "kernel/disk_stats.hpp"
 #include "kernel/kernel_image.hpp"
 #include "kernel/patched.hpp"
-#include "kernel/processor.hpp"
 #include "kernel/snapper.hpp"
 #include "store/undo_record.hpp"
 
@@ -33,8 +32,7 @@ void parse(char choice, const std::string& text) {
       [](const std::string& config) { parse_snapper_config(config, TiB); },
       [](const std::string& record) { UndoRecord::parse(record).text(); },
       [](const std::string& image) { built_in_symbol_names(unpack_kernel_code(image).value_or(image)); },
-      [](const std::string& label) { require(printable(label).find('\n') == std::string::npos); },
-      parse_processor_time};
+      [](const std::string& label) { require(printable(label).find('\n') == std::string::npos); }};
   parsers[static_cast<unsigned char>(choice - 'a') % parsers.size()](text);
 }
 

@@ -144,7 +144,7 @@ void Simulator::tick() {
   next_tick_ = now_ + (close_watch ? tunables::kCloseWatchInterval : 1);
   load_.observe(health_, now_);
   if (!steering_) return;
-  const ReadScene scene{health_, load_, mirrors_, offered, now_, false, kernel_share};
+  const ReadScene scene{health_, load_, mirrors_, offered, now_};
   if (const auto chosen = chooser_.decide(scene)) {
     offered.current = chosen->to;
     load_.restart();

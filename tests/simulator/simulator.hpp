@@ -53,7 +53,6 @@ class Simulator {
   size_t count(const std::string& kind, Seconds from = 0, Seconds to = 1e18) const;
 
   OfferedPolicies offered{{"pid", "round-robin", "devid"}};
-  double kernel_share = 0;
   std::vector<Logged> log;
 
  private:

@@ -2,8 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include "kernel/processor.hpp"
-
 namespace tierd {
 namespace {
 
@@ -33,12 +31,6 @@ TEST(Monitor, GivesAStoredBaselineToItsOwnDiskAndToNoOtherWithThatDevid) {
 }
 
 TEST(Monitor, RecallsAStoredBaselineAfterAGlance) { EXPECT_EQ(baseline_of("old-uuid", "old-disk", true), 0.005); }
-
-TEST(Processor, CountsSystemAndInterruptTimeAsTheKernels) {
-  const ProcessorTime before = parse_processor_time("cpu  10 0 10 10 10 0 0 5 0 0\ncpu0 1 1 1 1 1 1 1\n");
-  EXPECT_DOUBLE_EQ(parse_processor_time("cpu  20 0 70 15 15 12 8 90 0 0\n").kernel_share_since(before), 0.8);
-  EXPECT_EQ(parse_processor_time("").kernel_share_since(before), 0);
-}
 
 }  // namespace
 }  // namespace tierd

@@ -87,37 +87,6 @@ TEST(Steering, FindsASlowDiskThatHasNoQueueLimit) {
   EXPECT_EQ(simulator.offered.current.text(), "devid:1");
 }
 
-// Alike, healthy and busy, on a machine whose kernel has no time to spare.
-Simulator processor_bound(const SimulatedDisk& disk) {
-  Simulator simulator({disk, disk}, kPair, 1);
-  simulator.kernel_share = 0.95;
-  while (simulator.count("read-policy") == 0 && simulator.now() < 30) simulator.run({4}, 1);
-  return simulator;
-}
-
-TEST(Steering, KeepsToOneSsdWhileThatSparesAFullProcessor) {
-  Simulator simulator = processor_bound(kSsd);
-  simulator.disk(1).latency /= 1.15;
-  simulator.run({4}, 30);
-  EXPECT_EQ(simulator.offered.current.text(), "devid:1") << story(simulator);
-  simulator.kernel_share = 0.3;
-  simulator.run({4}, 10);
-  EXPECT_EQ(simulator.offered.current.text(), "pid") << story(simulator);
-}
-
-TEST(Steering, SharesAgainWhereOneSsdGivesAFullProcessorFewerReads) {
-  SimulatedDisk narrow = kSsd;
-  narrow.slots = 2;
-  Simulator simulator({narrow, narrow}, kPair, 1);
-  simulator.kernel_share = 0.95;
-  simulator.run({4}, 120);
-  EXPECT_EQ(simulator.offered.current.text(), "pid") << story(simulator);
-  EXPECT_THAT(story(simulator), testing::HasSubstr("reads a second, against"));
-  EXPECT_LE(simulator.count("read-policy"), 4U) << story(simulator);
-}
-
-TEST(Steering, TriesNothingOnHddsWhenOthersFillTheProcessor) { EXPECT_EQ(story(processor_bound(kHdd)), ""); }
-
 TEST(Steering, ProbesGentlyAndNeverWhileIdle) {
   Simulator simulator({kSick, kHdd}, kPair, 1);
   simulator.run({4}, 10);
