@@ -124,8 +124,10 @@ std::optional<Switch> ReadChooser::choose(const ReadScene& scene) {
     leader_.reset();
     return std::nullopt;
   }
-  if (!(at_once || has_lasted(best.policy, best.rate / rate, scene.now)) || !may_switch(scene, urgent))
-    return std::nullopt;
+  const bool too_soon =
+      !at_once && (!has_lasted(best.policy, best.rate / rate, scene.now) ||
+                   std::ranges::any_of(scene.health, [](const auto& entry) { return entry.second.awaits_verdict(); }));
+  if (too_soon || !may_switch(scene, urgent)) return std::nullopt;
 
   std::string why =
       "the slowest reader should get " + decimal(best.rate, 0) + " reads a second instead of " + decimal(rate, 0);

@@ -182,6 +182,10 @@ bool HealthWatch::needs_close_watch() const {
   return (!sick() && suspect) || (silent_since_ && health_ != Health::stalled && now_ > waking_until_);
 }
 
+bool HealthWatch::awaits_verdict() const {
+  return !sick() && suspect_.samples > 0 && now_ - suspect_.since < kWaitForVerdict;
+}
+
 std::optional<Sample> HealthWatch::fresh_sample() const {
   return sampled_at_ && now_ - *sampled_at_ <= kFreshFor ? sample_ : std::nullopt;
 }

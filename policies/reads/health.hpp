@@ -33,6 +33,7 @@ class HealthWatch {
   bool improving() const { return sick() && good_.samples > 0 && !seemed_well_; }
   bool flaps() const;
   bool needs_close_watch() const;
+  bool awaits_verdict() const;
   const Baseline& baseline() const { return baseline_; }
   const Traffic& traffic() const { return traffic_; }
   uint64_t reads_in_flight() const { return reading_.own ? reading_.own->reads_in_flight : 0; }

@@ -32,6 +32,8 @@ inline constexpr Bytes kSmallRequest = 64 * KiB;
 inline constexpr int kSuspectSamples = 3;
 inline constexpr double kSuspectReads = 8;
 inline constexpr Seconds kSuspectTime = 1.2;
+// A switch takes a suspect's reads away, and the evidence with them. So it waits for the verdict, but only this long.
+inline constexpr Seconds kWaitForVerdict = 1.8;
 
 inline constexpr Seconds kStalledRead = 1.5;
 inline constexpr Seconds kStalledWrite = 10;  // a cache flush or a trim may take seconds

@@ -76,6 +76,31 @@ TEST(Steering, LeavesASlowOrStalledDiskWithin3sAndSharesAgainWithin60s) {
   }
 }
 
+// The sample in which it turns slow is part well, so the model may see a gain a moment before the verdict is due.
+TEST(Steering, NamesASlowDiskBeforeLeavingIt) {
+  for (uint64_t seed = 0; seed < 300; ++seed) {
+    const Workload workload{size_t{1} << (seed % 3)};
+    Simulator simulator({kHdd, kHdd}, kPair, seed);
+    simulator.run(workload, 5);
+    simulator.disk(1) = kSick;
+    simulator.run(workload, 3);
+    ASSERT_EQ(simulator.log.size(), 2U) << seed << "\n" << story(simulator);
+    EXPECT_EQ(simulator.log.back().event.reason, "avoid") << seed << "\n" << story(simulator);
+  }
+}
+
+TEST(Steering, DoesNotWaitForAVerdictThatNeedsManyVerySlowReads) {
+  for (uint64_t seed = 0; seed < 20; ++seed) {
+    Simulator simulator({kHdd, kHdd}, kPair, seed);
+    simulator.run({1}, 5);
+    simulator.disk(1).latency = 0.7;
+    simulator.run({1}, 4);
+    EXPECT_EQ(simulator.offered.current.text(), "devid:2") << seed << "\n" << story(simulator);
+    simulator.run({1}, 60);
+    EXPECT_EQ(simulator.watch(1).health(), Health::slow) << seed << "\n" << story(simulator);
+  }
+}
+
 TEST(Steering, FindsASlowDiskThatHasNoQueueLimit) {
   SimulatedDisk delayed = kHdd;
   delayed.slots = 1000;
