@@ -6,6 +6,7 @@ load ../lib/guest
   readable_pool raid1/raid1 hdd hdd
   start_daemon
   readers 4
+  reading=$job
   sleep 3
   speed 1 sick
   eventually 30 policy_is devid:2
@@ -19,8 +20,10 @@ load ../lib/guest
   stop_daemon
   same "$(tierd history "$pool" --json | jq -c '[.events[] | select(.kind != "placement") | .reason] | sort')" \
     '["avoid","latency","recovered","share"]'
+  # With nobody reading, a baseline can only be a remembered one. It shows from the first sample on.
+  kill_with_children "$reading"
   start_daemon
-  holds "$(shown '.devices[1].baseline_latency_ms') > 5"
+  eventually 30 shows '.devices[1].baseline_latency_ms > 5' true
 }
 
 @test "a stall is steered around while the database and the log are on the stalled pool" {
