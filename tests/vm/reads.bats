@@ -42,6 +42,23 @@ load ../lib/guest
   says "$(tierd history)" 'is stalled'
 }
 
+@test "an SSD that pauses is left for the moment, and keeps its class and role" {
+  readable_pool raid1/raid1 ssd ssd
+  start_daemon
+  readers 2
+  eventually 30 shows '| [.devices[].health]' '["healthy","healthy"]'
+  shows '.devices[0].class' ssd
+  before=$(shown '.devices[0] | [.class, .role]')
+  speed 1 stalled
+  eventually 30 logged 'is stalled'
+  eventually 30 policy_is devid:2
+  shows '.devices[0] | [.class, .role]' "$before"
+  speed 1 ssd
+  eventually 120 shows '.devices[0].health' healthy
+  eventually 120 policy_is pid
+  shows '.devices[0] | [.class, .role]' "$before"
+}
+
 @test "a disk that is sick from the start is found, and where no policy helps the alert says why" {
   readable_pool raid0/dup sick hdd
   start_daemon
