@@ -37,7 +37,7 @@ int plan_command(const Invocation& invocation) {
   Json plans = Json::array();
   std::vector<std::string> texts;
   for (const Pool& pool : pools.mounted) {
-    Survey survey = take_survey(pool, store);
+    Survey survey = invocation.json ? take_survey(pool, store) : take_bare_survey(pool, store);
     const bool buying = survey.layout && !disks.empty();
     if (buying) survey.layout = with_disks(*survey.layout, disks);
     const Plan plan = plan_for(survey, {.max_steps = kStepsPlanned});

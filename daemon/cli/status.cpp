@@ -53,8 +53,7 @@ int status_command(const Invocation& invocation) {
     watch(invocation);
     return kDone;
   }
-  const Json status = gather_status(invocation.paths, invocation.filesystem);
-  print(invocation.json ? json_text(status, 2) + "\n" : format_status(status));
+  print(write_status(gather_status(invocation.paths, invocation.filesystem), invocation.json));
   return kDone;
 }
 

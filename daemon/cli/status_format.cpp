@@ -130,7 +130,8 @@ std::string format_pool(const Json& pool, const Json& daemon) {
 
 }  // namespace
 
-std::string format_status(const Json& status) {
+std::string write_status(const Json& status, bool as_json) {
+  if (as_json) return json_text(status, 2) + "\n";
   std::string lines = verdict(status);
   for (const Json& pool : status["filesystems"]) lines += format_pool(pool, status["daemon"]);
   return lines;

@@ -15,14 +15,16 @@ struct BlockDevice {
   std::string name;  // as in /sys/class/block
   dev_t number = 0;
   std::vector<PhysicalDisk> disks;
+  std::string hardware_id;  // the same after a reboot; empty if the disks have none
   std::string model;
   std::string serial;
-  std::string hardware_id;  // the same after a reboot; empty if the disks have none
 };
 
 std::optional<dev_t> device_number(const std::string& path);
 std::optional<BlockDevice> block_device(dev_t number);
 std::optional<BlockDevice> block_device(const std::string& name);
+// Apart, since only people need them, and they cost more than all the rest.
+void add_model_and_serial(BlockDevice& device);
 std::optional<std::string> stable_path(dev_t number);
 
 }  // namespace tierd

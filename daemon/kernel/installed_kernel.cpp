@@ -53,7 +53,7 @@ KernelEvidence inspect_kernel(const std::string& root, const std::string& releas
       root + (exists(root + "/lib/modules/" + release) ? "/lib/modules/" : "/usr/lib/modules/") + release;
   const std::vector images{root + "/boot/vmlinuz-" + release, modules + "/vmlinuz", root + "/boot/kernel-" + release};
   const auto config = first_file({root + "/boot/config-" + release, modules + "/config", modules + "/build/.config"});
-  if (!config && !exists(modules) && std::ranges::none_of(images, exists)) {
+  if (!config && !exists(modules) && std::ranges::none_of(images, [](const auto& image) { return exists(image); })) {
     const auto installed = list_directory(root + "/lib/modules");
     throw UsageError("no kernel " + release + " is installed" +
                      (installed.empty() ? "" : "; there is " + join(installed)));

@@ -53,16 +53,17 @@ std::optional<std::string> find_uuid(const Superblock& superblock) {
 
 }  // namespace
 
-std::vector<Filesystem> mounted_filesystems() {
+std::vector<Filesystem> mounted_filesystems(const std::string& process) {
+  const std::string table = "/proc/" + process + "/mountinfo";
   std::map<dev_t, Superblock> superblocks;
-  const bool parsed = for_each_entry(mnt_table_parse_file, "/proc/self/mountinfo", [&](libmnt_fs* entry) {
+  const bool parsed = for_each_entry(mnt_table_parse_file, table.c_str(), [&](libmnt_fs* entry) {
     if (mnt_fs_match_fstype(entry, "btrfs") == 0) return;
     Superblock& superblock = superblocks[mnt_fs_get_devno(entry)];
     if (const char* source = mnt_fs_get_source(entry)) superblock.source = source;
     const bool writable = mnt_fs_get_option(entry, "ro", nullptr, nullptr) != 0;
     superblock.mounts.push_back({mnt_fs_get_id(entry), mnt_fs_get_target(entry), writable});
   });
-  if (!parsed) throw Error("cannot read the mount table in /proc/self/mountinfo");
+  if (!parsed) throw Error("cannot read the mount table in " + table);
 
   std::vector<Filesystem> found;
   for (auto& [number, superblock] : superblocks) {

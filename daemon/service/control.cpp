@@ -2,35 +2,19 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 
 #include <array>
 
 #include "base/clock.hpp"
+#include "base/control_socket.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 
 namespace tierd {
 namespace {
 
-constexpr const char* kSocketName = "control";
 constexpr size_t kLongestRequest = 4096;
-
-// By way of the folder's descriptor, since a socket's path may be 107 bytes at most.
-sockaddr_un address_in(const Fd& directory) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  ("/proc/self/fd/" + std::to_string(directory.get()) + "/" + kSocketName)
-      .copy(address.sun_path, sizeof address.sun_path - 1);
-  return address;
-}
-
-void set_timeouts(const Fd& socket, time_t seconds) {
-  const timeval limit{.tv_sec = seconds};
-  setsockopt(socket.get(), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
-  setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
-}
 
 std::optional<std::string> receive_line(const Fd& socket, size_t longest, Seconds patience) {
   std::string line;
@@ -47,14 +31,14 @@ std::optional<std::string> receive_line(const Fd& socket, size_t longest, Second
 
 ControlServer::ControlServer(const std::string& runtime_dir, Answerer answer) : answer_(std::move(answer)) {
   make_directories(runtime_dir);
-  directory_ = Fd(open(runtime_dir.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  directory_ = open_folder(runtime_dir);
   lock_ = Fd(openat(directory_.get(), "daemon.lock", O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
   if (!lock_) fail_with_errno("cannot use the runtime folder " + runtime_dir);
   if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0)
     throw Error("another tierd daemon is already running in " + runtime_dir);
   unlinkat(directory_.get(), kSocketName, 0);
   listener_ = Fd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  const sockaddr_un address = address_in(directory_);
+  const sockaddr_un address = socket_address_in(directory_);
   // Anyone may ask for the status; the answerer checks who asks for more.
   if (bind(listener_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       fchmodat(directory_.get(), kSocketName, 0666, 0) != 0 || listen(listener_.get(), SOMAXCONN) != 0) {
@@ -78,18 +62,14 @@ void ControlServer::serve() {
     if (!client || getsockopt(client.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) continue;
     set_timeouts(client, 1);
     if (const auto request = receive_line(client, kLongestRequest, 1))
-      write_all(client.get(), answer_(*request, peer.uid == 0) + "\n");
+      write_all(client.get(), answer_(*request, peer) + "\n");
   }
 }
 
 std::optional<std::string> ask_daemon(const std::string& runtime_dir, const std::string& request) {
   constexpr time_t kPatience = 10;
-  const Fd directory(open(runtime_dir.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-  const Fd connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  const sockaddr_un address = address_in(directory);
-  set_timeouts(connection, kPatience);
-  if (!directory || connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
-    return std::nullopt;
+  const Fd connection = connect_to_daemon(runtime_dir.c_str(), kPatience);
+  if (!connection) return std::nullopt;
   errno = 0;
   auto answer =
       write_all(connection.get(), request + "\n") ? receive_line(connection, 64 * MiB, kPatience) : std::nullopt;

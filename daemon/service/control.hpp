@@ -1,6 +1,8 @@
 // The socket through which commands talk to the daemon: one line of request, one answer.
 #pragma once
 
+#include <sys/socket.h>
+
 #include <atomic>
 #include <functional>
 #include <optional>
@@ -13,7 +15,7 @@ namespace tierd {
 
 class ControlServer {
  public:
-  using Answerer = std::function<std::string(const std::string& request, bool from_root)>;
+  using Answerer = std::function<std::string(const std::string& request, const ucred& caller)>;
 
   // Throws if another daemon uses this runtime folder. `answer` is called on the server's own thread.
   ControlServer(const std::string& runtime_dir, Answerer answer);

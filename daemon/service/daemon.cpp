@@ -15,6 +15,7 @@
 #include "service/event_loop.hpp"
 #include "service/metrics.hpp"
 #include "service/problems.hpp"
+#include "service/report.hpp"
 #include "service/sleep_monitor.hpp"
 #include "service/tended_pools.hpp"
 
@@ -24,15 +25,16 @@ namespace {
 // Everything here runs on the main thread, which never waits on a disk. The scout thread reads files for it.
 class Daemon {
  public:
-  Daemon(Paths paths, bool dry_run)
+  Daemon(Paths paths, bool dry_run, StatusWriter write_status)
       : paths_(std::move(paths)),
         dry_run_(dry_run),
+        write_status_(write_status),
         store_(paths_.state_dir),
         config_(paths_.load()),
         loop_([this](const std::string& error) { recorder_.log(error, Severity::warning); }),
         recorder_(dry_run ? std::nullopt : std::optional(store_)),
         control_(paths_.runtime_dir,
-                 [this](const std::string& request, bool from_root) { return relay(request, from_root); }) {}
+                 [this](const std::string& request, const ucred& caller) { return answer(request, caller); }) {}
 
   bool run() {
     recorder_.log(std::string("started") + (dry_run_ ? " as a dry run" : "") + "; the config lists " +
@@ -115,21 +117,28 @@ class Daemon {
   }
 
   // On the control server's thread.
-  std::string relay(const std::string& request, bool from_root) {
-    const auto task = std::make_shared<std::packaged_task<Json()>>(
-        [=, this] { return pools_.answer(Json::parse(request), from_root, config_.interval); });
-    auto result = task->get_future();
-    loop_.post([task] { (*task)(); });
-    try {
-      while (result.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
-        if (closing_)
-          return json_text(
-              Json{{"daemon", {{"running", false}}}, {"filesystems", Json::array()}, {"absent", Json::array()}});
-      }
-      return json_text(result.get());
-    } catch (const std::exception& error) {
-      return json_text(Json{{"error", error.what()}});
+  std::string answer(const std::string& line, const ucred& caller) try {
+    const Json request = Json::parse(line);
+    if (request.at("command") == "status-text") {
+      auto seen = ask_main_thread([this] { return DaemonView{pools_.status(false), pools_.filesystems()}; });
+      return seen ? status_text_for(caller, request, std::move(*seen), paths_, write_status_) : "";
     }
+    auto reply = ask_main_thread([=, this] { return pools_.answer(request, caller.uid == 0, config_.interval); });
+    return json_text(std::move(reply).value_or(view_without_daemon({})));
+  } catch (const std::exception& error) {
+    return json_text(Json{{"error", error.what()}});
+  }
+
+  // Empty if the daemon stops first.
+  template <class Question, class Reply = std::invoke_result_t<Question>>
+  std::optional<Reply> ask_main_thread(Question question) {
+    const auto task = std::make_shared<std::packaged_task<Reply()>>(std::move(question));
+    auto reply = task->get_future();
+    loop_.post([task] { (*task)(); });
+    while (reply.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+      if (closing_) return std::nullopt;
+    }
+    return reply.get();
   }
 
   bool shut_down() {
@@ -142,6 +151,7 @@ class Daemon {
 
   const Paths paths_;
   const bool dry_run_;
+  const StatusWriter write_status_;
   const Store store_;
   Config config_;
   Seconds next_export_ = 0;
@@ -159,10 +169,10 @@ class Daemon {
 
 }  // namespace
 
-bool run_daemon(const Paths& paths, bool dry_run) {
+bool run_daemon(const Paths& paths, bool dry_run, StatusWriter write_status) {
   // Its own pages may lie on the disk that stalls.
   mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT);
-  return Daemon(paths, dry_run).run();
+  return Daemon(paths, dry_run, write_status).run();
 }
 
 }  // namespace tierd

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "service/paths.hpp"
+#include "service/status_text.hpp"
 
 namespace tierd {
 
 // Returns after SIGTERM or SIGINT, once every temporary change is undone. False if one could not be.
-bool run_daemon(const Paths& paths, bool dry_run);
+bool run_daemon(const Paths& paths, bool dry_run, StatusWriter write_status);
 
 }  // namespace tierd

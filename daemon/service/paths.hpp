@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/control_socket.hpp"
 #include "config/config.hpp"
 
 namespace tierd {
@@ -9,7 +10,7 @@ namespace tierd {
 struct Paths {
   std::string config_file;  // empty for the default, which need not exist
   std::string state_dir = "/var/lib/tierd";
-  std::string runtime_dir = "/run/tierd";
+  std::string runtime_dir = kDefaultRuntimeDir;
 
   std::string config_path() const { return config_file.empty() ? kDefaultConfigPath : config_file; }
   Config load() const { return load_config(config_path(), !config_file.empty()); }

@@ -163,6 +163,10 @@ Json absent_report(const std::vector<AbsentPool>& absent) {
   return list;
 }
 
+Json view_without_daemon(const std::vector<AbsentPool>& absent) {
+  return {{"daemon", {{"running", false}}}, {"filesystems", Json::array()}, {"absent", absent_report(absent)}};
+}
+
 Json event_report(const Event& event) {
   return {{"kind", event.kind},
           {"reason", event.reason},

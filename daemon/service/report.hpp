@@ -15,6 +15,7 @@ Json failed_pool_report(const Pool& pool, const std::string& error);
 // Without `known`, as for anyone but root, the amounts are null.
 Json placement_report(const Plan& plan, bool known);
 Json fences_report(const std::vector<Fence>& fences);
+Json view_without_daemon(const std::vector<AbsentPool>& absent);
 Json event_report(const Event& event);
 Json absent_report(const std::vector<AbsentPool>& absent);
 

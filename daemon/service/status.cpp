@@ -35,40 +35,40 @@ Json own_report(const Pool& pool, const Paths& paths) {
   }
 }
 
-Json* find_report(Json& view, const Pool& pool) {
+Json* find_report(Json& view, const Filesystem& filesystem) {
   for (Json& report : view["filesystems"]) {
-    if (report["uuid"] == pool.filesystem.uuid) return &report;
+    if (report["uuid"] == filesystem.uuid) return &report;
   }
   return nullptr;
-}
-
-bool is_fresh(Json& view, const Pool& pool) {
-  const Json* report = find_report(view, pool);
-  if (report == nullptr) return false;
-  try {
-    if (geteuid() != 0) return true;
-    const Json& placement = (*report)["placement"];
-    if (placement["state"] == "moving") {
-      if (Lock::is_taken(pool.filesystem.uuid, Lock::Purpose::acting)) return true;
-      if (placement["waiting_for"].is_null()) return false;
-    }
-    return (*report)["fingerprint"] == fingerprint_of(pool.filesystem);
-  } catch (const Error&) {
-    return true;  // a look of our own would fail too
-  }
 }
 
 std::optional<Json> daemon_view(const Paths& paths, const std::vector<Pool>& pools) {
   const Seconds deadline = uptime() + kWaitForFreshView;
   for (int round = 0;; ++round) {
     auto view = request_from_daemon(paths, {{"command", "status"}, {"refresh", round == 1}});
-    const auto fresh = [&](const Pool& pool) { return is_fresh(*view, pool); };
+    const auto fresh = [&](const Pool& pool) { return is_fresh(*view, pool.filesystem); };
     if (!view || uptime() > deadline || std::ranges::all_of(pools, fresh)) return view;
     if (round > 0) sleep_for(0.02);
   }
 }
 
 }  // namespace
+
+bool is_fresh(Json& view, const Filesystem& filesystem) {
+  const Json* report = find_report(view, filesystem);
+  if (report == nullptr) return false;
+  try {
+    if (geteuid() != 0) return true;
+    const Json& placement = (*report)["placement"];
+    if (placement["state"] == "moving") {
+      if (Lock::is_taken(filesystem.uuid, Lock::Purpose::acting)) return true;
+      if (placement["waiting_for"].is_null()) return false;
+    }
+    return (*report)["fingerprint"] == fingerprint_of(filesystem);
+  } catch (const Error&) {
+    return true;  // a look of our own would fail too
+  }
+}
 
 std::optional<Json> request_from_daemon(const Paths& paths, const Json& request) {
   const auto text = ask_daemon(paths.runtime_dir, json_text(request));
@@ -78,29 +78,27 @@ std::optional<Json> request_from_daemon(const Paths& paths, const Json& request)
   return answer;
 }
 
-Json gather_status(const Paths& paths, const std::string& filesystem) {
-  const Store store(paths.state_dir);
-  const Pools all = find_pools(paths.load(), store);
-  const std::vector<Pool> pools = filesystem.empty() ? all.mounted : std::vector{all.named(filesystem)};
-  auto view = daemon_view(paths, pools);
-
+Json status_from(Json view, const std::vector<Pool>& pools, const Paths& paths) {
   // Every key is there from the start, since adding one copies all the others.
-  Json status{{"schema", kJsonSchema},
-              {"daemon", view ? (*view)["daemon"] : Json{{"running", false}}},
-              {"filesystems", Json::array()},
-              {"absent", !filesystem.empty() ? Json::array()
-                         : view              ? (*view)["absent"]
-                                             : absent_report(all.absent)},
-              {"ok", nullptr},
-              {"problems", nullptr}};
+  Json status{
+      {"schema", kJsonSchema}, {"daemon", view["daemon"]}, {"filesystems", Json::array()}, {"absent", view["absent"]},
+      {"ok", nullptr},         {"problems", nullptr}};
   for (const Pool& pool : pools) {
-    Json* known = view ? find_report(*view, pool) : nullptr;
+    Json* known = find_report(view, pool.filesystem);
     Json report = known != nullptr ? std::exchange(*known, Json::object()) : own_report(pool, paths);
     report.erase("fingerprint");
     status["filesystems"].push_back(std::move(report));
   }
   add_problems(status);
   return status;
+}
+
+Json gather_status(const Paths& paths, const std::string& filesystem) {
+  const Pools all = find_pools(paths.load(), Store(paths.state_dir));
+  const std::vector<Pool> pools = filesystem.empty() ? all.mounted : std::vector{all.named(filesystem)};
+  Json view = daemon_view(paths, pools).value_or(view_without_daemon(all.absent));
+  if (!filesystem.empty()) view["absent"].clear();
+  return status_from(std::move(view), pools, paths);
 }
 
 }  // namespace tierd

@@ -113,6 +113,12 @@ std::optional<Btrfs> open_if_allowed(const Filesystem& filesystem) {
   }
 }
 
+void name_disks(Survey& survey) {
+  for (Member& member : survey.members) {
+    if (member.block) add_model_and_serial(*member.block);
+  }
+}
+
 }  // namespace
 
 Facts distrust_of_hints() { return {{kDistrustKey, kernel_build()}}; }
@@ -123,10 +129,20 @@ Survey take_glance(const Pool& pool) {
   const Btrfs btrfs(pool.filesystem);
   Survey survey{assign_roles(read_members(btrfs.uuid(), &btrfs), pool.config, {}), pool};
   survey.is_glance = true;
+  name_disks(survey);
   return survey;
 }
 
 Survey take_survey(const Pool& pool, const Store& store) {
+  // First, so that a change during the survey makes it look stale rather than fresh.
+  std::string fingerprint = fingerprint_of(pool.filesystem);
+  Survey survey = take_bare_survey(pool, store);
+  survey.fingerprint = std::move(fingerprint);
+  name_disks(survey);
+  return survey;
+}
+
+Survey take_bare_survey(const Pool& pool, const Store& store) {
   const Filesystem& filesystem = pool.filesystem;
   std::vector<std::string> warnings = pool.warnings;
   Facts facts;
@@ -137,14 +153,11 @@ Survey take_survey(const Pool& pool, const Store& store) {
   } catch (const Error& error) {
     if (geteuid() == 0) warnings.emplace_back(error.what());
   }
-  // First, so that a change during the survey makes it look stale rather than fresh.
-  const std::string fingerprint = fingerprint_of(filesystem);
   const auto btrfs = open_if_allowed(filesystem);
   auto members = read_members(filesystem.uuid, btrfs ? &*btrfs : nullptr);
   if (btrfs) add_stored_hints(members, *btrfs);
   Survey survey{assign_roles(members, pool.config, facts), pool};
   survey.warnings.insert(survey.warnings.end(), warnings.begin(), warnings.end());
-  survey.fingerprint = fingerprint;
   survey.facts = facts;
   const Sysfs sysfs(filesystem.uuid);
   survey.read_policies = sysfs.read_policies();
@@ -170,10 +183,11 @@ std::string fingerprint_of(const Filesystem& filesystem) {
   std::string text = fmt::format("{} {} {} {}", filesystem.instance, filesystem.writable(), sysfs.exclusive_operation(),
                                  sysfs.space(Kind::data).used / GiB);
   const auto btrfs = open_if_allowed(filesystem);
+  const bool patched = has_hints(sysfs);
   for (const DevId id : sysfs.devids()) {
     const DeviceInfo device = (btrfs ? btrfs->device(id) : std::nullopt).value_or(DeviceInfo{});
     text += fmt::format(";{} {} {} {} {} {}", id, std::hash<std::string>{}(device.path + device.uuid), device.size,
-                        device.allocated, sysfs.missing(id), read_hint(sysfs, id).value_or(0));
+                        device.allocated, sysfs.missing(id), patched ? read_hint(sysfs, id).value_or(0) : 0);
   }
   return text;
 }

@@ -32,6 +32,8 @@ struct Survey : Assignment {
 Facts distrust_of_hints();
 
 Survey take_survey(const Pool& pool, const Store& store);
+// Enough for a plan: it lacks the fingerprint, and the disks' models and serials.
+Survey take_bare_survey(const Pool& pool, const Store& store);
 // Only the members, which is all that can be known without waiting on a disk.
 Survey take_glance(const Pool& pool);
 

@@ -87,6 +87,13 @@ bool TendedPools::would_wake_a_disk(const std::string& path) const {
   });
 }
 
+std::vector<Filesystem> TendedPools::filesystems() const {
+  std::vector<Filesystem> all;
+  all.reserve(pools_.size());
+  for (const auto& [uuid, tended] : pools_) all.push_back(tended.pool.filesystem);
+  return all;
+}
+
 Json TendedPools::status(bool refresh) {
   Json reports = Json::array();
   for (auto& [uuid, tended] : pools_) {

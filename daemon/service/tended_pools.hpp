@@ -24,6 +24,7 @@ class TendedPools {
   bool all_surveyed() const;
   bool any_moving() const;
   bool would_wake_a_disk(const std::string& path) const;
+  std::vector<Filesystem> filesystems() const;
   Json status(bool refresh);
   // To a request on the control socket.
   Json answer(const Json& request, bool from_root, Seconds interval);

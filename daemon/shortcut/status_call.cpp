@@ -1,0 +1,52 @@
+#include "shortcut/status_call.hpp"
+
+#include <strings.h>
+
+#include <algorithm>
+#include <string_view>
+
+namespace tierd {
+namespace {
+
+// Such a word needs no escape in JSON, and is no option.
+bool is_plain(std::string_view word) {
+  const auto special = [](unsigned char letter) { return letter < ' ' || letter == '"' || letter == '\\'; };
+  return !word.empty() && !word.starts_with('-') && std::ranges::none_of(word, special);
+}
+
+// A bare word might be a command to the real parser.
+bool names_a_filesystem(const char* word) {
+  return is_plain(word) &&
+         (word[0] == '/' || strncasecmp(word, "UUID=", 5) == 0 || strncasecmp(word, "LABEL=", 6) == 0);
+}
+
+}  // namespace
+
+std::optional<StatusCall> recognise_status_call(std::span<const char* const> arguments) {
+  StatusCall call;
+  const char* state_dir = "";  // the daemon's view does not depend on it
+  bool after_command = false;
+  for (auto at = arguments.begin(); at != arguments.end(); ++at) {
+    const std::string_view word = *at;
+    const char** value = word == "--config"        ? &call.config_file
+                         : word == "--state-dir"   ? &state_dir
+                         : word == "--runtime-dir" ? &call.runtime_dir
+                                                   : nullptr;
+    if (value != nullptr) {
+      const bool repeated = std::find(arguments.begin(), at, word) != at;
+      if (repeated || ++at == arguments.end() || !is_plain(*at)) return std::nullopt;
+      *value = *at;
+    } else if (word == "status" && !after_command) {
+      after_command = true;
+    } else if (word == "--json" && after_command) {
+      call.json = true;
+    } else if (after_command && *call.filesystem == '\0' && names_a_filesystem(*at)) {
+      call.filesystem = *at;
+    } else {
+      return std::nullopt;
+    }
+  }
+  return after_command ? std::optional(call) : std::nullopt;
+}
+
+}  // namespace tierd
