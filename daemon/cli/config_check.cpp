@@ -6,7 +6,7 @@ namespace tierd {
 
 int config_check_command(const Invocation& invocation) {
   const Config config =
-      invocation.candidate.empty() ? invocation.paths.load() : load_config_files({invocation.candidate});
+      invocation.candidate.empty() ? invocation.paths.load() : config_from({read_config_file(invocation.candidate)});
   if (!config.hook_refusal.empty()) throw UsageError(config.hook_refusal);
   say(config.files.empty() ? "# There is no " + invocation.paths.config_path() + "; these are the defaults."
                            : "# Valid. The effective settings, from " + join(config.files) + ":");

@@ -54,7 +54,7 @@ void write_new(const std::string& path, const std::string& text) {
 
 int init_command(const Invocation& invocation) {
   const std::string path = invocation.paths.config_path();
-  const Pools pools = named_or_mounted(invocation, load_config(path, false));
+  const Pools pools = named_or_mounted(invocation, config_from(read_config(path, false)));
   if (pools.mounted.empty()) throw Error("no btrfs filesystem is mounted");
   require_root("init");
   const Store store(invocation.paths.state_dir);

@@ -59,27 +59,30 @@ Config parse_config(const std::string& text, const std::string& file_name) {
   return merge({Node::parse(text, file_name)});
 }
 
-Config load_config(const std::string& path, bool must_exist) {
-  std::vector<std::string> files;
-  if (must_exist || exists(path)) files.push_back(path);
-  const std::string folder = parent_of(path) + "/conf.d/";
-  for (const std::string& entry : list_directory(folder)) {
-    if (entry.ends_with(".yaml") && !entry.starts_with('.')) files.push_back(folder + entry);
-  }
-  return load_config_files(files);
+ConfigFile read_config_file(const std::string& path) {
+  auto text = read_file(path, MiB);
+  if (!text) throw UsageError("cannot read the config " + path + ": " + error_text(errno));
+  return {path, std::move(*text)};
 }
 
-Config load_config_files(const std::vector<std::string>& files) {
-  std::vector<Node> documents;
-  for (const std::string& file : files) {
-    const auto text = read_file(file, MiB);
-    if (!text) throw UsageError("cannot read the config " + file + ": " + error_text(errno));
-    documents.push_back(Node::parse(*text, file));
+std::vector<ConfigFile> read_config(const std::string& path, bool must_exist) {
+  std::vector<ConfigFile> files;
+  if (must_exist || exists(path)) files.push_back(read_config_file(path));
+  const std::string folder = parent_of(path) + "/conf.d/";
+  for (const std::string& entry : list_directory(folder)) {
+    if (entry.ends_with(".yaml") && !entry.starts_with('.')) files.push_back(read_config_file(folder + entry));
   }
+  return files;
+}
+
+Config config_from(const std::vector<ConfigFile>& files) {
+  std::vector<Node> documents;
+  documents.reserve(files.size());
+  for (const ConfigFile& file : files) documents.push_back(Node::parse(file.text, file.path));
   Config config = merge(documents);
-  config.files = files;
-  for (const std::string& file : files) {
-    if (!config.hooks.empty() && config.hook_refusal.empty()) config.hook_refusal = distrust_of(file).value_or("");
+  for (const ConfigFile& file : files) {
+    config.files.push_back(file.path);
+    if (!config.hooks.empty() && config.hook_refusal.empty()) config.hook_refusal = distrust_of(file.path).value_or("");
   }
   return config;
 }

@@ -72,9 +72,16 @@ inline constexpr std::array kAcknowledgeable{"misplaced",    "impossible",  "blo
                                              "not-mounted",  "strict-full", "strict-no-spare", "data-crowding",
                                              "striped-data", "few-ssds",    "small-ssd"};
 
-// Reads `path` and conf.d/*.yaml beside it. Any fault is a UsageError with file and line.
-Config load_config(const std::string& path, bool must_exist);
-Config load_config_files(const std::vector<std::string>& files);
+struct ConfigFile {
+  std::string path;
+  std::string text;
+  bool operator==(const ConfigFile&) const = default;
+};
+
+// Any fault in these is a UsageError that names the file, and the line if there is one.
+ConfigFile read_config_file(const std::string& path);
+std::vector<ConfigFile> read_config(const std::string& path, bool must_exist);  // and conf.d/*.yaml beside it
+Config config_from(const std::vector<ConfigFile>& files);
 Config parse_config(const std::string& text, const std::string& file_name);
 
 std::string to_yaml(const Config& config);

@@ -97,7 +97,7 @@ void collect_leaves(const DeviceFolder& device, Leaves& leaves) {
   if (device.has("partition")) return collect_leaves(DeviceFolder(parent_of(device.path())), leaves);
   const std::string name = device.name();
   const std::string file = name.starts_with("loop") ? device.first_of({"loop/backing_file"}) : "";
-  const auto lower = device.slaves();
+  const auto lower = file.empty() ? device.slaves() : std::vector<std::string>{};
   for (const std::string& slave : lower) {
     if (const auto next = DeviceFolder::named(slave)) collect_leaves(*next, leaves);
   }

@@ -10,7 +10,8 @@ namespace tierd {
 namespace {
 
 bool devices_have(const Sysfs& sysfs, const char* file) {
-  const auto ids = sysfs.devids();
+  // Most pools still have their first device, which saves listing them all.
+  const auto ids = exists(sysfs.device_path(1, "")) ? std::vector<DevId>{1} : sysfs.devids();
   return !ids.empty() && exists(sysfs.device_path(ids.front(), file));
 }
 

@@ -33,25 +33,27 @@ std::string Sysfs::exclusive_operation() const {
   return operation == "none" ? "" : operation;
 }
 
-Bytes Sysfs::allocated(Kind kind) const {
-  return read_number(path("allocation/" + name(kind) + "/total_bytes")).value_or(0);
+std::optional<Bytes> Sysfs::figure(Kind kind, const char* file) const {
+  return read_number(path("allocation/" + name(kind) + "/" + file));
 }
+
+Bytes Sysfs::allocated(Kind kind) const { return figure(kind, "total_bytes").value_or(0); }
+
+Bytes Sysfs::used(Kind kind) const { return figure(kind, "bytes_used").value_or(0); }
 
 bool Sysfs::uses(Kind kind, Profile profile) const {
   return exists(path("allocation/" + name(kind) + "/" + name(profile)));
 }
 
 SpaceInfo Sysfs::space(Kind kind) const {
-  const auto figure = [&](const char* file) {
-    return read_number(path("allocation/" + name(kind) + "/" + file)).value_or(0);
-  };
-  const Bytes used = figure("bytes_used");
-  return {allocated(kind), used + figure("bytes_reserved") + figure("bytes_may_use"), used};
+  const Bytes in_use = used(kind);
+  const Bytes promised = figure(kind, "bytes_reserved").value_or(0) + figure(kind, "bytes_may_use").value_or(0);
+  return {allocated(kind), in_use + promised, in_use};
 }
 
 Bytes Sysfs::chunk_size(Kind kind, Bytes filesystem_size) const {
   const PerKind<Bytes> before_6_0{{10 * GiB, filesystem_size > 50 * GiB ? GiB : 256 * MiB, 32 * MiB}};
-  return read_number(path("allocation/" + name(kind) + "/chunk_size")).value_or(before_6_0[kind]);
+  return figure(kind, "chunk_size").value_or(before_6_0[kind]);
 }
 
 std::vector<DevId> Sysfs::devids() const {

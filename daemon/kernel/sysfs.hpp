@@ -29,6 +29,7 @@ class Sysfs {
   std::optional<uint64_t> generation() const;
   std::string exclusive_operation() const;  // empty when there is none
   Bytes allocated(Kind kind) const;
+  Bytes used(Kind kind) const;
   bool uses(Kind kind, Profile profile) const;
   SpaceInfo space(Kind kind) const;
   Bytes chunk_size(Kind kind, Bytes filesystem_size) const;
@@ -38,6 +39,8 @@ class Sysfs {
   OfferedPolicies read_policies() const;
 
  private:
+  std::optional<Bytes> figure(Kind kind, const char* file) const;
+
   std::string directory_;
 };
 

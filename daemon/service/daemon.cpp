@@ -28,11 +28,12 @@ class Daemon {
   Daemon(Paths paths, bool dry_run, StatusWriter write_status)
       : paths_(std::move(paths)),
         dry_run_(dry_run),
-        write_status_(write_status),
         store_(paths_.state_dir),
         config_(paths_.load()),
         loop_([this](const std::string& error) { recorder_.log(error, Severity::warning); }),
         recorder_(dry_run ? std::nullopt : std::optional(store_)),
+        status_text_(
+            paths_, [this](const std::vector<Pool>& pools) { return view_of(pools); }, write_status),
         control_(paths_.runtime_dir,
                  [this](const std::string& request, const ucred& caller) { return answer(request, caller); }) {}
 
@@ -119,14 +120,17 @@ class Daemon {
   // On the control server's thread.
   std::string answer(const std::string& line, const ucred& caller) try {
     const Json request = Json::parse(line);
-    if (request.at("command") == "status-text") {
-      auto seen = ask_main_thread([this] { return DaemonView{pools_.status(false), pools_.filesystems()}; });
-      return seen ? status_text_for(caller, request, std::move(*seen), paths_, write_status_) : "";
-    }
+    if (request.at("command") == "status-text") return status_text_.answer(request, caller);
     auto reply = ask_main_thread([=, this] { return pools_.answer(request, caller.uid == 0, config_.interval); });
     return json_text(std::move(reply).value_or(view_without_daemon({})));
   } catch (const std::exception& error) {
     return json_text(Json{{"error", error.what()}});
+  }
+
+  DaemonView view_of(const std::vector<Pool>& pools) {
+    auto seen = ask_main_thread([pools, this] { return pools_.view_of(pools); });
+    if (!seen) throw Error("the daemon is stopping");
+    return std::move(*seen);
   }
 
   // Empty if the daemon stops first.
@@ -151,7 +155,6 @@ class Daemon {
 
   const Paths paths_;
   const bool dry_run_;
-  const StatusWriter write_status_;
   const Store store_;
   Config config_;
   Seconds next_export_ = 0;
@@ -164,6 +167,7 @@ class Daemon {
   SleepMonitor sleep_{loop_, [this](bool) { tick(); }};
   TendedPools pools_{paths_, recorder_, dry_run_};
   TaskThread scout_;
+  StatusText status_text_;
   ControlServer control_;
 };
 

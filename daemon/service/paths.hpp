@@ -13,7 +13,8 @@ struct Paths {
   std::string runtime_dir = kDefaultRuntimeDir;
 
   std::string config_path() const { return config_file.empty() ? kDefaultConfigPath : config_file; }
-  Config load() const { return load_config(config_path(), !config_file.empty()); }
+  std::vector<ConfigFile> config_files() const { return read_config(config_path(), !config_file.empty()); }
+  Config load() const { return config_from(config_files()); }
 };
 
 }  // namespace tierd

@@ -3,9 +3,11 @@
 
 #include <sys/socket.h>
 
-#include "kernel/mounts.hpp"
+#include <functional>
+
 #include "service/json.hpp"
 #include "service/paths.hpp"
+#include "service/pools.hpp"
 
 namespace tierd {
 
@@ -13,11 +15,26 @@ using StatusWriter = std::string (*)(const Json& status, bool as_json);
 
 struct DaemonView {
   Json view;
-  std::vector<Filesystem> filesystems;
+  std::vector<Filesystem> filesystems;  // as the daemon's own mount table has them
 };
 
-// The length of the text, a space and the text. Throws if the caller has to look for itself.
-std::string status_text_for(const ucred& caller, const Json& request, DaemonView seen, const Paths& paths,
-                            StatusWriter write_status);
+class StatusText {
+ public:
+  using Viewer = std::function<DaemonView(const std::vector<Pool>&)>;
+
+  StatusText(const Paths& paths, Viewer view_of, StatusWriter write_status)
+      : paths_(paths), view_of_(std::move(view_of)), write_status_(write_status) {}
+
+  // The length of the text, a space and the text. Throws if the caller has to look for itself.
+  std::string answer(const Json& request, const ucred& caller);
+
+ private:
+  void check_config(const std::string& callers_file);
+
+  const Paths& paths_;
+  const Viewer view_of_;
+  const StatusWriter write_status_;
+  std::vector<ConfigFile> last_valid_config_;
+};
 
 }  // namespace tierd

@@ -181,7 +181,7 @@ Survey take_bare_survey(const Pool& pool, const Store& store) {
 std::string fingerprint_of(const Filesystem& filesystem) {
   const Sysfs sysfs(filesystem.uuid);
   std::string text = fmt::format("{} {} {} {}", filesystem.instance, filesystem.writable(), sysfs.exclusive_operation(),
-                                 sysfs.space(Kind::data).used / GiB);
+                                 sysfs.used(Kind::data) / GiB);
   const auto btrfs = open_if_allowed(filesystem);
   const bool patched = has_hints(sysfs);
   for (const DevId id : sysfs.devids()) {

@@ -87,26 +87,39 @@ bool TendedPools::would_wake_a_disk(const std::string& path) const {
   });
 }
 
-std::vector<Filesystem> TendedPools::filesystems() const {
-  std::vector<Filesystem> all;
-  all.reserve(pools_.size());
-  for (const auto& [uuid, tended] : pools_) all.push_back(tended.pool.filesystem);
-  return all;
-}
-
-Json TendedPools::status(bool refresh) {
+Json TendedPools::view(const std::vector<const Tended*>& pools) const {
   Json reports = Json::array();
-  for (auto& [uuid, tended] : pools_) {
-    if (refresh) tended.placement->look_again();
-    Json report = tended.placement->board().report();
+  for (const Tended* tended : pools) {
+    Json report = tended->placement->board().report();
     if (report.is_null()) continue;
-    tended.reads->annotate(report);
+    tended->reads->annotate(report);
     if (!report["devices"].empty() && !report["devices"][0]["read_stats"].is_null()) add_read_stats(report);
     reports.push_back(std::move(report));
   }
   return {{"daemon", {{"running", true}, {"pid", getpid()}, {"dry_run", dry_run_}}},
           {"absent", absent_report(absent_)},
           {"filesystems", std::move(reports)}};
+}
+
+DaemonView TendedPools::view_of(const std::vector<Pool>& pools) const {
+  std::vector<const Tended*> known;
+  std::vector<Filesystem> filesystems;
+  for (const Pool& pool : pools) {
+    const auto found = pools_.find(pool.filesystem.uuid);
+    if (found == pools_.end()) continue;
+    known.push_back(&found->second);
+    filesystems.push_back(found->second.pool.filesystem);
+  }
+  return {view(known), std::move(filesystems)};
+}
+
+Json TendedPools::status(bool refresh) {
+  std::vector<const Tended*> all;
+  for (auto& [uuid, tended] : pools_) {
+    if (refresh) tended.placement->look_again();
+    all.push_back(&tended);
+  }
+  return view(all);
 }
 
 Json TendedPools::answer(const Json& request, bool from_root, Seconds interval) {

@@ -6,6 +6,7 @@
 
 #include "service/placement_worker.hpp"
 #include "service/read_worker.hpp"
+#include "service/status_text.hpp"
 
 namespace tierd {
 
@@ -24,7 +25,7 @@ class TendedPools {
   bool all_surveyed() const;
   bool any_moving() const;
   bool would_wake_a_disk(const std::string& path) const;
-  std::vector<Filesystem> filesystems() const;
+  DaemonView view_of(const std::vector<Pool>& pools) const;
   Json status(bool refresh);
   // To a request on the control socket.
   Json answer(const Json& request, bool from_root, Seconds interval);
@@ -38,6 +39,7 @@ class TendedPools {
     std::unique_ptr<PlacementWorker> placement;
     std::unique_ptr<ReadWorker> reads;
   };
+  Json view(const std::vector<const Tended*>& pools) const;
   void put_reads_back(const Tended& tended);
 
   const Paths& paths_;
