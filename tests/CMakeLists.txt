@@ -6,7 +6,7 @@ add_subdirectory(tools)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${unit_sources})
-target_link_libraries(unit-tests PRIVATE tierd_cli tierd_simulator GTest::gtest_main GTest::gmock rapidcheck)
+target_link_libraries(unit-tests PRIVATE tierd_cli tierd_shortcut tierd_simulator GTest::gtest_main GTest::gmock rapidcheck)
 add_test(NAME unit COMMAND unit-tests --gtest_brief=1 --gtest_filter=-*Hours)
 set_tests_properties(unit PROPERTIES LABELS unit ENVIRONMENT RC_PARAMS=seed=1)
 add_test(NAME simulation COMMAND unit-tests --gtest_filter=*Hours)

@@ -1,4 +1,5 @@
 // libFuzzer's way into every parser of tierd's own. The first byte chooses one.
+#include <algorithm>
 #include <functional>
 
 #include "base/error.hpp"
@@ -10,6 +11,7 @@
 #include "kernel/kernel_image.hpp"
 #include "kernel/patched.hpp"
 #include "kernel/snapper.hpp"
+#include "shortcut/status_call.hpp"
 #include "store/undo_record.hpp"
 
 namespace tierd {
@@ -17,6 +19,14 @@ namespace {
 
 void require(bool holds) {
   if (!holds) abort();
+}
+
+void recognise(const std::string& line) {
+  const auto arguments = split(line, ' ');
+  std::vector<const char*> pointers(arguments.size());
+  std::ranges::transform(arguments, pointers.begin(), &std::string::c_str);
+  const auto call = recognise_status_call(pointers);
+  require(!call || (std::string(call->config_file) + call->filesystem).find_first_of("\"\\\n") == std::string::npos);
 }
 
 void parse(char choice, const std::string& text) {
@@ -32,7 +42,8 @@ void parse(char choice, const std::string& text) {
       [](const std::string& config) { parse_snapper_config(config, TiB); },
       [](const std::string& record) { UndoRecord::parse(record).text(); },
       [](const std::string& image) { built_in_symbol_names(unpack_kernel_code(image).value_or(image)); },
-      [](const std::string& label) { require(printable(label).find('\n') == std::string::npos); }};
+      [](const std::string& label) { require(printable(label).find('\n') == std::string::npos); },
+      recognise};
   parsers[static_cast<unsigned char>(choice - 'a') % parsers.size()](text);
 }
 

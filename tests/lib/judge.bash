@@ -9,7 +9,7 @@ fail() {
 same() { [[ $1 == "$2" ]] || fail "expected '$2', got '$1'"; }
 
 # says TEXT PART: line breaks and indents count as one space
-says() { [[ $(tr -s ' \n' ' ' <<<"$1") == *"$2"* ]] || fail "expected '$2' in: $1"; }
+says() { [[ $(tr -s ' \n' ' ' <<<"$1") == *"${2:?}"* ]] || fail "expected '$2' in: $1"; }
 
 # holds 'A < B'
 holds() { awk "BEGIN {exit !($1)}" || fail "not so: $1"; }

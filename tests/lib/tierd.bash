@@ -27,6 +27,12 @@ teardown() {
 
 tierd() { "${tierd[@]}" "$@"; }
 
+# From here on, tierd is the command that users get: the front, with the whole program behind it.
+use_installed() {
+  cmake --install "$TIERD_BUILD" --component programs --prefix "$scratch/usr" >/dev/null
+  tierd[0]=$scratch/usr/bin/tierd
+}
+
 # exits CODE COMMAND...: sets $output
 exits() {
   local code=0

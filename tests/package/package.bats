@@ -5,6 +5,7 @@ load ../lib/tierd
 # Converges a pool with the package, installed where it was built.
 converges_in_root() {
   chroot "$scratch/root" sh -c 'dpkg -i /tierd_*.deb'
+  same "$(readelf -d "$scratch/root/usr/bin/tierd" | awk '/NEEDED/ {print $NF}')" '[libc.so.6]'
   pool=$scratch/root/mnt
   common_pool
   chroot "$scratch/root" tierd init /mnt --write
