@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
+#include "service/problems.hpp"
 #include "service/status.hpp"
 
 namespace tierd {
@@ -34,12 +35,10 @@ int check_command(const Invocation& invocation) try {
       messages.push_back(text_of(problem["message"]) + " [" + text_of(problem["code"]) + "]");
   }
   if (worst != kOk) return tell(worst == kCritical ? "CRITICAL" : "WARNING", join(messages, "; "), worst);
-  const Json& pools = status["filesystems"];
-  if (std::any_of(pools.begin(), pools.end(),
-                  [](const Json& pool) { return pool["placement"]["misplaced_metadata_bytes"].is_null(); })) {
+  if (has_unseen_placement(status)) {
     return tell("UNKNOWN", "the placement cannot be seen; run it as root, or start the daemon", kNagiosUnknown);
   }
-  return tell("OK", counted(pools.size(), "filesystem") + ", nothing needs attention", kOk);
+  return tell("OK", counted(status["filesystems"].size(), "filesystem") + ", nothing needs attention", kOk);
 } catch (const std::exception& error) {
   return tell("UNKNOWN", error.what(), kNagiosUnknown);
 }

@@ -58,7 +58,6 @@ int unpin_command(const Invocation& invocation) {
     }
     const Lock lock = lock_for_steering(pool.filesystem);
     ReadControl control = ReadControl::on_file(pool.filesystem, invocation.paths.runtime_dir);
-    control.unpin();
     for (const Event& change : control.restore()) console.report(change);
     if (!console.changed()) console.tell("reads are not pinned");
     return kDone;

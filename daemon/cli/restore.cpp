@@ -18,7 +18,6 @@ int restore(const Filesystem& filesystem, const Paths& paths, Console& console) 
   // A running daemon puts its own read settings back when it stops.
   if (const auto steering = Lock::try_take(filesystem.uuid, Lock::Purpose::steering)) {
     ReadControl control = ReadControl::on_file(filesystem, paths.runtime_dir);
-    control.unpin();
     for (const Event& change : control.restore()) console.report(change);
   }
   if (!console.changed()) console.tell("nothing to restore");

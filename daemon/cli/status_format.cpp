@@ -7,6 +7,7 @@
 #include "policies/names.hpp"
 #include "policies/reads/health.hpp"
 #include "policies/units.hpp"
+#include "service/problems.hpp"
 
 namespace tierd {
 namespace {
@@ -35,11 +36,9 @@ std::string field(const char* title, const std::string& value) {
 
 std::string verdict(const Json& status) {
   if (status["filesystems"].empty() && status["problems"].empty()) return "No btrfs filesystem is mounted.\n";
-  const auto unseen = [](const Json& pool) { return pool["placement"]["misplaced_metadata_bytes"].is_null(); };
-  const Json& pools = status["filesystems"];
-  std::string lines = !status["ok"]                                     ? "Attention needed.\n"
-                      : std::any_of(pools.begin(), pools.end(), unseen) ? "Nothing is wrong as far as can be seen.\n"
-                                                                        : "All is well.\n";
+  std::string lines = !status["ok"]                  ? "Attention needed.\n"
+                      : has_unseen_placement(status) ? "Nothing is wrong as far as can be seen.\n"
+                                                     : "All is well.\n";
   for (const Json& problem : status["problems"]) {
     const std::string message = problem["message"];
     lines += wrapped(message + (message.ends_with('.') ? "" : "."), problem["level"] == "notice" ? "  - " : "  ! ", 4);

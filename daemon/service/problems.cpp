@@ -1,5 +1,7 @@
 #include "service/problems.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "policies/layout.hpp"
 #include "service/pause.hpp"
@@ -135,6 +137,12 @@ void add_problems(Json& status) {
   const Json problems = findings.worst_first();
   status["ok"] = problems.empty() || problems.front()["level"] == "notice";
   status["problems"] = problems;
+}
+
+bool has_unseen_placement(const Json& status) {
+  const Json& pools = status["filesystems"];
+  return std::any_of(pools.begin(), pools.end(),
+                     [](const Json& pool) { return pool["placement"]["misplaced_metadata_bytes"].is_null(); });
 }
 
 }  // namespace tierd

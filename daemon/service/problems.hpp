@@ -7,5 +7,7 @@ namespace tierd {
 
 // Adds `problems`, worst first, and `ok`.
 void add_problems(Json& status);
+// Then a lack of problems proves little. Only root or the daemon can see a placement.
+bool has_unseen_placement(const Json& status);
 
 }  // namespace tierd

@@ -78,6 +78,7 @@ std::optional<Event> ReadControl::cap_readahead(std::optional<Bytes> cap) {
 }
 
 std::vector<Event> ReadControl::restore() {
+  unpin();
   std::vector<Event> changes;
   if (auto event = cap_readahead(std::nullopt)) changes.push_back(std::move(*event));
   if (auto event = restore_policy()) changes.push_back(std::move(*event));

@@ -33,7 +33,7 @@ class ReadControl {
   // No cap puts the readahead window back.
   std::optional<Event> cap_readahead(std::optional<Bytes> cap);
 
-  // Puts back what tierd changed, unless someone else has changed it since.
+  // Ends a pin, and puts back what tierd changed, unless someone else has changed it since.
   std::vector<Event> restore();
   std::optional<Event> restore_policy();
 

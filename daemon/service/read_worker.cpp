@@ -204,7 +204,6 @@ void ReadWorker::reclaim() {
 void ReadWorker::finish(bool still_mounted) {
   save_baselines();
   if (!still_mounted || !lock_) return;
-  control_.unpin();
   for (const Event& change : control_.restore()) report(change);
   offered_ = Sysfs(pool_.filesystem.uuid).read_policies();
 }
