@@ -50,6 +50,15 @@ add_emulated() {
 }
 
 reads_done() { awk '{print $1}' "/sys/block/${disks[$1 - 1]#/dev/}/stat"; }
+read_counters() { awk '{print $1, $4}' "/sys/block/${disks[$1 - 1]#/dev/}/stat"; }
+
+# read_slowly DEVID MILLISECONDS EARLIER_READ_COUNTERS: it has been read since, at no less than this mean latency
+read_slowly() {
+  local reads time
+  read -r reads time < <(read_counters "$1")
+  holds "$reads > ${3% *} && $time - ${3#* } >= $2 * ($reads - ${3% *})"
+}
+
 drop_caches() { sync && echo 3 >/proc/sys/vm/drop_caches; }
 
 # Seconds since boot, or since the given such time.
