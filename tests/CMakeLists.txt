@@ -23,6 +23,8 @@ foreach(file ${system_tests})
   get_filename_component(name ${file} NAME_WE)
   tierd_test(system/${name} system unshare --mount-proc --pid --fork --kill-child bats ${file})
 endforeach()
+# btrfs-progs probes every block device of the machine, so any test beside this one would wake its disks.
+set_tests_properties(system/asleep PROPERTIES RUN_SERIAL ON)
 
 function(guest_test kernel name)
   tierd_test(vm/${kernel}/${name} vm tests/vm/boot ${kernel} bats ${ARGN})

@@ -90,17 +90,6 @@ waits_for() {
   eventually 60 metadata_on 3 4
 }
 
-@test "a small fix waits until the HDDs are awake" {
-  common_pool
-  mount -o remount,nodiscard "$pool"
-  sync -f "$pool"
-  manage 'mover: {start_delay: 8s, asleep_after: 1s}'
-  start_daemon
-  waits_for 'until the HDDs are awake'
-  touch "$pool/wake" && btrfs filesystem sync "$pool"
-  eventually 60 metadata_on 3 4
-}
-
 @test "another tool's balances are repaired within the daily budget, and the tool is named" {
   common_pool 100
   INTERVAL=100ms manage 'mover: {daily_budget: 150M}'
