@@ -81,12 +81,14 @@ void advise_on_ssds(const Layout& layout, const Unallocated& unallocated, const 
 }  // namespace
 
 Unallocated unallocated_of(const Layout& layout) {
-  Unallocated left;
-  for (const Device& device : layout.devices) left[device.id] = minus_or_zero(device.size, MiB);
+  std::vector<Bytes> taken(layout.devices.size(), MiB);
   for (const Chunk& chunk : layout.chunks) {
     const Bytes length = chunk.stripe_length();
-    for (const Stripe& stripe : chunk.stripes) left[stripe.devid] = minus_or_zero(left[stripe.devid], length);
+    for (const Stripe& stripe : chunk.stripes) taken[place_of(stripe.devid, layout.devices)] += length;
   }
+  Unallocated left;
+  for (const Device& device : layout.devices)
+    left[device.id] = minus_or_zero(device.size, taken[place_of(device.id, layout.devices)]);
   return left;
 }
 

@@ -1,10 +1,7 @@
 #include "policies/allocator.hpp"
 
 #include <algorithm>
-#include <map>
-#include <stdexcept>
 #include <tuple>
-#include <utility>
 
 namespace tierd {
 namespace {
@@ -73,25 +70,23 @@ Allocator::Allocator(const Layout& layout, bool ranked_by_hints)
     profiles_[kind] = layout.profile(kind);
     shapes_[kind] = layout.geometry_of(kind);
   }
-  std::map<DevId, std::vector<Extent>> extents;
+  std::vector<std::vector<Extent>> extents(layout.devices.size());
   for (const Chunk& chunk : layout.chunks) {
-    for (const Stripe& stripe : chunk.stripes) extents[stripe.devid].push_back({stripe.offset, chunk.stripe_length()});
+    for (const Stripe& stripe : chunk.stripes)
+      extents[place_of(stripe.devid, layout.devices)].push_back({stripe.offset, chunk.stripe_length()});
     next_start_ = chunk.start + chunk.length;
   }
   for (const Device& device : layout.devices) {
+    auto& own = extents[spaces_.size()];
     spaces_.push_back({.id = device.id, .hint = device.hint, .size = device.size, .end = kBootArea});
-    std::ranges::sort(extents[device.id], {}, &Extent::start);
-    for (const Extent& extent : extents[device.id]) spaces_.back().take(extent);
+    std::ranges::sort(own, {}, &Extent::start);
+    for (const Extent& extent : own) spaces_.back().take(extent);
   }
 }
 
-const Allocator::Space& Allocator::space(DevId id) const {
-  const auto found = std::ranges::find(spaces_, id, &Space::id);
-  if (found == spaces_.end()) throw std::out_of_range("devid " + std::to_string(id) + " is not a member");
-  return *found;
-}
+const Allocator::Space& Allocator::space(DevId id) const { return spaces_[place_of(id, spaces_)]; }
 
-Allocator::Space& Allocator::space(DevId id) { return const_cast<Space&>(std::as_const(*this).space(id)); }
+Allocator::Space& Allocator::space(DevId id) { return spaces_[place_of(id, spaces_)]; }
 
 Bytes Allocator::wanted_extent(Kind kind) const {
   return std::min(chunk_size_[kind], kLargestStripe) * shapes_[kind].stripes_per_device;

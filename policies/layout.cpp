@@ -1,7 +1,6 @@
 #include "policies/layout.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 
 namespace tierd {
 
@@ -44,12 +43,7 @@ bool Device::shares_disk_with(const Device& other) const {
   return std::ranges::find_first_of(disks, other.disks) != disks.end();
 }
 
-const Device& Layout::device(DevId id) const {
-  if (id - 1 < devices.size() && devices[id - 1].id == id) return devices[id - 1];
-  const auto found = std::ranges::find(devices, id, &Device::id);
-  if (found == devices.end()) throw std::out_of_range("devid " + std::to_string(id) + " is not a member");
-  return *found;
-}
+const Device& Layout::device(DevId id) const { return devices[place_of(id, devices)]; }
 
 const Chunk* Layout::chunk_at(Bytes start) const {
   const auto found = std::ranges::lower_bound(chunks, start, {}, &Chunk::start);

@@ -1,7 +1,9 @@
 // A snapshot of where everything lies on one filesystem.
 #pragma once
 
+#include <algorithm>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -77,6 +79,20 @@ struct Device {
 
   bool shares_disk_with(const Device& other) const;
 };
+
+// In a list with an entry for each device. Most pools number theirs from 1 without a gap.
+template <class Entry>
+std::optional<size_t> find_place(DevId id, const std::vector<Entry>& entries) {
+  if (id - 1 < entries.size() && entries[id - 1].id == id) return id - 1;
+  const auto found = std::ranges::find(entries, id, &Entry::id);
+  return found == entries.end() ? std::nullopt : std::optional<size_t>(found - entries.begin());
+}
+
+template <class Entry>
+size_t place_of(DevId id, const std::vector<Entry>& entries) {
+  if (const auto place = find_place(id, entries)) return *place;
+  throw std::out_of_range("devid " + std::to_string(id) + " is not a member");
+}
 
 struct Layout {
   std::vector<Device> devices;

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <charconv>
 #include <numeric>
+#include <utility>
 
 namespace tierd {
 namespace {
@@ -90,8 +91,8 @@ std::string printable(std::string_view text) {
   std::string safe;
   while (!text.empty()) {
     const size_t length = printable_length(text);
-    safe += length > 0 ? std::string(text.substr(0, length))
-                       : fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    if (length == 0) safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    for (const char byte : text.substr(0, length)) safe += byte;
     text.remove_prefix(std::max<size_t>(length, 1));
   }
   return safe;
@@ -102,19 +103,20 @@ size_t columns(std::string_view text) {
 }
 
 std::string wrapped(std::string_view text, const std::string& first_prefix, size_t indent) {
-  std::string result;
-  std::string line = first_prefix;
-  bool line_has_word = false;
+  std::string lines = first_prefix;
+  size_t column = columns(first_prefix);
+  bool first_word = true;
   for (const std::string& word : words(printable(text))) {
-    if (line_has_word && columns(line) + 1 + columns(word) > kScreenWidth) {
-      result += line + "\n";
-      line.assign(indent, ' ');
-      line_has_word = false;
+    const size_t width = columns(word);
+    if (!std::exchange(first_word, false)) {
+      const bool fits = column + 1 + width <= kScreenWidth;
+      lines.append(1, fits ? ' ' : '\n').append(fits ? 0 : indent, ' ');
+      column = fits ? column + 1 : indent;
     }
-    line += (line_has_word ? " " : "") + word;
-    line_has_word = true;
+    lines += word;
+    column += width;
   }
-  return result + line + "\n";
+  return lines + "\n";
 }
 
 std::string shell_quoted(const std::string& text) {
