@@ -3,31 +3,52 @@
 #include <algorithm>
 
 #include "base/files.hpp"
+#include "base/parallel.hpp"
 #include "kernel/patched.hpp"
 #include "kernel/sysfs.hpp"
 #include "kernel/trees.hpp"
 
 namespace tierd {
+namespace {
 
-std::vector<MemberDevice> read_members(const std::string& uuid, const Btrfs* btrfs) {
+// `devinfo` is the pool's folder of that name in sysfs.
+MemberDevice look_at(const DeviceInfo& info, const Fd& devinfo) {
+  const auto is = [&](const char* flag) {
+    return read_line(std::to_string(info.id) + "/" + flag, devinfo.get()) != "0";
+  };
+  MemberDevice member{info, is("missing"), is("writeable")};
+  if (member.missing) {
+    member.path.clear();
+  } else {
+    const auto number = device_number(member.path);
+    member.block = number ? block_device(*number) : block_device(base_name(member.path));
+  }
+  return member;
+}
+
+}  // namespace
+
+std::vector<MemberDevice> read_members(const std::string& uuid, const Btrfs* btrfs,
+                                       const std::function<void()>& meanwhile) {
   const Sysfs sysfs(uuid);
   auto unclaimed = list_directory(sysfs.path("devices"));
   const bool patched = has_hints(sysfs);
+  const auto ids = sysfs.devids();
+  const Fd devinfo = open_folder(sysfs.path("devinfo"));
+  std::vector<std::optional<MemberDevice>> found(ids.size());
+  const auto read_one = [&](size_t index) {
+    const auto info = btrfs != nullptr ? btrfs->device(ids[index]) : DeviceInfo{.id = ids[index]};
+    if (!info) return;
+    MemberDevice& member = found[index].emplace(look_at(*info, devinfo));
+    if (patched) member.hint = read_hint(sysfs, member.id);
+  };
+  for_each_index(ids.size(), read_one, meanwhile);
   std::vector<MemberDevice> members;
-  for (const DevId id : sysfs.devids()) {
-    const auto info = btrfs != nullptr ? btrfs->device(id) : DeviceInfo{.id = id};
-    if (!info) continue;
-    MemberDevice member{*info, sysfs.missing(id), read_line(sysfs.device_path(id, "writeable")) != "0"};
-    if (patched) member.hint = read_hint(sysfs, id);
-    if (member.missing) {
-      member.path.clear();
-    } else {
-      const auto number = device_number(member.path);
-      member.block = number ? block_device(*number) : block_device(base_name(member.path));
-      // The path is the one given at mount time, and may since have come to mean another disk.
-      if (member.block && std::erase(unclaimed, member.block->name) == 0) member.block.reset();
-    }
-    members.push_back(std::move(member));
+  for (auto& member : found) {
+    if (!member) continue;
+    // The path is the one given at mount time, and may since have come to mean another disk.
+    if (member->block && std::erase(unclaimed, member->block->name) == 0) member->block.reset();
+    members.push_back(std::move(*member));
   }
   const auto unresolved = [](const MemberDevice& member) { return !member.missing && !member.block; };
   if (unclaimed.size() == 1 && std::ranges::count_if(members, unresolved) == 1) {

@@ -1,6 +1,7 @@
 // The devices of one filesystem, as the kernel has them.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "kernel/block_device.hpp"
@@ -16,7 +17,9 @@ struct MemberDevice : DeviceInfo {
 };
 
 // Without `btrfs`, which takes access to a mount point, only the devids are known.
-std::vector<MemberDevice> read_members(const std::string& uuid, const Btrfs* btrfs);
+// `meanwhile` runs while other cores read many devices, or after a few.
+std::vector<MemberDevice> read_members(const std::string& uuid, const Btrfs* btrfs,
+                                       const std::function<void()>& meanwhile = {});
 // Where the kernel has no hints, adds those that another left on the disks. It may read from them.
 void add_stored_hints(std::vector<MemberDevice>& members, const Btrfs& btrfs);
 

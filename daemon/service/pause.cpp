@@ -20,8 +20,8 @@ std::pair<uint64_t, Seconds> entry_in(const Facts& facts) {
 
 }  // namespace
 
-std::optional<Seconds> pause_of(const Facts& own, const Store& store) {
-  const Seconds until = std::max(entry_in(own), entry_in(store.facts(kEveryFilesystem))).second;
+std::optional<Seconds> pause_of(const Facts& own, const Facts& of_every_filesystem) {
+  const Seconds until = std::max(entry_in(own), entry_in(of_every_filesystem)).second;
   return until > wall_time() ? std::optional(until) : std::nullopt;
 }
 

@@ -12,7 +12,7 @@ inline constexpr const char* kEveryFilesystem = "every-filesystem";
 inline constexpr Seconds kUntilResumed = std::numeric_limits<Seconds>::infinity();
 
 // The wall time at which it ends, if one is in force.
-std::optional<Seconds> pause_of(const Facts& own, const Store& store);
+std::optional<Seconds> pause_of(const Facts& own, const Facts& of_every_filesystem);
 void set_pause(const Store& store, const std::string& scope, std::optional<Seconds> until);
 std::string pause_text(Seconds until);
 

@@ -55,7 +55,7 @@ void see_through_fences(const Btrfs& btrfs, Layout& layout) try {
   // Whoever looks for leftovers reports a record that cannot be read.
 }
 
-Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, Conditions& conditions) {
+Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, ChunkMap map, Conditions& conditions) {
   Layout layout{.narrow_stripes = !kernel_older_than(5, 15)};
   const bool hints_in_force = has_hints(Sysfs(btrfs.uuid()));
   Bytes total_size = 0;
@@ -63,13 +63,12 @@ Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, Condi
     layout.devices.push_back(device_of(member, hints_in_force));
     total_size += member.size;
   }
-  ChunkMap map = read_chunk_map(btrfs);
   layout.chunks = std::move(map.chunks);
   if (map.unknown_flags != 0)
     conditions.unknown_features.push_back(fmt::format("block group flags {:#x}", map.unknown_flags));
   for (const Chunk& chunk : layout.chunks) {
     for (const Stripe& stripe : chunk.stripes) {
-      if (std::ranges::find(layout.devices, stripe.devid, &Device::id) != layout.devices.end()) continue;
+      if (find_place(stripe.devid, layout.devices)) continue;
       layout.devices.push_back({.id = stripe.devid});
       conditions.missing.push_back(stripe.devid);
     }
@@ -113,6 +112,15 @@ std::optional<Btrfs> open_if_allowed(const Filesystem& filesystem) {
   }
 }
 
+// The trees of a filesystem that went read-only may be damaged, and all else about it is still worth showing.
+void read_trees(const Filesystem& filesystem, const std::function<void()>& read) {
+  try {
+    read();
+  } catch (const Error&) {
+    if (filesystem.writable()) throw;
+  }
+}
+
 void name_disks(Survey& survey) {
   for (Member& member : survey.members) {
     if (member.block) add_model_and_serial(*member.block);
@@ -147,18 +155,23 @@ Survey take_bare_survey(const Pool& pool, const Store& store) {
   std::vector<std::string> warnings = pool.warnings;
   Facts facts;
   std::optional<Seconds> paused_until;
+  // Before the filesystem is opened: a wait for the database must not keep it from being unmounted.
   try {
-    facts = store.facts(filesystem.uuid);
-    paused_until = pause_of(facts, store);
+    auto stored = store.facts_in({filesystem.uuid, kEveryFilesystem});
+    paused_until = pause_of(stored.front(), stored.back());
+    facts = std::move(stored.front());
   } catch (const Error& error) {
     if (geteuid() == 0) warnings.emplace_back(error.what());
   }
   const auto btrfs = open_if_allowed(filesystem);
-  auto members = read_members(filesystem.uuid, btrfs ? &*btrfs : nullptr);
+  std::optional<ChunkMap> map;
+  auto members = read_members(filesystem.uuid, btrfs ? &*btrfs : nullptr, [&] {
+    if (btrfs && geteuid() == 0) read_trees(filesystem, [&] { map = read_chunk_map(*btrfs); });
+  });
   if (btrfs) add_stored_hints(members, *btrfs);
   Survey survey{assign_roles(members, pool.config, facts), pool};
   survey.warnings.insert(survey.warnings.end(), warnings.begin(), warnings.end());
-  survey.facts = facts;
+  survey.facts = std::move(facts);
   const Sysfs sysfs(filesystem.uuid);
   survey.read_policies = sysfs.read_policies();
   survey.kernel = features_of(kernel_release(), has_hints(sysfs), survey.read_policies);
@@ -169,11 +182,9 @@ Survey take_bare_survey(const Pool& pool, const Store& store) {
   if (!btrfs) return survey;
   btrfs->read_features(survey.conditions);
   survey.free_space = btrfs->free_space();
-  try {
-    if (geteuid() == 0) survey.layout = read_layout(*btrfs, survey.members, survey.conditions);
-  } catch (const Error&) {
-    if (filesystem.writable()) throw;
-  }
+  read_trees(filesystem, [&] {
+    if (map) survey.layout = read_layout(*btrfs, survey.members, std::move(*map), survey.conditions);
+  });
   if (survey.layout) survey.snapper_limit = snapper_limit_on(filesystem, *btrfs, *survey.layout);
   return survey;
 }

@@ -37,8 +37,14 @@ void Store::drop_undo(const std::string& filesystem) const {
   query(path_, "DELETE FROM undo WHERE filesystem = ?", {filesystem});
 }
 
-Facts Store::facts(const std::string& scope) const {
-  return as_map(query(path_, "SELECT key, value FROM facts WHERE scope = ?", {scope}));
+Facts Store::facts(const std::string& scope) const { return facts_in({scope}).front(); }
+
+std::vector<Facts> Store::facts_in(const std::vector<std::string>& scopes) const {
+  std::vector<Facts> found(scopes.size());
+  auto database = Database::for_reading(path_);
+  for (size_t index = 0; database && index < scopes.size(); ++index)
+    found[index] = as_map(database->run("SELECT key, value FROM facts WHERE scope = ?", {scopes[index]}));
+  return found;
 }
 
 Facts Store::in_every_scope(const std::string& key) const {

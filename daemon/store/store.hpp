@@ -35,7 +35,8 @@ class Store {
 
   // A scope is a filesystem's UUID, or another word for what belongs to none. An empty value forgets the fact.
   Facts facts(const std::string& scope) const;
-  Facts in_every_scope(const std::string& key) const;  // by scope
+  std::vector<Facts> facts_in(const std::vector<std::string>& scopes) const;  // of each, with one opening
+  Facts in_every_scope(const std::string& key) const;                         // by scope
   void remember(const std::string& scope, const Facts& changes) const;
 
   void record(const HistoryEntry& entry) const;

@@ -38,6 +38,13 @@ TEST_F(StoreTest, TextStaysText) {
   EXPECT_EQ(event.numbers.at("ms"), 1.5);
 }
 
+TEST_F(StoreTest, GivesTheFactsOfEachScopeAskedFor) {
+  EXPECT_EQ(store.facts_in({"a", "b"}), std::vector<Facts>(2));
+  store.remember("a", {{"key", "1"}});
+  store.remember("b", {{"key", "2"}});
+  EXPECT_EQ(store.facts_in({"b", "none", "a"}), (std::vector{Facts{{"key", "2"}}, Facts{}, Facts{{"key", "1"}}}));
+}
+
 TEST_F(StoreTest, OldHistoryIsDropped) {
   store.record({0, "a", {}});
   store.record({500 * kDay, "a", {}});
