@@ -12,7 +12,6 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-# Headers take most of the compiler's time, so with CMAKE_UNITY_BUILD each folder reads them once.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Designated initialisers leave fields at their defaults on purpose.
@@ -39,6 +38,14 @@ function(tierd_library name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_library(tierd_${name} STATIC ${sources})
   target_link_libraries(tierd_${name} ${ARGN})
+  # Headers take most of the compiler's time, so with CMAKE_UNITY_BUILD each folder reads them once.
+  set_target_properties(tierd_${name} PROPERTIES UNITY_BUILD_MODE GROUP)
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP whole)
+endfunction()
+
+# Lets a program link these sources without the rest of their folder, or the rest without these, in a unity build too.
+function(tierd_keep_apart)
+  set_source_files_properties(${ARGN} PROPERTIES UNITY_GROUP apart)
 endfunction()
 
 add_subdirectory(policies)

@@ -15,11 +15,15 @@ endforeach()
 
 add_executable(tierd main.cpp)
 target_link_libraries(tierd PRIVATE tierd_cli tierd_shortcut)
-install(TARGETS tierd DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/tierd COMPONENT programs)
+
+add_executable(planner planner.cpp)
+target_link_libraries(planner PRIVATE tierd_cli tierd_shortcut)
+target_link_options(planner PRIVATE LINKER:--as-needed)
+install(TARGETS tierd planner DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/tierd COMPONENT programs)
 
 add_executable(front front.cpp)
-file(RELATIVE_PATH from_front_to_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/tierd/tierd)
-target_compile_definitions(front PRIVATE TIERD_PROGRAM="${from_front_to_program}")
+file(RELATIVE_PATH from_front ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/tierd)
+target_compile_definitions(front PRIVATE TIERD_PROGRAM="${from_front}/tierd" TIERD_PLANNER="${from_front}/planner")
 target_link_libraries(front PRIVATE tierd_shortcut)
 target_link_options(front PRIVATE LINKER:--as-needed)
 set_target_properties(front PROPERTIES OUTPUT_NAME tierd RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/installed)

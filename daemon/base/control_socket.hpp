@@ -11,7 +11,6 @@
 
 namespace tierd {
 
-inline constexpr const char* kDefaultRuntimeDir = "/run/tierd";
 inline constexpr const char* kSocketName = "control";
 
 // By way of the folder's descriptor, since a socket's path may be 107 bytes at most.

@@ -2,12 +2,11 @@
 
 #include <CLI/CLI.hpp>
 
-#include <csignal>
-
 #include "base/error.hpp"
 #include "base/quantities.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "cli/outcome.hpp"
 #include "cli/terminal.hpp"
 #include "service/mover.hpp"
 
@@ -137,17 +136,7 @@ class Parser {
 }  // namespace
 
 int run_command_line(int argc, char** argv) {
-  // A closed pipe must not end tierd between a fence and its lifting.
-  signal(SIGPIPE, SIG_IGN);
-  try {
-    return Parser().run(argc, argv);
-  } catch (const UsageError& error) {
-    complain(error.what());
-    return kBadUsage;
-  } catch (const std::exception& error) {
-    complain(error.what());
-    return kFailed;
-  }
+  return exit_code_of([&] { return Parser().run(argc, argv); });
 }
 
 }  // namespace tierd

@@ -2,14 +2,14 @@
 
 #include <string>
 
-#include "base/control_socket.hpp"
+#include "base/folders.hpp"
 #include "config/config.hpp"
 
 namespace tierd {
 
 struct Paths {
   std::string config_file;  // empty for the default, which need not exist
-  std::string state_dir = "/var/lib/tierd";
+  std::string state_dir = kDefaultStateDir;
   std::string runtime_dir = kDefaultRuntimeDir;
 
   std::string config_path() const { return config_file.empty() ? kDefaultConfigPath : config_file; }

@@ -7,7 +7,8 @@
 #include <csignal>
 #include <string_view>
 
-#include "shortcut/status_call.hpp"
+#include "base/control_socket.hpp"
+#include "shortcut/plain_call.hpp"
 
 namespace tierd {
 namespace {
@@ -23,7 +24,8 @@ std::optional<unsigned long long> mount_at(const char* path) {
   return top ? std::optional(status.stx_mnt_id) : std::nullopt;
 }
 
-std::string_view ask(const StatusCall& call) {
+// The daemon's view does not depend on the caller's state folder.
+std::string_view ask(const PlainCall& call) {
   constexpr time_t kPatience = 1;
   const auto mount = *call.filesystem == '/' ? mount_at(call.filesystem) : 0;
   const Fd daemon = mount ? connect_to_daemon(call.runtime_dir, kPatience) : Fd();
@@ -48,7 +50,7 @@ std::string_view text_in(std::string_view answer) {
 }  // namespace
 
 bool print_status_by_shortcut(int argc, const char* const* argv) {
-  const auto call = argc > 1 ? recognise_status_call({argv + 1, argv + argc}) : std::nullopt;
+  const auto call = recognise_plain_call("status", {argv, argv + argc});
   const std::string_view text = call && geteuid() == 0 ? text_in(ask(*call)) : "";
   if (text.empty()) return false;
   signal(SIGPIPE, SIG_IGN);

@@ -11,7 +11,7 @@
 #include "kernel/kernel_image.hpp"
 #include "kernel/patched.hpp"
 #include "kernel/snapper.hpp"
-#include "shortcut/status_call.hpp"
+#include "shortcut/plain_call.hpp"
 #include "store/undo_record.hpp"
 
 namespace tierd {
@@ -22,10 +22,10 @@ void require(bool holds) {
 }
 
 void recognise(const std::string& line) {
-  const auto arguments = split(line, ' ');
+  const auto arguments = split("tierd " + line, ' ');
   std::vector<const char*> pointers(arguments.size());
   std::ranges::transform(arguments, pointers.begin(), &std::string::c_str);
-  const auto call = recognise_status_call(pointers);
+  const auto call = recognise_plain_call("status", pointers);
   require(!call || (std::string(call->config_file) + call->filesystem).find_first_of("\"\\\n") == std::string::npos);
 }
 

@@ -6,9 +6,11 @@ load ../lib/tierd
 converges_in_root() {
   chroot "$scratch/root" sh -c 'dpkg -i /tierd_*.deb'
   same "$(readelf -d "$scratch/root/usr/bin/tierd" | awk '/NEEDED/ {print $NF}')" '[libc.so.6]'
+  same "$(chroot "$scratch/root" ldd /usr/libexec/tierd/planner | grep -E 'systemd|iostreams')" ''
   pool=$scratch/root/mnt
   common_pool
   chroot "$scratch/root" tierd init /mnt --write
+  says "$(chroot "$scratch/root" tierd plan)" 'to devids 3,4'
   chroot "$scratch/root" tierd apply
   metadata_on 3 4
   chroot "$scratch/root" /etc/kernel/postinst.d/tierd no-such-kernel

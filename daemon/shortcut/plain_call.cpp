@@ -1,9 +1,8 @@
-#include "shortcut/status_call.hpp"
+#include "shortcut/plain_call.hpp"
 
 #include <strings.h>
 
 #include <algorithm>
-#include <string_view>
 
 namespace tierd {
 namespace {
@@ -22,21 +21,21 @@ bool names_a_filesystem(const char* word) {
 
 }  // namespace
 
-std::optional<StatusCall> recognise_status_call(std::span<const char* const> arguments) {
-  StatusCall call;
-  const char* state_dir = "";  // the daemon's view does not depend on it
+std::optional<PlainCall> recognise_plain_call(std::string_view command, std::span<const char* const> words) {
+  const auto arguments = words.subspan(words.empty() ? 0 : 1);
+  PlainCall call;
   bool after_command = false;
   for (auto at = arguments.begin(); at != arguments.end(); ++at) {
     const std::string_view word = *at;
     const char** value = word == "--config"        ? &call.config_file
-                         : word == "--state-dir"   ? &state_dir
+                         : word == "--state-dir"   ? &call.state_dir
                          : word == "--runtime-dir" ? &call.runtime_dir
                                                    : nullptr;
     if (value != nullptr) {
       const bool repeated = std::find(arguments.begin(), at, word) != at;
       if (repeated || ++at == arguments.end() || !is_plain(*at)) return std::nullopt;
       *value = *at;
-    } else if (word == "status" && !after_command) {
+    } else if (word == command && !after_command) {
       after_command = true;
     } else if (word == "--json" && after_command) {
       call.json = true;
