@@ -50,6 +50,8 @@ add_emulated() {
 }
 
 reads_done() { awk '{print $1}' "/sys/block/${disks[$1 - 1]#/dev/}/stat"; }
+# reads_on COUNT: the sum for the first so many disks
+reads_on() { requests | awk -v last="$1" 'NR <= last {all += $1} END {print all}'; }
 read_counters() { awk '{print $1, $4}' "/sys/block/${disks[$1 - 1]#/dev/}/stat"; }
 
 # read_slowly DEVID MILLISECONDS EARLIER_READ_COUNTERS: it has been read since, at no less than this mean latency
@@ -57,6 +59,19 @@ read_slowly() {
   local reads time
   read -r reads time < <(read_counters "$1")
   holds "$reads > ${3% *} && $time - ${3#* } >= $2 * ($reads - ${3% *})"
+}
+
+all_read_counters() { for id in "${!disks[@]}"; do read_counters $((id + 1)); done; }
+
+# read_at_speeds EARLIER_ALL_READ_COUNTERS SPEED...: every disk that has had 20 reads since was as slow as it should be
+read_at_speeds() {
+  local id earlier speed
+  mapfile -t earlier <<<"$1"
+  shift
+  for ((id = 1; id <= $#; id++)); do
+    speed=${speeds[${!id}]}
+    (($(reads_done $id) < ${earlier[id - 1]% *} + 20)) || read_slowly $id "0.9 * ${speed%% *} / 1000" "${earlier[id - 1]}"
+  done
 }
 
 drop_caches() { sync && echo 3 >/proc/sys/vm/drop_caches; }
