@@ -6,7 +6,6 @@
 #include <cctype>
 #include <charconv>
 #include <numeric>
-#include <utility>
 
 namespace tierd {
 namespace {
@@ -92,7 +91,7 @@ std::string printable(std::string_view text) {
   while (!text.empty()) {
     const size_t length = printable_length(text);
     if (length == 0) safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
-    for (const char byte : text.substr(0, length)) safe += byte;
+    safe += text.substr(0, length);
     text.remove_prefix(std::max<size_t>(length, 1));
   }
   return safe;
@@ -105,16 +104,17 @@ size_t columns(std::string_view text) {
 std::string wrapped(std::string_view text, const std::string& first_prefix, size_t indent) {
   std::string lines = first_prefix;
   size_t column = columns(first_prefix);
-  bool first_word = true;
+  size_t gap = 0;  // none before the first word
   for (const std::string& word : words(printable(text))) {
     const size_t width = columns(word);
-    if (!std::exchange(first_word, false)) {
-      const bool fits = column + 1 + width <= kScreenWidth;
-      lines.append(1, fits ? ' ' : '\n').append(fits ? 0 : indent, ' ');
-      column = fits ? column + 1 : indent;
+    if (gap > 0 && column + gap + width > kScreenWidth) {
+      lines += '\n';
+      column = 0;
+      gap = indent;
     }
-    lines += word;
-    column += width;
+    lines.append(gap, ' ').append(word);
+    column += gap + width;
+    gap = 1;
   }
   return lines + "\n";
 }
