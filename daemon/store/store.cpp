@@ -37,7 +37,7 @@ void Store::drop_undo(const std::string& filesystem) const {
   query(path_, "DELETE FROM undo WHERE filesystem = ?", {filesystem});
 }
 
-Facts Store::facts(const std::string& scope) const { return facts_in({scope}).front(); }
+Facts Store::facts(const std::string& scope) const { return std::move(facts_in({scope}).front()); }
 
 std::vector<Facts> Store::facts_in(const std::vector<std::string>& scopes) const {
   std::vector<Facts> found(scopes.size());
