@@ -1,7 +1,10 @@
 #include "policies/advice.hpp"
 
 #include <algorithm>
+#include <set>
 
+#include "policies/commands.hpp"
+#include "policies/hints.hpp"
 #include "policies/room.hpp"
 
 namespace tierd {
@@ -119,8 +122,45 @@ FastCopies fast_copies(const Layout& layout) {
   return copies;
 }
 
-std::vector<Advice> advise(const Layout& layout, bool hints_bind) {
+std::optional<Advice> mixed_profiles(const Layout& layout, Kind kind, const std::string& mount) {
+  const Profile safest = layout.profile(kind);
+  std::set<Profile> others;
+  for (const Chunk& chunk : layout.chunks) {
+    if (chunk.kind == kind && chunk.profile != safest) others.insert(chunk.profile);
+  }
+  if (others.empty()) return std::nullopt;
+  return Advice{"mixed-profiles",
+                name(kind) + " is half-converted: it is " + name(safest) + ", but some chunks are " +
+                    join(others, " or ", name<Profile>),
+                "To make them all " + name(safest) + ", run " + convert_command(kind, safest, mount) +
+                    ". If you were converting to another profile, finish that instead.",
+                true};
+}
+
+std::optional<Advice> weak_system_chunk(const Layout& layout, const std::string& mount) {
+  const Profile metadata = layout.profile(Kind::metadata);
+  const auto weak = std::ranges::find_if(layout.chunks, [&](const Chunk& chunk) {
+    return chunk.kind == Kind::system && redundancy(chunk.profile) < redundancy(metadata);
+  });
+  if (weak == layout.chunks.end()) return std::nullopt;
+  return Advice{"system-profile",
+                "the system chunk is " + name(weak->profile) + " although metadata is " + name(metadata) +
+                    ", and the filesystem cannot be mounted without it",
+                "Run " + convert_command(Kind::system, metadata, mount) + ".", true};
+}
+
+std::vector<Advice> advise(const Layout& layout, bool hints_bind, const std::string& mount) {
   std::vector<Advice> advice;
+  for (const Kind kind : kKinds) {
+    if (auto mixed = mixed_profiles(layout, kind, mount)) advice.push_back(std::move(*mixed));
+  }
+  if (auto weak = weak_system_chunk(layout, mount)) advice.push_back(std::move(*weak));
+  if (std::ranges::any_of(layout.devices, [&](const Device& device) { return misranks(layout, device); })) {
+    advice.push_back({"data-only-misranked",
+                      "the hint patches for this kernel put data on data-only devices last, so those get the hint "
+                      "prefer-data, and take metadata if the SSDs fill",
+                      "The patches for 6.18 and later have no such bug."});
+  }
   const Unallocated unallocated = unallocated_of(layout);
   if (hints_bind) {
     for (const Kind kind : {Kind::metadata, Kind::data}) advise_on_strict_roles(layout, unallocated, kind, advice);

@@ -16,7 +16,12 @@ struct Advice {
 };
 
 // With `hints_bind`, the kernel gives ENOSPC sooner than break a strict role.
-std::vector<Advice> advise(const Layout& layout, bool hints_bind);
+std::vector<Advice> advise(const Layout& layout, bool hints_bind, const std::string& mount);
+
+// Where the chunks of one kind have several profiles.
+std::optional<Advice> mixed_profiles(const Layout& layout, Kind kind, const std::string& mount);
+// Where the system chunks, without which nothing can be found, are less redundant than the metadata.
+std::optional<Advice> weak_system_chunk(const Layout& layout, const std::string& mount);
 
 using Unallocated = std::map<DevId, Bytes>;
 Unallocated unallocated_of(const Layout& layout);

@@ -1,7 +1,7 @@
 #include "policies/allocator.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <utility>
 
 namespace tierd {
 namespace {
@@ -92,11 +92,7 @@ Bytes Allocator::wanted_extent(Kind kind) const {
   return std::min(chunk_size_[kind], kLargestStripe) * shapes_[kind].stripes_per_device;
 }
 
-Bytes Allocator::largest_chunk(Kind kind) const {
-  Bytes total = 0;
-  for (const Space& device : spaces_) total += device.size;
-  return std::min(chunk_size_[kind], total / 10);
-}
+Bytes Allocator::largest_chunk(Kind kind) const { return std::min(chunk_size_[kind], total_size() / 10); }
 
 Bytes Allocator::stripe_size(Kind kind) const {
   return std::min(round_up(largest_chunk(kind), 16 * MiB), kLargestStripe);
@@ -104,6 +100,16 @@ Bytes Allocator::stripe_size(Kind kind) const {
 
 bool Allocator::fits_whole_stripe(DevId id, Kind kind) const {
   return space(id).largest_hole(wanted_extent(kind)) == wanted_extent(kind);
+}
+
+bool Allocator::has_hole_for(DevId id, Kind kind) const {
+  return std::ranges::any_of(space(id).holes, [&](const Extent& hole) { return hole.length >= wanted_extent(kind); });
+}
+
+Bytes Allocator::total_size() const {
+  Bytes total = 0;
+  for (const Space& device : spaces_) total += device.size;
+  return total;
 }
 
 std::vector<Bytes> Allocator::unallocated_for(Kind kind) const {
@@ -125,11 +131,13 @@ std::vector<Allocator::Offer> Allocator::offers(Kind kind) const {
     found.push_back({&device, rank, hole});
   }
   if (found.size() < geometry.min_devices) return {};
-  std::ranges::stable_sort(found, std::greater{}, [](const Offer& offer) {
-    return std::tuple(-offer.rank, offer.hole, offer.space->unallocated());
-  });
+  const auto room = [](const Offer& offer) { return std::pair(offer.hole, offer.space->unallocated()); };
+  std::ranges::stable_sort(found, std::greater{},
+                           [&](const Offer& offer) { return std::pair(-offer.rank, room(offer)); });
   const int last_admitted = found[geometry.min_devices - 1].rank;
   std::erase_if(found, [&](const Offer& offer) { return offer.rank > last_admitted; });
+  // The odd device that raid10 leaves out is the least roomy, whatever its rank.
+  if (geometry.striped) std::ranges::stable_sort(found, std::greater{}, room);
   found.resize(geometry.striped ? round_down(found.size(), geometry.device_multiple) : geometry.min_devices);
   return found;
 }

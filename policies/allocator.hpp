@@ -24,6 +24,8 @@ class Allocator {
   Bytes last_extent_end(DevId id) const { return space(id).end; }
   Bytes holes(DevId id) const { return space(id).end - space(id).allocated; }
   bool fits_whole_stripe(DevId id, Kind kind) const;
+  bool has_hole_for(DevId id, Kind kind) const;  // the same, but below its last extent
+  Bytes total_size() const;
 
   const Geometry& shape(Kind kind) const { return shapes_[kind]; }
   Bytes stripe_size(Kind kind) const;

@@ -4,12 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "policies/layout.hpp"
+#include "policies/degradation.hpp"
 
 namespace tierd {
 
 struct Conditions {
-  std::vector<DevId> missing;
+  std::string mount;  // for the commands in remedies
+  Degradation degradation;
   bool read_only = false;
   bool zoned = false;
   bool mixed_block_groups = false;
@@ -19,6 +20,7 @@ struct Conditions {
   std::string pause;    // until when; empty when there is none
   std::vector<std::string> unknown_features;
   std::string exclusive_operation;  // empty when there is none
+  std::string database_error;       // without what it remembers, roles and pauses are uncertain
 };
 
 struct Blocker {

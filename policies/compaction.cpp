@@ -25,11 +25,11 @@ struct Outcome {
 
 class Search {
  public:
-  Search(const Layout& layout, Kind stray_kind, Bytes min_free)
+  Search(const Layout& layout, Kind stray_kind, Floor floor)
       : layout_(layout),
         kind_(stray_kind),
         unwanted_(stray_kind == Kind::data ? kTolerated : kLastResort),
-        min_free_(min_free) {
+        floor_(floor) {
     for (const Device& device : layout.devices) {
       if (cost(device.role, kind_) >= unwanted_) devids_.push_back(device.id);
     }
@@ -50,7 +50,7 @@ class Search {
   }
 
   std::optional<Outcome> play(const Scene& scene, const Chunk& chunk, Change so_far) const {
-    auto steering = steer_inward(scene, chunk, devids_, min_free_);
+    auto steering = steer_inward(scene, chunk, devids_, floor_);
     if (!steering) return std::nullopt;
     Outcome outcome{{&chunk, std::move(*steering)}, scene, so_far};
     for (const Chunk& added : outcome.move.steering.new_chunks) {
@@ -96,15 +96,15 @@ class Search {
   const Layout& layout_;
   Kind kind_;
   Cost unwanted_;
-  Bytes min_free_;
+  Floor floor_;
   std::vector<DevId> devids_;  // the unwanted
 };
 
 }  // namespace
 
 std::optional<Compaction> find_compaction(const Scene& scene, std::vector<const Chunk*> movable, Kind stray_kind,
-                                          Bytes min_free) {
-  const Search search(*scene.layout, stray_kind, min_free);
+                                          Floor floor) {
+  const Search search(*scene.layout, stray_kind, floor);
   movable = search.outermost(movable);
   if (const auto outcome = search.best(scene, movable, {})) return outcome->move;
   // A hole that fits nothing can grow by the place of its neighbour, so a second move may repay a first.

@@ -17,6 +17,6 @@ struct Compaction {
 
 // The next of `movable` to move for the sake of a stray of this kind. Never a data device's, for metadata's sake.
 std::optional<Compaction> find_compaction(const Scene& scene, std::vector<const Chunk*> movable, Kind stray_kind,
-                                          Bytes min_free);
+                                          Floor floor);
 
 }  // namespace tierd

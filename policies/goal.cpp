@@ -79,7 +79,8 @@ std::vector<const Device*> pick(const Layout& layout, const Chunk& chunk, const 
   size_t may_share = redundant(shape) ? shared_disks(layout, chunk) : candidates.size();
   std::vector<const Device*> picked;
   for (const Device* device : candidates) {
-    const bool widens = shape.striped && cost(device->role, chunk.kind) == kWanted;
+    // Leaving out a device as good as the best would narrow the stripe for nothing.
+    const bool widens = shape.striped && cost(device->role, chunk.kind) == cost(candidates.front()->role, chunk.kind);
     if (picked.size() >= shape.min_devices && !widens) break;
     if (std::ranges::any_of(picked, [&](const Device* other) { return other->shares_disk_with(*device); })) {
       if (may_share == 0) continue;
@@ -136,10 +137,10 @@ std::vector<const Chunk*> strays(const Layout& layout) {
   return found;
 }
 
-bool dup_needs_consent(const Layout& layout) {
+bool dup_needs_consent(const Layout& layout, Kind kind) {
   const auto detected_ssd = [](const Device& d) { return d.role == Role::prefer_metadata && !d.role_by_hand; };
   const auto left_behind = [&](const Chunk& chunk) {
-    return chunk.kind != Kind::data && chunk.profile == Profile::dup && cost(layout, chunk) != kWanted;
+    return chunk.kind == kind && chunk.profile == Profile::dup && cost(layout, chunk) != kWanted;
   };
   return std::ranges::any_of(layout.devices, detected_ssd) && std::ranges::any_of(layout.chunks, left_behind);
 }

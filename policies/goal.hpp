@@ -44,7 +44,7 @@ std::vector<const Chunk*> strays(const Layout& layout);
 std::optional<Kind> kind_without_a_home(const Layout& layout);
 std::vector<DevId> devices_up_to(const Layout& layout, Kind kind, Cost most);
 
-// Dup metadata that stays off an SSD because nobody asked for both copies to share it.
-bool dup_needs_consent(const Layout& layout);
+// Whether a dup chunk of this kind stays off an SSD because nobody asked for both copies to share it.
+bool dup_needs_consent(const Layout& layout, Kind kind);
 
 }  // namespace tierd

@@ -16,10 +16,18 @@ bool would_double_up(const Layout& layout, const Device& device) {
          std::ranges::any_of(layout.devices, takes_metadata_on_same_disk);
 }
 
+bool misranks(const Layout& layout, const Device& device) {
+  const auto tolerates_data = [](const Device& other) {
+    return cost(other.role, Kind::data) > kWanted && cost(other.role, Kind::data) < kForbidden;
+  };
+  return layout.data_only_ranks_last && device.role == Role::data_only &&
+         std::ranges::any_of(layout.devices, tolerates_data);
+}
+
 std::vector<HintChange> hint_changes(const Layout& layout) {
   std::vector<HintChange> changes;
   for (const Device& device : layout.devices) {
-    const Role wanted = would_double_up(layout, device) ? Role::prefer_data : device.role;
+    const Role wanted = would_double_up(layout, device) || misranks(layout, device) ? Role::prefer_data : device.role;
     if (device.hint && *device.hint != wanted) changes.push_back({device.id, *device.hint, wanted});
   }
   // Devices are opened to a kind before others are closed to it, so that it always has somewhere to go.

@@ -24,12 +24,14 @@ Forecast hints(const KernelEvidence& evidence) {
 Forecast steering(const KernelEvidence& evidence) {
   if (!evidence.strings) return unreadable();
   if (!has(evidence.strings, "round-robin")) return {Presence::absent, "its btrfs knows only pid"};
-  if (!evidence.built_in || has(evidence.strings, "queue-adaptive") || has(evidence.symbols, "btrfs_devinfo_type_s") ||
-      has(evidence.options, "CONFIG_BTRFS_EXPERIMENTAL") || has(evidence.options, "CONFIG_BTRFS_READ_POLICIES")) {
+  // NVMe multipath and others have a "round-robin" too, so a whole image needs a word that only btrfs has.
+  if (!evidence.built_in || has(evidence.strings, "btrfs.read_policy") || has(evidence.strings, "queue-adaptive") ||
+      has(evidence.strings, "latency-rr")) {
     return {Presence::present, "its btrfs names round-robin"};
   }
-  if (evidence.options) return {Presence::absent, "its config has no option that adds read policies"};
-  return {Presence::unknown, "btrfs is built in, and there is no config"};
+  if (evidence.options && !has(evidence.options, "CONFIG_BTRFS_READ_POLICIES"))
+    return {Presence::absent, "its btrfs has no sign of read policies"};
+  return {Presence::unknown, "btrfs is built in, and another driver may be what names round-robin"};
 }
 
 Forecast queue(const KernelEvidence& evidence, const Forecast& others) {

@@ -17,7 +17,8 @@ struct KernelEvidence {
   bool built_in = false;                         // so the strings may be another subsystem's
 };
 
-inline constexpr std::array kTelltaleStrings{"round-robin", "queue-adaptive", "read_stats"};
+inline constexpr std::array kTelltaleStrings{"round-robin", "queue-adaptive", "read_stats", "btrfs.read_policy",
+                                             "latency-rr"};
 // The first two are in every btrfs, and show that symbols can be seen at all.
 inline constexpr std::array kTelltaleSymbols{"btrfs_devinfo_missing_show", "btrfs_attr_devid_missing",
                                              "btrfs_devinfo_type_s", "btrfs_attr_devid_type"};

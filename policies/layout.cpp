@@ -28,6 +28,11 @@ Geometry geometry(Profile profile) {
   return {};
 }
 
+size_t redundancy(Profile profile) {
+  const Geometry shape = geometry(profile);
+  return profile == Profile::dup ? 1 : 2 * (shape.copies - 1 + shape.parity);
+}
+
 bool Chunk::touches(DevId devid) const { return std::ranges::find(stripes, devid, &Stripe::devid) != stripes.end(); }
 
 std::vector<DevId> Chunk::devids() const {
@@ -51,8 +56,12 @@ const Chunk* Layout::chunk_at(Bytes start) const {
 }
 
 Profile Layout::profile(Kind kind) const {
-  const auto newest = std::find_if(chunks.rbegin(), chunks.rend(), [&](const Chunk& c) { return c.kind == kind; });
-  return newest == chunks.rend() ? Profile::single : newest->profile;
+  Profile best = Profile::single;
+  for (const Chunk& chunk : chunks) {
+    if (chunk.kind == kind && chunk.profile != best && redundancy(chunk.profile) >= redundancy(best))
+      best = chunk.profile;
+  }
+  return best;
 }
 
 Geometry Layout::geometry_of(Kind kind) const {

@@ -48,6 +48,8 @@ struct Geometry {
   bool mirrored() const { return copies > stripes_per_device; }
 };
 Geometry geometry(Profile profile);
+// Higher for a profile that survives more. Dup, which survives bad sectors but no lost disk, lies above single.
+size_t redundancy(Profile profile);
 
 struct Stripe {
   DevId devid = 0;
@@ -73,9 +75,10 @@ struct Device {
   Bytes size = 0;
   Role role = Role::prefer_data;
   bool role_by_hand = false;
-  bool temporary = false;          // removable, USB or RAM-backed
-  std::vector<std::string> disks;  // the physical disks beneath it
-  std::optional<Role> hint;        // what the running kernel's allocator is told
+  bool temporary = false;               // removable, USB or RAM-backed
+  std::vector<std::string> disks;       // the physical disks beneath it
+  std::optional<Role> hint;             // what the running kernel's allocator is told
+  std::optional<Seconds> read_latency;  // the mean since boot, once it has been read enough to tell
 
   bool shares_disk_with(const Device& other) const;
 };
@@ -96,14 +99,15 @@ size_t place_of(DevId id, const std::vector<Entry>& entries) {
 
 struct Layout {
   std::vector<Device> devices;
-  std::vector<Chunk> chunks;   // by start
-  PerKind<Bytes> chunk_size;   // the kernel's limit for a new chunk
-  PerKind<Bytes> free_inside;  // unused room in existing chunks
-  bool narrow_stripes = true;  // raid0 on one device and raid10 on two
+  std::vector<Chunk> chunks;          // by start
+  PerKind<Bytes> chunk_size;          // the kernel's limit for a new chunk
+  PerKind<Bytes> free_inside;         // unused room in existing chunks
+  bool narrow_stripes = true;         // raid0 on one device and raid10 on two
+  bool data_only_ranks_last = false;  // a bug of the hint patches for 6.12
 
   const Device& device(DevId id) const;
   const Chunk* chunk_at(Bytes start) const;
-  Profile profile(Kind kind) const;
+  Profile profile(Kind kind) const;  // of several, the most redundant, and then the newest
   Geometry geometry_of(Kind kind) const;
 };
 

@@ -1,37 +1,21 @@
-// Fences and reserves: how to make the wanted devices the roomiest, and whether that is safe.
+// Fences: how to make the wanted devices the roomiest, and whether that is safe.
 #pragma once
 
 #include <optional>
 #include <variant>
 #include <vector>
 
-#include "policies/allocator.hpp"
+#include "policies/scene.hpp"
 
 namespace tierd {
 
-struct Fence {
-  DevId devid = 0;
-  Bytes from = 0;
-  Bytes to = 0;
-  bool operator==(const Fence&) const = default;
-};
+using Devices = std::vector<const Device*>;
+bool among(const Devices& devices, DevId id);
 
-// Ordered by how near the move came to being possible.
-enum class Obstacle { no_room, needs_lever, holes, metadata_room, free_space_floor };
-
-// The pool as it is now, or as a plan has left it so far.
-struct Scene {
-  const Layout* layout;
-  Allocator allocator;
-  PerKind<Bytes> free_inside;
-
-  static Scene of(const Layout& layout, bool ranked_by_hints = false) {
-    return {&layout, Allocator(layout, ranked_by_hints), layout.free_inside};
-  }
-  Bytes visible_free() const;
-  Bytes metadata_room() const;
-  Bytes metadata_room_needed() const;
-};
+// The sets of devices that would be a gain, best first. Each next one does without the tightest device before it.
+std::vector<Devices> target_sets(const Scene& scene, const Chunk& chunk);
+// How much unallocated space rivals may keep, from the most comfortable lead to the least that works.
+std::vector<Bytes> rival_levels(const Scene& scene, Kind kind, const Devices& targets, Bytes extra_lead);
 
 struct Steering {
   std::vector<Fence> fences;
@@ -40,25 +24,17 @@ struct Steering {
   Bytes lowest_free = 0;
 };
 
-struct Reservation {
-  std::vector<Fence> fences;  // on the wanted devices, only while it is built
-  Bytes bytes = 0;            // of new data chunks
-  Bytes lowest_free = 0;
-  Scene after;
-};
-
-// The fences, if any, under which `chunk` lands better. No `min_free` means that no lever may be used.
-std::variant<Steering, Obstacle> steer(const Scene& scene, const Chunk& chunk, std::optional<Bytes> min_free);
+// The fences, if any, under which `chunk` lands better. No `floor` means that no lever may be used.
+std::variant<Steering, Obstacle> steer(const Scene& scene, const Chunk& chunk, std::optional<Floor> floor);
+std::variant<Steering, Obstacle> steer_onto(const Scene& scene, const Chunk& chunk, const Devices& targets,
+                                            Floor floor);
 
 // The fences under which `chunk` falls into any holes of the devices that it is on. A striped chunk, which takes every
 // device, keeps to the holes of the unwanted ones.
 std::optional<Steering> steer_inward(const Scene& scene, const Chunk& chunk, const std::vector<DevId>& unwanted,
-                                     Bytes min_free);
+                                     Floor floor);
 
 // Fences that keep new data off the devices not meant for it, for as long as there is ample room elsewhere.
-std::vector<Fence> standing_fences(const Layout& layout, Bytes min_free);
-
-// A reserve after which `chunk` can be steered, deep enough for `to_move` more bytes if that is safe.
-std::variant<Reservation, Obstacle> reserve_for(const Scene& scene, const Chunk& chunk, Bytes to_move, Bytes min_free);
+std::vector<Fence> standing_fences(const Layout& layout, Floor floor);
 
 }  // namespace tierd

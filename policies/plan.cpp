@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "policies/commands.hpp"
+#include "policies/estimates.hpp"
 #include "policies/goal.hpp"
 #include "policies/room.hpp"
 #include "policies/stepper.hpp"
@@ -35,7 +37,7 @@ Bytes shortfall(const Stepper& stepper, Kind kind) {
                        true_room(shape, unallocated) + (kind == Kind::data ? stepper.free_in_placed_chunks(kind) : 0));
 }
 
-Verdict why_stopped(const Stepper& stepper, Kind kind, const PlanOptions& options) {
+Verdict why_stopped(const Stepper& stepper, Kind kind, const PlanOptions& options, const std::string& mount) {
   const std::string what = kind == Kind::data ? "data" : "metadata";
   const Obstacle obstacle = stepper.obstacle(kind);
   const Bytes lacking = shortfall(stepper, kind);
@@ -52,15 +54,26 @@ Verdict why_stopped(const Stepper& stepper, Kind kind, const PlanOptions& option
         kind == Kind::data ? "Delete data, or add a data device." : "Add an SSD, or replace one with a larger one.",
         gap};
   }
+  if (obstacle == Obstacle::no_reserve && options.no_reserve) {
+    return {
+        PlacementState::blocked,
+        "the " + what + " can be moved only beside a reserve of empty data chunks, but " + options.no_reserve->reason,
+        options.no_reserve->remedy};
+  }
+  if (obstacle == Obstacle::size_floor) {
+    return {PlacementState::blocked,
+            "steering the " + what + " would shrink the filesystem until its snapshots exceed snapper's SPACE_LIMIT",
+            "Delete snapshots, or raise SPACE_LIMIT in snapper's config and reload tierd."};
+  }
   if (obstacle == Obstacle::free_space_floor && options.min_free_is_snappers) {
     return {PlacementState::blocked,
-            "steering the " + what + " would take free space below " + size_text(options.min_free) +
+            "steering the " + what + " would take free space below " + size_text(options.floor.free) +
                 ", where snapper begins to delete snapshots",
             "Free some space, or lower FREE_LIMIT in snapper's config and reload tierd."};
   }
   if (obstacle == Obstacle::free_space_floor) {
     return {PlacementState::blocked,
-            "steering the " + what + " would take free space below the floor of " + size_text(options.min_free),
+            "steering the " + what + " would take free space below the floor of " + size_text(options.floor.free),
             "Free some space, or lower `mover.min_free`."};
   }
   const Geometry& shape = stepper.scene().allocator.shape(kind);
@@ -71,23 +84,35 @@ Verdict why_stopped(const Stepper& stepper, Kind kind, const PlanOptions& option
             name(stepper.scene().layout->profile(kind)) +
                 " metadata spreads over every device that has any room, and the holes on the wrong ones cannot be "
                 "closed safely",
-            "Convert it with `btrfs balance start -mconvert=" + name(as_safe) +
-                "`, or boot a kernel with allocator hints."};
+            "Convert it with " + convert_command(Kind::metadata, as_safe, mount) +
+                ", or boot a kernel with allocator hints."};
+  }
+  const Layout& layout = *stepper.scene().layout;
+  const size_t metadata_devices = layout.geometry_of(Kind::metadata).min_devices;
+  if (obstacle == Obstacle::metadata_room && kind == Kind::data && shape.striped &&
+      devices_up_to(layout, Kind::data, kWanted).size() < metadata_devices) {
+    return {
+        PlacementState::impossible,
+        name(layout.profile(Kind::data)) + " data takes every device that has room, and " +
+            name(layout.profile(Kind::metadata)) + " metadata must keep room on " + counted(metadata_devices, "device"),
+        "Add a data device, or boot a kernel with allocator hints. The data does no harm while the SSDs have room."};
   }
   if (obstacle == Obstacle::metadata_room) {
     return {
         PlacementState::blocked,
         "a move would leave metadata less than " + size_text(stepper.scene().metadata_room_needed()) + " to grow in",
-        "Free some space and run `btrfs balance start -dusage=20`, or add a device."};
+        "Free some space and run " + command_on("btrfs balance start -dusage=20", mount) + ", or add a device."};
   }
-  return {PlacementState::impossible,
+  return {PlacementState::blocked,
           "the wrong devices have holes that would attract the " + what + ", beyond a fence's reach",
-          "Compact them with `btrfs balance start -ddevid=DEVID`, or boot a kernel with allocator hints."};
+          "It does no harm there, and tierd tries again when the layout changes. A kernel with allocator hints can "
+          "move it now."};
 }
 
-Verdict why_left(const Stepper& stepper, const std::vector<const Chunk*>& strays, const PlanOptions& options) {
+Verdict why_left(const Stepper& stepper, const std::vector<const Chunk*>& strays, const PlanOptions& options,
+                 const std::string& mount) {
   for (const Kind kind : {Kind::metadata, Kind::system, Kind::data}) {
-    if (!stepper.waiting(kind).empty()) return why_stopped(stepper, kind, options);
+    if (!stepper.waiting(kind).empty()) return why_stopped(stepper, kind, options, mount);
   }
   std::vector<std::string> stuck;
   for (const Chunk* chunk : strays) {
@@ -115,6 +140,25 @@ std::string why_converged(const Layout& layout) {
          std::to_string(copies.of);
 }
 
+// Raising and lifting commits once for each device, and a short fence waits for little else.
+Seconds time_fenced(const Step& step) {
+  const bool short_fence = step.action == Action::move && step.timing != FenceTiming::whole_move;
+  return short_fence ? std::min(step.estimate, 1 + 0.2 * real(step.fences.size())) : step.estimate;
+}
+
+std::optional<Blocker> dup_blocker(const Layout& layout, const std::string& mount) {
+  if (dup_needs_consent(layout, Kind::metadata)) {
+    return Blocker{"dup", "metadata is dup, so both copies would share one SSD",
+                   "Convert it with " + convert_command(Kind::metadata, Profile::raid1, mount) +
+                       ", or accept that by giving the SSD the role prefer-metadata in the config."};
+  }
+  if (!dup_needs_consent(layout, Kind::system)) return std::nullopt;
+  const Profile metadata = layout.profile(Kind::metadata);
+  const Profile mirrored = redundancy(metadata) > redundancy(Profile::dup) ? metadata : Profile::raid1;
+  return Blocker{"dup", "the system chunk is dup, so both copies would share one SSD",
+                 "Run " + convert_command(Kind::system, mirrored, mount) + "."};
+}
+
 void conclude(Plan& plan, const Verdict& verdict) {
   plan.state = verdict.state;
   plan.reason = verdict.reason;
@@ -130,13 +174,13 @@ Plan make_plan(const Layout& layout, const Conditions& conditions, const PlanOpt
   for (const Chunk* chunk : misplaced) {
     (chunk->kind == Kind::data ? plan.misplaced_data : plan.misplaced_metadata) += chunk->length;
     plan.to_copy += chunk->used;
-    plan.estimate += time_to_move(*chunk);
+    plan.estimate += time_to_move(layout, *chunk);
   }
   Stepper stepper(layout, misplaced, options);
   plan.free_now = stepper.scene().visible_free();
   plan.blockers = find_blockers(conditions, layout);
   if (misplaced.empty()) std::erase_if(plan.blockers, [](const Blocker& blocker) { return blocker.only_for_moves; });
-  if (!conditions.mixed_block_groups) plan.advice = advise(layout, options.trust_hints);
+  if (!conditions.mixed_block_groups) plan.advice = advise(layout, options.trust_hints, conditions.mount);
   if (const auto kind = kind_without_a_home(layout); kind && plan.blockers.empty()) {
     conclude(plan, {PlacementState::impossible,
                     "the roles leave " + name(*kind) + " fewer devices than " + name(layout.profile(*kind)) + " needs",
@@ -146,11 +190,8 @@ Plan make_plan(const Layout& layout, const Conditions& conditions, const PlanOpt
   const bool may_hint =
       std::ranges::all_of(plan.blockers, [](const Blocker& blocker) { return blocker.code == "quotas"; });
   if (may_hint && conditions.exclusive_operation.empty() && conditions.pause.empty()) plan.hints = hint_changes(layout);
-  if (misplaced.empty() && dup_needs_consent(layout)) {
-    plan.blockers.push_back({"dup", "metadata is dup, so both copies would share one SSD",
-                             "Convert it with `btrfs balance start -mconvert=raid1`, or accept that by giving the SSD "
-                             "the role prefer-metadata in the config."});
-  }
+  if (auto dup = misplaced.empty() ? dup_blocker(layout, conditions.mount) : std::nullopt)
+    plan.blockers.push_back(std::move(*dup));
   if (!plan.blockers.empty()) {
     conclude(plan, {PlacementState::blocked, plan.blockers.front().reason, plan.blockers.front().remedy});
     return plan;
@@ -166,13 +207,14 @@ Plan make_plan(const Layout& layout, const Conditions& conditions, const PlanOpt
   while (plan.steps.size() < options.max_steps && plan.strays_left > 0) {
     auto step = stepper.next();
     if (!step) {
-      const Verdict verdict = why_left(stepper, misplaced, options);
+      const Verdict verdict = why_left(stepper, misplaced, options, conditions.mount);
       plan.leftover_reason = verdict.reason;
       plan.shortfall = verdict.shortfall;
       if (plan.steps.empty()) conclude(plan, verdict);
       break;
     }
     plan.strays_left = stepper.strays_left();
+    if (step->action == Action::reserve || step->motive == Motive::compaction) plan.estimate += step->estimate;
     plan.steps.push_back(std::move(*step));
   }
   return plan;
@@ -183,7 +225,7 @@ Dip dip_of(const Plan& plan, std::optional<Bytes> shown_free) {
   for (const Step& step : plan.steps) {
     if (!step.uses_lever()) continue;
     dip.lowest = std::min(dip.lowest, step.lowest_free);
-    if (real(step.lowest_free) < 0.9 * real(plan.free_now)) dip.duration += step.estimate;
+    if (real(step.lowest_free) < 0.9 * real(plan.free_now)) dip.duration += time_fenced(step);
   }
   return dip;
 }

@@ -1,12 +1,14 @@
 // The planner: from a layout to steps with reasons, or to the reason why there are none.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "policies/advice.hpp"
 #include "policies/blockers.hpp"
+#include "policies/fence_timing.hpp"
 #include "policies/hints.hpp"
 #include "policies/levers.hpp"
 #include "policies/tunables.hpp"
@@ -21,7 +23,7 @@ constexpr auto names_of(PlacementState) {
 enum class Action { move, reserve };
 constexpr auto names_of(Action) { return std::array{"move", "reserve"}; }
 
-enum class Motive { slow_metadata, data_on_fast_device, unwanted_device, beyond_fence, long_migration, compaction };
+enum class Motive { slow_metadata, data_on_fast_device, unwanted_device, beyond_fence, keeps_free_space, compaction };
 constexpr auto names_of(Motive) {
   return std::array{"slow-metadata", "data-on-fast-device", "unwanted-device",
                     "beyond-fence",  "long-migration",      "compaction"};
@@ -33,7 +35,10 @@ struct Step {
   Chunk chunk;
   std::vector<DevId> destination;
   std::vector<Fence> fences;
+  FenceTiming timing = FenceTiming::whole_move;
+  Seconds fence_limit = tunables::kFenceLimit;
   Bytes reserve_bytes = 0;
+  Bytes smallest_reserved_chunk = 0;
   Bytes lowest_free = 0;
   Seconds estimate = 0;
   bool gathers = false;     // the other chunks have room for its contents, so there is no new one to steer
@@ -43,15 +48,16 @@ struct Step {
 };
 
 struct PlanOptions {
-  Bytes min_free = tunables::kMinFree;
+  Floor floor;
   bool min_free_is_snappers = false;
   bool levers = true;
   bool trust_hints = false;
   bool reserve_held = false;
   bool may_reserve = true;
   bool may_gather = true;
-  bool prefer_reserve = false;  // a fence alone would send a writer's data to the SSDs, or last too long
-  std::set<Bytes> stuck;        // starts of chunks not to try
+  std::optional<Blocker> no_reserve;  // why none can be had on this pool
+  std::map<Bytes, int> misses;        // by the starts of chunks; see fence_timing()
+  std::set<Bytes> stuck;              // starts of chunks not to try
   size_t max_steps = 1;
 };
 
@@ -69,7 +75,7 @@ struct Plan {
   Bytes misplaced_metadata = 0;
   Bytes misplaced_data = 0;
   Bytes to_copy = 0;
-  Seconds estimate = 0;  // for all strays
+  Seconds estimate = 0;  // for all strays, and the reserves and compactions among the steps
   Bytes shortfall = 0;
   Bytes free_now = 0;
   std::string leftover_reason;  // why strays are left that no step can move

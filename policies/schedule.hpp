@@ -41,7 +41,7 @@ struct Circumstances {
   Seconds latency_during_step = 0;
   std::optional<Seconds> latency_now;  // of other people's reads, if there are any
   Bytes to_copy = 0;
-  Bytes repeated_today = 0;  // moved since the pool first converged
+  Bytes repeated_today = 0;  // moved since the first migration ended
   bool going_down = false;   // for suspend or shutdown
   bool on_battery = false;
   std::string other_job;                 // a scrub or the like

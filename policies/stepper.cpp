@@ -1,12 +1,13 @@
 #include "policies/stepper.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 #include <utility>
 
 #include "policies/compaction.hpp"
+#include "policies/estimates.hpp"
 #include "policies/goal.hpp"
+#include "policies/reservation.hpp"
 
 namespace tierd {
 namespace {
@@ -17,11 +18,6 @@ Motive motive_for(const Layout& layout, const Chunk& chunk) {
 }
 
 }  // namespace
-
-Seconds time_to_move(const Chunk& chunk) {
-  const double rate = chunk.kind == Kind::data ? tunables::kDataBytesPerSecond : tunables::kMetadataBytesPerSecond;
-  return tunables::kStepOverhead + real(chunk.used) / rate;
-}
 
 Stepper::Stepper(const Layout& layout, const std::vector<const Chunk*>& strays, PlanOptions options)
     : options_(std::move(options)), scene_(Scene::of(layout, options_.trust_hints)), strays_left_(strays.size()) {
@@ -40,7 +36,8 @@ Bytes Stepper::free_in_placed_chunks(Kind kind) const {
 
 std::optional<Step> Stepper::next() {
   // Striped data can leave an SSD only while no metadata lies beyond it, so it goes first.
-  const bool data_first = scene_.allocator.shape(Kind::data).striped;
+  // But a reserve has chunks of its own there, and is built only once.
+  const bool data_first = scene_.allocator.shape(Kind::data).striped && !options_.reserve_held;
   const Chunk* unsteered = nullptr;
   for (const Kind kind : data_first ? kKinds : std::array{Kind::metadata, Kind::system, Kind::data}) {
     obstacles_[kind] = Obstacle::no_room;
@@ -59,27 +56,26 @@ std::optional<Step> Stepper::next() {
 }
 
 std::optional<Step> Stepper::step_for(const Chunk& chunk) {
+  // An empty data chunk is simply deleted.
+  if (chunk.kind == Kind::data && chunk.used == 0 && allocated_[Kind::data] > chunk.length)
+    return move_step(chunk, {.lowest_free = scene_.visible_free()});
   const bool levers = options_.levers;
-  auto outcome =
-      steer(scene_, chunk, levers && !options_.trust_hints ? std::optional(options_.min_free) : std::nullopt);
+  auto outcome = steer(scene_, chunk, levers && !options_.trust_hints ? std::optional(options_.floor) : std::nullopt);
   // Hints cannot say everything, such as which partitions share a disk.
   if (levers && options_.trust_hints && std::holds_alternative<Obstacle>(outcome))
-    outcome = steer(scene_, chunk, options_.min_free);
-  const bool may_reserve = levers && !options_.trust_hints && options_.may_reserve && chunk.kind != Kind::data;
+    outcome = steer(scene_, chunk, options_.floor);
   if (const auto* steering = std::get_if<Steering>(&outcome)) {
-    if (steering->fences.empty()) return move_step(chunk, *steering);
-    if (auto step = gathering_step(chunk)) return step;
-    const bool long_fence = options_.prefer_reserve || stray_used_[Kind::metadata] > tunables::kBriefMigration;
-    if (may_reserve && long_fence && !options_.reserve_held) {
-      if (auto step = reserve_step(chunk, Motive::long_migration)) return step;
-    }
-    return move_step(chunk, *steering);
+    auto step = steering->fences.empty() ? std::nullopt : gathering_step(chunk);
+    return step ? step : move_step(chunk, *steering);
   }
-  obstacles_[chunk.kind] = std::max(obstacles_[chunk.kind], std::get<Obstacle>(outcome));
-  if (may_reserve) {
-    if (auto step = reserve_step(chunk, Motive::beyond_fence)) return step;
+  const Obstacle obstacle = std::get<Obstacle>(outcome);
+  obstacles_[chunk.kind] = std::max(obstacles_[chunk.kind], obstacle);
+  if (levers && !options_.trust_hints && options_.may_reserve && chunk.kind != Kind::data) {
+    if (auto step =
+            reserve_step(chunk, obstacle > Obstacle::metadata_room ? Motive::keeps_free_space : Motive::beyond_fence))
+      return step;
   }
-  return levers && std::get<Obstacle>(outcome) == Obstacle::holes ? compaction_step(chunk.kind) : std::nullopt;
+  return levers && obstacle == Obstacle::holes ? compaction_step(chunk.kind) : std::nullopt;
 }
 
 std::optional<Step> Stepper::compaction_step(Kind stray_kind) {
@@ -89,7 +85,7 @@ std::optional<Step> Stepper::compaction_step(Kind stray_kind) {
   };
   std::ranges::for_each(scene_.layout->chunks, consider);
   std::ranges::for_each(landed_, consider);
-  const auto compaction = find_compaction(scene_, movable, stray_kind, options_.min_free);
+  const auto compaction = find_compaction(scene_, movable, stray_kind, options_.floor);
   if (!compaction) return std::nullopt;
   const Steering& steering = compaction->steering;
   const Chunk old = *compaction->chunk;
@@ -99,34 +95,50 @@ std::optional<Step> Stepper::compaction_step(Kind stray_kind) {
   Chunk& landed = landed_.emplace_back(steering.new_chunks.front());
   landed.used = std::min(old.used, landed.length);
   if (std::erase(waiting_[old.kind], compaction->chunk) > 0) waiting_[old.kind].push_back(&landed);
-  return Step{.motive = Motive::compaction,
-              .chunk = old,
-              .destination = landed.devids(),
-              .fences = steering.fences,
-              .lowest_free = steering.lowest_free,
-              .estimate = time_to_move(old),
-              .aim = compaction->aim};
+  Step step{.motive = Motive::compaction,
+            .chunk = old,
+            .destination = landed.devids(),
+            .fences = steering.fences,
+            .lowest_free = steering.lowest_free,
+            .estimate = time_to_move(*scene_.layout, old),
+            .aim = compaction->aim};
+  time_fence(step);
+  return step;
 }
 
 std::optional<Step> Stepper::reserve_step(const Chunk& chunk, Motive motive) {
-  auto outcome = reserve_for(scene_, chunk, stray_length_[Kind::metadata], options_.min_free);
+  auto outcome = reserve_for(scene_, chunk, stray_length_[Kind::metadata], options_.floor);
   auto* reserve = std::get_if<Reservation>(&outcome);
   if (reserve == nullptr) {
     obstacles_[chunk.kind] = std::max(obstacles_[chunk.kind], std::get<Obstacle>(outcome));
     return std::nullopt;
   }
+  if (options_.no_reserve) {
+    obstacles_[chunk.kind] = Obstacle::no_reserve;
+    return std::nullopt;
+  }
   if (auto step = gathering_step(chunk)) return step;
+  const Seconds estimate = time_to_reserve(*scene_.layout, reserve->chunks);
   scene_ = std::move(reserve->after);
   options_.reserve_held = true;
   options_.may_reserve = false;
-  return Step{
-      .action = Action::reserve,
-      .motive = motive,
-      .chunk = chunk,
-      .fences = reserve->fences,
-      .reserve_bytes = reserve->bytes,
-      .lowest_free = reserve->lowest_free,
-      .estimate = tunables::kStepOverhead + tunables::kReserveTimeForOneTiB * std::pow(real(reserve->bytes) / TiB, 2)};
+  return Step{.action = Action::reserve,
+              .motive = motive,
+              .chunk = chunk,
+              .fences = reserve->fences,
+              .fence_limit = std::max(5 * tunables::kFenceLimit, 20 * estimate),
+              .reserve_bytes = reserve->bytes,
+              .smallest_reserved_chunk = reserve->smallest_chunk,
+              .lowest_free = reserve->lowest_free,
+              .estimate = estimate};
+}
+
+void Stepper::time_fence(Step& step) const {
+  const auto missed = options_.misses.find(step.chunk.start);
+  const int misses = missed == options_.misses.end() ? 0 : missed->second;
+  const bool may_allocate = !options_.no_reserve && step.lowest_free > options_.floor.free + 2 * step.chunk.used;
+  step.timing = fence_timing(step.chunk, misses, may_allocate);
+  step.fence_limit = fence_limit(step.timing, step.estimate, misses);
 }
 
 bool Stepper::fits_without_new_chunk(const Chunk& chunk, Bytes room) const {
@@ -174,12 +186,14 @@ Step Stepper::move_step(const Chunk& stray, const Steering& steering) {
   options_.may_reserve = true;
   moved_.insert(chunk.start);
   --strays_left_;
-  return {.motive = motive_for(*scene_.layout, chunk),
-          .chunk = chunk,
-          .destination = steering.destination,
-          .fences = steering.fences,
-          .lowest_free = steering.lowest_free,
-          .estimate = time_to_move(chunk)};
+  Step step{.motive = motive_for(*scene_.layout, chunk),
+            .chunk = chunk,
+            .destination = steering.destination,
+            .fences = steering.fences,
+            .lowest_free = steering.lowest_free,
+            .estimate = time_to_move(*scene_.layout, chunk)};
+  time_fence(step);
+  return step;
 }
 
 }  // namespace tierd

@@ -9,8 +9,6 @@
 
 namespace tierd {
 
-Seconds time_to_move(const Chunk& chunk);
-
 class Stepper {
  public:
   Stepper(const Layout& layout, const std::vector<const Chunk*>& strays, PlanOptions options);
@@ -29,6 +27,7 @@ class Stepper {
   bool fits_without_new_chunk(const Chunk& chunk, Bytes room) const;
   std::optional<Step> gathering_step(const Chunk& chunk);
   std::optional<Step> compaction_step(Kind stray_kind);
+  void time_fence(Step& step) const;
   Step move_step(const Chunk& stray, const Steering& steering);
 
   PlanOptions options_;

@@ -1,13 +1,15 @@
 #include "policies/track_record.hpp"
 
 #include <algorithm>
+#include <cerrno>
+#include <system_error>
 
 #include "policies/goal.hpp"
 
 namespace tierd {
 namespace {
 
-constexpr Seconds kWriterMemory = kMinute;
+constexpr int kMissesToTolerate = 3;
 constexpr int kOutdatedToStop = 5;
 
 std::vector<const Chunk*> new_chunks(const Layout& before, const Layout& after, Kind kind) {
@@ -18,6 +20,13 @@ std::vector<const Chunk*> new_chunks(const Layout& before, const Layout& after, 
   }
   return added;
 }
+
+bool is_as_planned(const Step& step, const Layout& after, const Chunk& landed) {
+  const bool as_aimed = std::ranges::find_first_of(landed.stripes, step.aim) != landed.stripes.end();
+  return as_aimed || improves(after, step.chunk, landed) || plugs_hole(step.chunk, landed);
+}
+
+std::string chunk_name(const Chunk& chunk) { return name(chunk.kind) + " chunk " + std::to_string(chunk.start); }
 
 }  // namespace
 
@@ -38,7 +47,6 @@ void TrackRecord::stop(const std::string& why, Seconds now) {
 
 Event TrackRecord::note_reserve(const Step& step) {
   reserved_since_move_ = true;
-  long_migration_ |= step.motive == Motive::long_migration;
   return {.kind = "reserve",
           .reason = name(step.motive),
           .message = "reserved " + size_text(step.reserve_bytes) + " as empty data chunks: " + explain(step.motive),
@@ -50,8 +58,7 @@ Event TrackRecord::note_outdated(const std::string& why, Seconds now) {
   return {.kind = "abort", .reason = "outdated", .message = "gave up a step and undid it: " + why};
 }
 
-Event TrackRecord::judge_move(const Step& step, const Layout& before, const Layout& after, const std::string& failure,
-                              Seconds now) {
+Event TrackRecord::judge_move(const Step& step, const Layout& before, const Layout& after, int error, Seconds now) {
   const Chunk& chunk = step.chunk;
   Event event{
       .kind = "move",
@@ -60,21 +67,23 @@ Event TrackRecord::judge_move(const Step& step, const Layout& before, const Layo
       .numbers = {{"chunk", real(chunk.start)}, {"bytes", real(chunk.used)}, {"fences", real(step.fences.size())}}};
   const auto setback = [&](const char* reason, const std::string& message) {
     event.reason = reason;
-    event.message = name(chunk.kind) + " chunk " + std::to_string(chunk.start) + " " + message;
+    event.message = chunk_name(chunk) + " " + message;
     event.severity = Severity::warning;
   };
   reserved_since_move_ = false;
   if (const Chunk* still = after.chunk_at(chunk.start); still != nullptr && still->stripes == chunk.stripes) {
     stuck_[chunk.start].extend(now);
-    setback("stuck", "would not move (" + (failure.empty() ? "a swapfile may hold it" : failure) + "); skipping it");
+    setback("stuck", "would not move (" +
+                         (error == 0 ? "a swapfile may hold it" : std::generic_category().message(error)) +
+                         "); skipping it");
     // A swapfile's chunk is skipped at no cost, but one failure after another is a sick filesystem.
-    if (!failure.empty() && failure != "Text file busy") count_setback(event.message, now);
+    if (error != 0 && error != ETXTBSY) count_setback(event.message, now);
     return event;
   }
+  misses_.erase(chunk.start);
   const auto added = new_chunks(before, after, chunk.kind);
   for (const Chunk* landed : added) {
-    const bool as_aimed = std::ranges::find_first_of(landed->stripes, step.aim) != landed->stripes.end();
-    if (as_aimed || improves(after, chunk, *landed) || plugs_hole(chunk, *landed)) continue;
+    if (is_as_planned(step, after, *landed)) continue;
     if (step.gathers) {
       no_gathering_until_ = now + tunables::kFirstBackoff;
       break;
@@ -86,8 +95,6 @@ Event TrackRecord::judge_move(const Step& step, const Layout& before, const Layo
     count_setback(event.message, now);
     return event;
   }
-  const auto leaked = [&](const Chunk* data) { return cost(after, *data) != kWanted; };
-  if (std::ranges::any_of(new_chunks(before, after, Kind::data), leaked)) writer_busy_until_ = now + kWriterMemory;
   outdated_in_a_row_ = 0;
   // Stopping up a hole clears no setback, since it may be the setback that made the hole.
   const auto is_plug = [&](const Chunk* landed) { return plugs_hole(chunk, *landed); };
@@ -97,18 +104,41 @@ Event TrackRecord::judge_move(const Step& step, const Layout& before, const Layo
   return event;
 }
 
-Event TrackRecord::note_abort(const std::string& why, Seconds now) {
-  writer_busy_until_ = now + kWriterMemory;
+std::optional<Event> TrackRecord::judge_unfinished_move(const Step& step, const Layout& before, const Layout& after,
+                                                        Seconds now) {
+  reserved_since_move_ = false;
+  const auto added = new_chunks(before, after, step.chunk.kind);
+  if (added.empty()) return note_miss(step, "its new chunk did not last", now);
+  if (is_as_planned(step, after, *added.front())) return std::nullopt;
+  const std::string why = "a new chunk landed on " + devids_text(added.front()->devids()) + " against the prediction";
+  return note_abort("surprise", why, now);
+}
+
+Event TrackRecord::note_miss(const Step& step, const std::string& why, Seconds now) {
+  reserved_since_move_ = false;
+  if (++misses_[step.chunk.start] > kMissesToTolerate) return note_abort("fence-missed", why, now);
+  return {.kind = "abort",
+          .reason = "fence-missed",
+          .message = "will try " + chunk_name(step.chunk) + " again under a longer fence: " + why};
+}
+
+Event TrackRecord::note_cancelled(const Step& step, Seconds now) {
+  const std::string what = "someone cancelled or paused the balance of " + chunk_name(step.chunk);
+  stop("stopped, since " + what, now);
+  return {.kind = "abort", .reason = "cancelled", .message = what};
+}
+
+Event TrackRecord::note_abort(const char* cause, const std::string& why, Seconds now) {
   reserved_since_move_ = false;
   count_setback(why, now);
   return {.kind = "abort",
-          .reason = "low-space",
+          .reason = cause,
           .message = "gave up a step and undid it: " + why,
           .severity = Severity::warning};
 }
 
 void TrackRecord::inform(PlanOptions& options, Seconds now) const {
-  options.prefer_reserve |= long_migration_ || now < writer_busy_until_;
+  options.misses = misses_;
   options.may_gather = now >= no_gathering_until_;
   options.may_reserve = !reserved_since_move_;
   for (const auto& [start, backoff] : stuck_) {

@@ -12,14 +12,17 @@ namespace tierd {
 
 class TrackRecord {
  public:
-  // `failure` is what the kernel said, if anything; it explains a verdict but never decides one.
-  Event judge_move(const Step& step, const Layout& before, const Layout& after, const std::string& failure,
-                   Seconds now);
+  // `error` is the balance's errno, if any; it explains a verdict but never decides one.
+  Event judge_move(const Step& step, const Layout& before, const Layout& after, int error, Seconds now);
+  // A move that filled its new chunk, and needs another. There is an event only if that chunk landed badly.
+  std::optional<Event> judge_unfinished_move(const Step& step, const Layout& before, const Layout& after, Seconds now);
+  // The fence did not stand when the kernel made a chunk.
+  Event note_miss(const Step& step, const std::string& why, Seconds now);
+  Event note_cancelled(const Step& step, Seconds now);
   Event note_reserve(const Step& step);
   Event note_outdated(const std::string& why, Seconds now);
-  Event note_abort(const std::string& why, Seconds now);
+  Event note_abort(const char* cause, const std::string& why, Seconds now);
   void start_run() { reserved_since_move_ = false; }
-  void note_migration_over() { long_migration_ = false; }
 
   void inform(PlanOptions& options, Seconds now) const;
   // Why no step may be taken for now.
@@ -37,13 +40,12 @@ class TrackRecord {
   void stop(const std::string& why, Seconds now);
 
   std::map<Bytes, Backoff> stuck_;
+  std::map<Bytes, int> misses_;
   Backoff stop_;
   std::string stop_reason_;
   int setbacks_in_a_row_ = 0;
   int outdated_in_a_row_ = 0;
   bool reserved_since_move_ = false;
-  bool long_migration_ = false;
-  Seconds writer_busy_until_ = -1;
   Seconds no_gathering_until_ = -1;
 };
 

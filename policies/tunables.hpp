@@ -12,8 +12,34 @@ inline constexpr Bytes kMinFree = 5 * GiB;
 inline constexpr Seconds kAbortHorizon = 10;
 inline constexpr Seconds kWatchInterval = 0.05;
 
-// Up to this much in use, moves are over before anyone acts on a low `df`, and a fence is cheaper than a reserve.
+// A fix of up to this much is not worth waking the HDDs for.
 inline constexpr Bytes kBriefMigration = 512 * MiB;
+
+// An unfenced move stops when the other chunks would be full within this time, or have no more room than this.
+// Stopping takes room too, since the trees that lead to the moved blocks are rewritten then.
+inline constexpr Seconds kRoomLookahead = 0.3;
+inline constexpr Bytes kLeastRoomUnfenced = 6 * MiB;
+inline constexpr Seconds kRoomInterval = 0.005;
+
+// A move of this much data is over about as soon as a fence could be raised and lifted without it.
+inline constexpr Bytes kBriefDataMove = 64 * MiB;
+
+// A fence that has had no effect for this long is lifted. One that stands for the grace beyond that is critical.
+inline constexpr Seconds kFenceLimit = kMinute;
+inline constexpr Seconds kFenceGrace = 15;
+
+// Newer btrfs-progs look only once a minute whether a queued command may start.
+inline constexpr Seconds kWaitForQueuedCommand = 90;
+
+// Error counts that have not changed for this long are history.
+inline constexpr Seconds kErrorsStayNew = kDay;
+// A shorter pause is worth steering reads around, but not worth giving up a move for.
+inline constexpr Seconds kStallThatStopsMoves = 5;
+// A move that has met a read error gets this long to fail by itself, so that its chunk can be named.
+inline constexpr Seconds kGraceAfterReadError = 5;
+
+// After a move went against the hints, tierd uses fences for this long, and then tries the hints again.
+inline constexpr Seconds kDistrustOfHints = kDay;
 
 // The lead that wanted devices get over their rivals, so that a writer does not use it up during one move.
 inline constexpr Bytes kGenerousLead = 8 * GiB;
@@ -33,13 +59,6 @@ inline constexpr Bytes kReservePin = 9 * MiB;
 // A reserve is built in about this many batches. One batch and the pins so far are all that `df` misses meanwhile.
 inline constexpr size_t kReserveBatches = 25;
 inline constexpr double kReserveDip = 0.09;
-
-// For estimates until a move has been timed: relocation on HDDs is bound by seeks for metadata, by bandwidth for data.
-inline constexpr double kMetadataBytesPerSecond = 10 * MiB;
-inline constexpr double kDataBytesPerSecond = 80 * MiB;
-inline constexpr Seconds kStepOverhead = 0.5;
-// The kernel looks through all data chunks before it adds one, so a reserve's time grows with the square of its size.
-inline constexpr Seconds kReserveTimeForOneTiB = 1;
 
 // After a move that slowed readers down, resting this many times as long keeps it out of their 99th percentile.
 inline constexpr double kRestForReaders = 100;

@@ -7,6 +7,7 @@
 // Boost 1.74's headers use these without including them.
 #include <algorithm>
 #include <csignal>
+#include <thread>
 #include <utility>
 #if __has_include(<boost/process/v1/child.hpp>)
 #include <boost/process/v1/args.hpp>
@@ -49,13 +50,14 @@ struct Child::Process {
   bool reaped = false;
 };
 
-Child::Child(const std::vector<std::string>& command) : process_(std::make_unique<Process>()) {
+Child::Child(const std::vector<std::string>& command, int to_pass_on) : process_(std::make_unique<Process>()) {
   Pipe input;
   Pipe output;
   const auto prepare = [&](auto& /*executor*/) {
     setsid();
     dup2(input.read_end.get(), STDIN_FILENO);
     dup2(output.write_end.get(), STDOUT_FILENO);
+    if (to_pass_on >= 0) fcntl(dup2(to_pass_on, kPassedDescriptor), F_SETFD, 0);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
@@ -85,6 +87,8 @@ bool Child::read_for(Seconds timeout) {
   return count != 0;
 }
 
+pid_t Child::pid() const { return process_->child.id(); }
+
 bool Child::running() {
   siginfo_t state{};
   return waitid(P_PID, process_->child.id(), &state, WEXITED | WNOHANG | WNOWAIT) == 0 && state.si_pid == 0;
@@ -99,6 +103,14 @@ int Child::wait() {
 void Child::kill() {
   if (!process_->reaped) ::kill(-process_->child.id(), SIGKILL);
   wait();
+}
+
+void Child::detach() {
+  input_.close();
+  output_.close();
+  if (std::exchange(process_->reaped, true)) return;
+  process_->child.detach();
+  std::thread([id = pid()] { waitpid(id, nullptr, 0); }).detach();
 }
 
 ProgramResult run_program(const std::vector<std::string>& command, const std::string& input, Seconds limit,
@@ -117,11 +129,6 @@ ProgramResult run_program(const std::vector<std::string>& command, const std::st
   return {child.output(), code == 0 ? "" : "exited with " + std::to_string(code)};
 } catch (const Error& error) {
   return {"", error.what()};
-}
-
-std::string own_executable() {
-  // After an upgrade the path names a newer program, and the link no longer resolves.
-  return real_path("/proc/self/exe").value_or("/proc/self/exe");
 }
 
 }  // namespace tierd

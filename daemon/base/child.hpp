@@ -12,9 +12,12 @@
 
 namespace tierd {
 
+inline constexpr int kPassedDescriptor = 3;
+
 class Child {
  public:
-  explicit Child(const std::vector<std::string>& command);
+  // A descriptor to pass on becomes the child's kPassedDescriptor.
+  explicit Child(const std::vector<std::string>& command, int to_pass_on = -1);
   ~Child();  // kills it if it still runs
 
   bool send(std::string_view text);
@@ -24,9 +27,11 @@ class Child {
   bool read_for(Seconds timeout);
   const std::string& output() const { return received_; }
 
+  pid_t pid() const;
   bool running();
   int wait();  // the exit code
   void kill();
+  void detach();  // closes its pipes, and lets it run on
 
  private:
   struct Process;
@@ -43,7 +48,5 @@ struct ProgramResult {
 // Kills it at the time limit, or once `give_up` says so.
 ProgramResult run_program(const std::vector<std::string>& command, const std::string& input, Seconds limit,
                           const std::function<bool()>& give_up);
-
-std::string own_executable();
 
 }  // namespace tierd

@@ -1,7 +1,5 @@
 #include "base/text.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cctype>
 #include <charconv>
@@ -12,22 +10,6 @@ namespace {
 
 constexpr std::string_view kSpaces = " \t\r\n";
 constexpr size_t kScreenWidth = 80;
-
-bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80; }
-
-// The length of the printable UTF-8 character at the front, or 0.
-size_t printable_length(std::string_view text) {
-  const auto first = static_cast<unsigned char>(text[0]);
-  if (first < 0x80) return first >= 0x20 && first != 0x7f ? 1 : 0;
-  const size_t length = first >= 0xf0 ? 4 : first >= 0xe0 ? 3 : 2;
-  if (first < 0xc2 || first > 0xf4 || text.size() < length) return 0;
-  if (!std::ranges::all_of(text.substr(1, length - 1), continues_character)) return 0;
-  const auto second = static_cast<unsigned char>(text[1]);
-  const bool control_or_overlong =
-      ((first == 0xc2 || first == 0xe0) && second < 0xa0) || (first == 0xf0 && second < 0x90);
-  const bool beyond_unicode = (first == 0xed && second >= 0xa0) || (first == 0xf4 && second >= 0x90);
-  return control_or_overlong || beyond_unicode ? 0 : length;
-}
 
 size_t edit_distance(const std::string& from, const std::string& to) {
   std::vector<size_t> row(to.size() + 1);
@@ -41,6 +23,21 @@ size_t edit_distance(const std::string& from, const std::string& to) {
     }
   }
   return row.back();
+}
+
+std::vector<std::string> words_and_commands(const std::string& text) {
+  std::vector<std::string> found(1);
+  bool in_command = false;
+  for (size_t index = 0; index < text.size(); ++index) {
+    if (text[index] == '`') in_command = !in_command && text.find('`', index + 1) != std::string::npos;
+    if (text[index] == ' ' && !in_command) {
+      found.emplace_back();
+    } else {
+      found.back() += text[index];
+    }
+  }
+  std::erase(found, "");
+  return found;
 }
 
 }  // namespace
@@ -86,26 +83,11 @@ std::optional<uint64_t> parse_number(std::string_view text) {
   return error == std::errc{} && stop == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
-std::string printable(std::string_view text) {
-  std::string safe;
-  while (!text.empty()) {
-    const size_t length = printable_length(text);
-    if (length == 0) safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
-    safe += text.substr(0, length);
-    text.remove_prefix(std::max<size_t>(length, 1));
-  }
-  return safe;
-}
-
-size_t columns(std::string_view text) {
-  return text.size() - static_cast<size_t>(std::ranges::count_if(text, continues_character));
-}
-
 std::string wrapped(std::string_view text, const std::string& first_prefix, size_t indent) {
   std::string lines = first_prefix;
   size_t column = columns(first_prefix);
   size_t gap = 0;  // none before the first word
-  for (const std::string& word : words(printable(text))) {
+  for (const std::string& word : words_and_commands(printable(text))) {
     const size_t width = columns(word);
     if (gap > 0 && column + gap + width > kScreenWidth) {
       lines += '\n';
@@ -117,16 +99,6 @@ std::string wrapped(std::string_view text, const std::string& first_prefix, size
     gap = 1;
   }
   return lines + "\n";
-}
-
-std::string shell_quoted(const std::string& text) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("/._-=:+").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (!text.empty() && std::ranges::all_of(text, plain)) return text;
-  std::string quoted = "'";
-  for (const char letter : text) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return quoted + "'";
 }
 
 std::optional<std::string> nearest_word(const std::string& typo, const std::vector<std::string>& known) {

@@ -8,7 +8,7 @@
 #include "cli/commands.hpp"
 #include "cli/outcome.hpp"
 #include "cli/terminal.hpp"
-#include "service/mover.hpp"
+#include "service/guard.hpp"
 
 namespace tierd {
 namespace {
@@ -64,9 +64,7 @@ class Parser {
     add(*app_.add_subcommand("hooks", "Work with the hooks")->require_subcommand(1), "test",
         "Send each hook a test event", hooks_test_command);
     check_ = on_pool(add(app_, "check", "One line and a Nagios exit code", check_command));
-    on_pool(add(app_, "mover", "", [](const Invocation& call) {
-      return serve_as_mover(call.paths, call.filesystem);
-    }))->group("");
+    add(app_, "guard", "", [](const Invocation& call) { return serve_as_guard(call.paths); })->group("");
   }
 
   int run(int argc, char** argv) {

@@ -27,7 +27,8 @@ void Console::report(const Event& event) {
   events_.push_back(event);
   headway_.note(event);
   const std::set<std::string> changes{"move", "undo", "hint", "read-policy", "readahead"};
-  changed_ |= changes.contains(event.kind) && (event.severity == Severity::info || event.reason == "surprise");
+  changed_ |= changes.contains(event.kind) &&
+              (event.severity == Severity::info || event.reason == "size-adjusted" || event.reason == "surprise");
   try {
     store_.record({wall_time(), filesystem_.uuid, event});
   } catch (const Error&) {

@@ -35,6 +35,7 @@ int pause_command(const Invocation& invocation) {
     auto acting = wait_for_turn(pool.filesystem, console);
     if (!acting) return kNotReached;
     undo_leftover(pool.filesystem, Store(invocation.paths.state_dir), console, kPatienceForUndo);
+    drop_parked_reserve(pool.filesystem, console);
     acting.reset();
     tell_daemon(invocation, pool);
     console.report(

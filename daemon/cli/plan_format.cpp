@@ -31,7 +31,7 @@ std::string format_summary(const Survey& survey, const Plan& plan) {
   text += fmt::format("Free space in `df` drops from {} to as low as {} ", size_text(survey.free_space.value_or(0)),
                       size_text(dip.lowest));
   text += dip.duration > 0 ? "for about " + duration_text(dip.duration) : "while chunks move";
-  return wrapped(text + ", and then comes back; the floor is " + size_text(survey.floor()) + ".", "", 0);
+  return wrapped(text + ", and then comes back; the floor is " + size_text(survey.floor.free) + ".", "", 0);
 }
 
 }  // namespace

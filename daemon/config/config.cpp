@@ -1,5 +1,9 @@
 #include "config/config.hpp"
 
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
 #include <map>
 
 #include "base/files.hpp"
@@ -10,6 +14,17 @@
 
 namespace tierd {
 namespace {
+
+constexpr Bytes kLargestConfig = MiB;  // of all its files
+constexpr Bytes kLargestExpansion = 2 * MiB;
+
+// Opening one waits for a writer. The pipe behind /dev/stdin or a shell's <(...) has one.
+bool is_named_pipe(const std::string& path) {
+  struct stat status {};
+  struct statfs filesystem {};
+  return stat(path.c_str(), &status) == 0 && S_ISFIFO(status.st_mode) && statfs(path.c_str(), &filesystem) == 0 &&
+         filesystem.f_type != PIPEFS_MAGIC;
+}
 
 void read_defaults(const Node& node, PoolConfig& defaults) {
   for (const Node& entry : node.entries()) {
@@ -40,6 +55,10 @@ Config merge(const std::vector<Node>& documents) {
       }
     }
   }
+  if (entries.size() * join(pool_entry_lines(config.defaults)).size() > kLargestExpansion) {
+    entries.back().fail("with `defaults` copied to each of " + std::to_string(entries.size()) +
+                        " entries, the config would be over 2 MiB; list devices under their own filesystem");
+  }
   std::map<std::string, std::string> places;
   for (const Node& entry : entries) {
     PoolConfig pool = config.defaults;
@@ -60,7 +79,8 @@ Config parse_config(const std::string& text, const std::string& file_name) {
 }
 
 ConfigFile read_config_file(const std::string& path) {
-  auto text = read_file(path, MiB);
+  if (is_named_pipe(path)) throw UsageError("the config " + path + " is a named pipe (FIFO), not a file");
+  auto text = read_file(path, kLargestConfig);
   if (!text) throw UsageError("cannot read the config " + path + ": " + error_text(errno));
   return {path, std::move(*text)};
 }
@@ -69,8 +89,11 @@ std::vector<ConfigFile> read_config(const std::string& path, bool must_exist) {
   std::vector<ConfigFile> files;
   if (must_exist || exists(path)) files.push_back(read_config_file(path));
   const std::string folder = parent_of(path) + "/conf.d/";
+  Bytes total = files.empty() ? 0 : std::min<Bytes>(files.front().text.size(), kLargestConfig);
   for (const std::string& entry : list_directory(folder)) {
-    if (entry.ends_with(".yaml") && !entry.starts_with('.')) files.push_back(read_config_file(folder + entry));
+    if (!entry.ends_with(".yaml") || entry.starts_with('.')) continue;
+    total += files.emplace_back(read_config_file(folder + entry)).text.size();
+    if (total > kLargestConfig) throw UsageError(folder + entry + ": with it, the config is larger than 1 MiB");
   }
   return files;
 }

@@ -67,10 +67,25 @@ struct Config {
 inline constexpr const char* kDefaultConfigPath = TIERD_SYSCONFDIR "/tierd/tierd.yaml";
 
 // The problems that an owner may know of and live with.
-inline constexpr std::array kAcknowledgeable{"misplaced",    "impossible",  "blocked",         "slow",
-                                             "stalled",      "missing",     "config",          "no-daemon",
-                                             "not-mounted",  "strict-full", "strict-no-spare", "data-crowding",
-                                             "striped-data", "few-ssds",    "small-ssd"};
+inline constexpr std::array kAcknowledgeable{"misplaced",
+                                             "impossible",
+                                             "blocked",
+                                             "slow",
+                                             "stalled",
+                                             "missing",
+                                             "config",
+                                             "no-daemon",
+                                             "not-mounted",
+                                             "strict-full",
+                                             "strict-no-spare",
+                                             "data-crowding",
+                                             "striped-data",
+                                             "few-ssds",
+                                             "small-ssd",
+                                             "errors",
+                                             "mixed-profiles",
+                                             "system-profile",
+                                             "data-only-misranked"};
 
 struct ConfigFile {
   std::string path;

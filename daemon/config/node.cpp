@@ -12,7 +12,9 @@ namespace tierd {
 namespace {
 
 constexpr size_t kDeepest = 32;
-constexpr size_t kMostNodes = 100'000;
+constexpr size_t kMostNodes = 50'000;
+constexpr size_t kLongestScalar = 4096;  // as for a path
+constexpr size_t kMostText = 2 * MiB;
 
 // Follows the parser, counting each alias as all that it stands for.
 class Limits : public YAML::EventHandler {
@@ -21,9 +23,10 @@ class Limits : public YAML::EventHandler {
     if (++documents_ > 1) throw YAML::ParserException(mark, "a second YAML document begins here; use one per file");
   }
   void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { leaf(mark, anchor); }
-  void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor, const std::string&) override {
-    leaf(mark, anchor);
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { leaf(mark, anchor, 0); }
+  void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor, const std::string& text) override {
+    if (text.size() > kLongestScalar) throw YAML::ParserException(mark, "a key or value is longer than 4096 bytes");
+    leaf(mark, anchor, text.size());
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     if (!sizes_.contains(anchor)) throw YAML::ParserException(mark, "an alias refers to what contains it");
@@ -41,28 +44,34 @@ class Limits : public YAML::EventHandler {
   void OnMapEnd() override { leave(); }
 
  private:
-  void count(const YAML::Mark& mark, size_t nodes) {
-    nodes_ += nodes;
-    if (nodes_ > kMostNodes) throw YAML::ParserException(mark, "over 100000 values, counting what aliases expand to");
+  struct Size {
+    size_t nodes = 0;
+    size_t text = 0;
+  };
+
+  void count(const YAML::Mark& mark, Size more) {
+    total_ = {total_.nodes + more.nodes, total_.text + more.text};
+    if (total_.nodes > kMostNodes)
+      throw YAML::ParserException(mark, "over 50000 values, counting what aliases expand to");
+    if (total_.text > kMostText)
+      throw YAML::ParserException(mark, "over 2 MiB of text, counting what aliases expand to");
   }
-  void leaf(const YAML::Mark& mark, YAML::anchor_t anchor) {
-    sizes_[anchor] = 1;
-    count(mark, 1);
-  }
+  void leaf(const YAML::Mark& mark, YAML::anchor_t anchor, size_t text) { count(mark, sizes_[anchor] = {1, text}); }
   void enter(const YAML::Mark& mark, YAML::anchor_t anchor) {
-    open_.emplace_back(anchor, nodes_);
+    open_.emplace_back(anchor, total_);
     if (open_.size() > kDeepest) throw YAML::ParserException(mark, "nested over 32 levels deep");
-    count(mark, 1);
+    count(mark, {1, 0});
   }
   void leave() {
-    sizes_[open_.back().first] = nodes_ - open_.back().second;
+    const auto [anchor, before] = open_.back();
+    sizes_[anchor] = {total_.nodes - before.nodes, total_.text - before.text};
     open_.pop_back();
   }
 
   int documents_ = 0;
-  size_t nodes_ = 0;
-  std::map<YAML::anchor_t, size_t> sizes_;
-  std::vector<std::pair<YAML::anchor_t, size_t>> open_;
+  Size total_;
+  std::map<YAML::anchor_t, Size> sizes_;
+  std::vector<std::pair<YAML::anchor_t, Size>> open_;
 };
 
 // What an editor does not show.
@@ -82,6 +91,10 @@ std::string advice(const std::string& typo, const std::vector<std::string>& know
 
 Node Node::parse(const std::string& text, const std::string& file) {
   if (text.size() > MiB) throw UsageError(file + ": larger than 1 MiB, which no config needs to be");
+  // The parser may read a whole line's tokens ahead of the first value that it hands over.
+  const auto is_punctuation = [](char c) { return std::string_view(",:[{?").find(c) != std::string_view::npos; };
+  if (static_cast<size_t>(std::ranges::count_if(text, is_punctuation)) > kMostNodes)
+    throw UsageError(file + ": over 50000 values, which no config needs");
   try {
     std::istringstream stream(text);
     YAML::Parser parser(stream);

@@ -12,6 +12,8 @@
 namespace tierd {
 namespace {
 
+constexpr size_t kMostDevices = 1024;
+
 std::string without_trailing_slashes(std::string path) {
   while (path.size() > 1 && path.back() == '/') path.pop_back();
   return path;
@@ -47,6 +49,7 @@ void read_devices(const Node& map, PoolConfig& pool) {
       entry.fail("a device is named by its devid, or by a path such as /dev/disk/by-id/...");
     const std::string key = id != 0 ? std::to_string(id) : without_trailing_slashes(entry.key());
     if (!seen.insert(key).second) entry.fail("this device is listed twice");
+    if (pool.devices.size() >= kMostDevices) entry.fail("over 1024 devices are listed for one filesystem");
     std::erase_if(pool.devices, [&](const ListedDevice& inherited) { return inherited.key == key; });
     pool.devices.push_back({key, read_device_rule(entry)});
   }

@@ -75,8 +75,12 @@ bool is_behind_raid_controller(const DeviceFolder& disk) {
 Attachment attachment(const DeviceFolder& disk) {
   const std::string name = disk.name();
   if (name.starts_with("zram") || name.starts_with("ram")) return Attachment::ram;
-  if (disk.first_of({"removable"}) == "1" || disk.first_of({"device/type"}) == "SD") return Attachment::removable;
   const auto buses = disk.above("subsystem");
+  // Older kernels call every disk on a hot-plug SATA port removable.
+  const bool on_sata_or_sas =
+      disk.path().find("/ata") != std::string::npos || disk.path().find("/end_device-") != std::string::npos;
+  if ((disk.first_of({"removable"}) == "1" && !on_sata_or_sas) || disk.first_of({"device/type"}) == "SD")
+    return Attachment::removable;
   if (buses.contains("usb")) return Attachment::usb;
   if (name.starts_with("nvme")) return Attachment::nvme;
   if (name.starts_with("nbd") || name.starts_with("rbd") || disk.path().find("/session") != std::string::npos)
@@ -161,6 +165,18 @@ void add_model_and_serial(BlockDevice& device) {
   }
   device.model = join_known(models);
   device.serial = join_known(serials);
+}
+
+Bytes capacity_of(const std::string& name) {
+  return read_number("/sys/class/block/" + name + "/size").value_or(0) * 512;
+}
+
+bool has_vanished(const std::string& name) {
+  if (capacity_of(name) == 0) return true;
+  std::string folder = "/sys/class/block/" + name;
+  if (exists(folder + "/partition")) folder += "/..";
+  return read_line(folder + "/device/state").ends_with("offline") ||
+         std::ranges::any_of(list_directory(folder + "/slaves"), has_vanished);
 }
 
 std::optional<std::string> stable_path(dev_t number) {

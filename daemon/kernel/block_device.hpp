@@ -25,6 +25,9 @@ std::optional<BlockDevice> block_device(dev_t number);
 std::optional<BlockDevice> block_device(const std::string& name);
 // Apart, since only people need them, and they cost more than all the rest.
 void add_model_and_serial(BlockDevice& device);
+Bytes capacity_of(const std::string& name);
+// Whether it, or a disk beneath it, has dropped off its bus. Up to 6.12 at least, btrfs does not notice.
+bool has_vanished(const std::string& name);
 std::optional<std::string> stable_path(dev_t number);
 
 }  // namespace tierd

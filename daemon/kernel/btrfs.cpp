@@ -11,6 +11,8 @@
 namespace tierd {
 namespace {
 
+static_assert(sizeof(off_t) == sizeof(Bytes) && sizeof(fsblkcnt_t) == sizeof(Bytes));
+
 // Bits 0 to 12, and simple quotas.
 constexpr uint64_t kKnownIncompatFeatures = 0x1fffU | (1U << 16U);
 
@@ -69,12 +71,12 @@ std::optional<DeviceInfo> Btrfs::device(DevId id) const {
 
 Bytes Btrfs::free_space() const {
   const auto status = space_of(fd());
-  return status.f_bavail * status.f_frsize;
+  return Bytes{status.f_bavail} * status.f_frsize;
 }
 
 Bytes Btrfs::size() const {
   const auto status = space_of(fd());
-  return status.f_blocks * status.f_frsize;
+  return Bytes{status.f_blocks} * status.f_frsize;
 }
 
 void Btrfs::read_features(Conditions& conditions) const {
@@ -91,14 +93,20 @@ bool Btrfs::has_block_group_tree() const {
 }
 
 void Btrfs::resize(DevId id, Bytes size) const {
+  if (!try_resize(id, size))
+    throw Error(fmt::format("cannot resize devid {} to {} bytes: the disk is smaller", id, size));
+}
+
+bool Btrfs::try_resize(DevId id, Bytes size) const {
   btrfs_ioctl_vol_args request{};
   fmt::format("{}:{}", id, size).copy(request.name, BTRFS_PATH_NAME_MAX);
   const int result = ioctl(fd(), BTRFS_IOC_RESIZE, &request);
   if (result > 0) throw Busy();
-  if (result < 0) fail_with_errno(fmt::format("cannot resize devid {} to {} bytes", id, size));
+  if (result < 0 && errno != EFBIG) fail_with_errno(fmt::format("cannot resize devid {} to {} bytes", id, size));
+  return result == 0;
 }
 
-void Btrfs::balance_chunk(Bytes start, Kind kind) const {
+int Btrfs::balance_chunk(Bytes start, Kind kind) const noexcept {
   const PerKind<uint64_t> flags{{BTRFS_BALANCE_DATA, BTRFS_BALANCE_METADATA, BTRFS_BALANCE_SYSTEM}};
   btrfs_ioctl_balance_args request{.flags = flags[kind]};
   btrfs_balance_args& filter = kind == Kind::data ? request.data : kind == Kind::metadata ? request.meta : request.sys;
@@ -106,8 +114,7 @@ void Btrfs::balance_chunk(Bytes start, Kind kind) const {
   filter.vstart = start;
   filter.vend = start + 1;
   const int result = ioctl(fd(), BTRFS_IOC_BALANCE_V2, &request);
-  if (result > 0) throw Busy();
-  if (result < 0) throw Error(error_text(errno));
+  return result > 0 ? EINPROGRESS : result < 0 ? errno : 0;
 }
 
 std::optional<Bytes> Btrfs::chunk_being_balanced() const {
@@ -126,6 +133,13 @@ void Btrfs::cancel_balance() const {
   if (ioctl(fd(), BTRFS_IOC_BALANCE_CTL, BTRFS_BALANCE_CTL_CANCEL) != 0 && errno != ENOTCONN) {
     fail_with_errno("cannot cancel the balance");
   }
+}
+
+void Btrfs::cancel_device_removal() const {
+  btrfs_ioctl_vol_args_v2 request{};
+  std::string_view("cancel").copy(request.name, BTRFS_SUBVOL_NAME_MAX);
+  if (ioctl(fd(), BTRFS_IOC_RM_DEV_V2, &request) != 0 && errno != ECANCELED && errno != ENOTCONN)
+    fail_with_errno("cannot cancel the device removal");
 }
 
 void Btrfs::commit() const {

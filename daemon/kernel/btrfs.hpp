@@ -39,10 +39,13 @@ class Btrfs {
   bool has_block_group_tree() const;
 
   void resize(DevId id, Bytes size) const;
-  void balance_chunk(Bytes start, Kind kind) const;
+  bool try_resize(DevId id, Bytes size) const;  // false if the disk is smaller than that
+  // Returns 0 or an errno, which is EINPROGRESS if another exclusive operation runs.
+  int balance_chunk(Bytes start, Kind kind) const noexcept;
   // The chunk that a running or paused balance is confined to, if it is confined to one as tierd's are.
   std::optional<Bytes> chunk_being_balanced() const;
   void cancel_balance() const;
+  void cancel_device_removal() const;
   void commit() const;
 
  private:

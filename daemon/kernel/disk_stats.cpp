@@ -12,14 +12,6 @@ namespace {
 
 std::string block_file(const std::string& name, const char* file) { return "/sys/class/block/" + name + "/" + file; }
 
-std::optional<uint64_t> error_count(const Sysfs& sysfs, DevId id) {
-  const auto text = read_file(sysfs.device_path(id, "error_stats"));
-  if (!text) return std::nullopt;
-  uint64_t total = 0;
-  for (const std::string& word : words(*text)) total += parse_number(word).value_or(0);
-  return total;
-}
-
 }  // namespace
 
 std::optional<DiskCounters> parse_block_stat(std::string_view text) {
@@ -53,7 +45,7 @@ std::optional<DiskCounters> DiskStats::StatFile::read() {
 }
 
 DiskStats::DiskStats(const std::string& uuid, const MemberDevice& member)
-    : sysfs_(uuid), id_(member.id), missing_(member.missing) {
+    : sysfs_(uuid), id_(member.id), missing_(member.missing), vanished_(member.missing && !member.path.empty()) {
   if (!member.block) return;
   own_.name = member.block->name;
   const auto& disks = member.block->disks;
@@ -66,15 +58,21 @@ Reading DiskStats::read() {
   // Nothing else changes on a disk that does nothing.
   if (std::exchange(requests_, requests) != requests || !reading.own) {
     missing_ = sysfs_.missing(id_) || (!reading.own && !own_.name.empty());
-    if (!missing_) reading.errors = error_count(sysfs_, id_);
+    if (const auto counts = missing_ ? std::nullopt : sysfs_.errors(id_)) reading.errors = counts->all;
   }
-  reading.missing = missing_;
+  reading.missing = missing_ || vanished_ || (!beneath_.name.empty() && !reading.beneath);
   if (reading.own && reading.own->in_flight > 0) {
     const auto by_direction = words(read_line(block_file(own_.name, "inflight")));
     reading.own->reads_in_flight =
         by_direction.empty() ? reading.own->in_flight : parse_number(by_direction[0]).value_or(0);
   }
   return reading;
+}
+
+std::optional<Seconds> mean_read_latency(const BlockDevice& device) {
+  constexpr uint64_t kEnoughReads = 20;
+  const auto reads = parse_block_stat(read_line(block_file(device.name, "stat"))).value_or(DiskCounters{}).reads;
+  return reads.count >= kEnoughReads ? std::optional(reads.milliseconds / 1000.0 / real(reads.count)) : std::nullopt;
 }
 
 void read_one_block(const BlockDevice& device, const std::string& path, Bytes offset) {

@@ -28,7 +28,10 @@ class DiskStats {
   StatFile beneath_;
   uint64_t requests_ = ~uint64_t{0};
   bool missing_;
+  bool vanished_;  // before it was first read
 };
+
+std::optional<Seconds> mean_read_latency(const BlockDevice& device);  // since boot
 
 // Reads one block past every cache, at whatever risk of waiting for ever.
 void read_one_block(const BlockDevice& device, const std::string& path, Bytes offset);

@@ -11,17 +11,15 @@
 namespace tierd {
 namespace {
 
-constexpr const char* kFolder = "/run/tierd-locks";
-
 std::string path_of(const std::string& uuid, Lock::Purpose purpose) {
   constexpr std::array names{"acting", "waiting", "pausing", "steering"};
-  return std::string(kFolder) + "/" + uuid + "." + names.at(static_cast<size_t>(purpose));
+  return std::string(kLockFolder) + "/" + uuid + "." + names.at(static_cast<size_t>(purpose));
 }
 
 }  // namespace
 
 std::optional<Lock> Lock::try_take(const std::string& uuid, Purpose purpose) {
-  mkdir(kFolder, 0700);
+  mkdir(kLockFolder, 0700);
   const std::string path = path_of(uuid, purpose);
   Fd file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   if (!file) fail_with_errno("cannot open " + path);

@@ -8,6 +8,8 @@
 
 namespace tierd {
 
+inline constexpr const char* kLockFolder = "/run/tierd-locks";
+
 // Among tierd processes. They are in one fixed folder that only root can enter, so they hold whatever runtime folder
 // each process uses, and nobody else can take them.
 class Lock {

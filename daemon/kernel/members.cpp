@@ -54,7 +54,17 @@ std::vector<MemberDevice> read_members(const std::string& uuid, const Btrfs* btr
   if (unclaimed.size() == 1 && std::ranges::count_if(members, unresolved) == 1) {
     std::ranges::find_if(members, unresolved)->block = block_device(unclaimed.front());
   }
+  const bool some_vanished = btrfs != nullptr && std::ranges::any_of(unclaimed, has_vanished);
+  for (MemberDevice& member : members) {
+    member.missing |= member.block ? has_vanished(member.block->name) : some_vanished;
+    member.errors = sysfs.errors(member.id).value_or(ErrorCounts{});
+  }
   return members;
+}
+
+bool lacks_a_member(const Sysfs& sysfs) {
+  return std::ranges::any_of(sysfs.devids(), [&](DevId id) { return sysfs.missing(id); }) ||
+         std::ranges::any_of(list_directory(sysfs.path("devices")), has_vanished);
 }
 
 void add_stored_hints(std::vector<MemberDevice>& members, const Btrfs& btrfs) try {

@@ -6,20 +6,24 @@
 
 #include "kernel/block_device.hpp"
 #include "kernel/btrfs.hpp"
+#include "kernel/sysfs.hpp"
 
 namespace tierd {
 
 struct MemberDevice : DeviceInfo {
-  bool missing = false;
+  bool missing = false;  // at the mount, or its block device has vanished since
   bool writable = true;
   std::optional<BlockDevice> block;
   std::optional<uint64_t> hint;  // in force, or else left on the disk by another kernel
+  ErrorCounts errors;
 };
 
 // Without `btrfs`, which takes access to a mount point, only the devids are known.
 // `meanwhile` runs while other cores read many devices, or after a few.
 std::vector<MemberDevice> read_members(const std::string& uuid, const Btrfs* btrfs,
                                        const std::function<void()>& meanwhile = {});
+// Whether any would count as missing.
+bool lacks_a_member(const Sysfs& sysfs);
 // Where the kernel has no hints, adds those that another left on the disks. It may read from them.
 void add_stored_hints(std::vector<MemberDevice>& members, const Btrfs& btrfs);
 

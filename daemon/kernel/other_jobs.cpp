@@ -27,6 +27,12 @@ std::vector<std::string> arguments_of(const std::string& process) {
   return split(read_file(process + "cmdline").value_or(""), '\0');
 }
 
+// Those after the name: the state, the parent, and so on. One empty field if the process has gone.
+std::vector<std::string> status_fields(const std::string& process) {
+  const std::string stat = read_line(process + "stat");
+  return split(trimmed(stat.substr(stat.rfind(')') + 1)), ' ');
+}
+
 bool has_open(const std::string& process, const std::string& uuid) {
   const std::string folder = process + "fd/";
   return std::ranges::any_of(list_directory(folder), [&](const std::string& number) {
@@ -59,6 +65,17 @@ std::string running_job(const Btrfs& btrfs, const std::vector<DevId>& devids) {
   return processes_called({"snapper", "systemd-helper"}).empty() ? "" : "snapper";
 }
 
+bool has_queued_command(const std::string& uuid) {
+  const auto is_enqueue = [](const std::string& word) {
+    return word.size() > 2 && std::string_view("--enqueue").starts_with(word);
+  };
+  return std::ranges::any_of(processes_called({"btrfs"}), [&](const std::string& process) {
+    return std::ranges::any_of(arguments_of(process), is_enqueue) && has_open(process, uuid);
+  });
+}
+
+bool is_suspended(pid_t process) { return status_fields("/proc/" + std::to_string(process) + "/").front() == "T"; }
+
 bool has_snapshots_to_clean(const Btrfs& btrfs) {
   uint64_t* ids = nullptr;
   size_t count = 0;
@@ -71,8 +88,7 @@ std::string who_is_balancing(const Btrfs& btrfs) {
   const auto process = btrfs_command(btrfs.uuid(), "balance");
   if (!process) return "another program, or the kernel's automatic reclaim";
   std::string who = "`" + trimmed(join(arguments_of(*process), " ")) + "`";
-  const std::string stat = read_line(*process + "stat");
-  const auto fields = words(stat.substr(stat.rfind(')') + 1));
+  const auto fields = status_fields(*process);
   if (fields.size() > 1) who += ", run by " + read_line("/proc/" + fields[1] + "/comm");
   const std::string unit = base_name(read_line(*process + "cgroup"));
   return unit.ends_with(".service") ? who + " in " + unit : who;

@@ -7,8 +7,11 @@
 #include <linux/fiemap.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include <algorithm>
+#include <set>
 
 #include "kernel/sysfs.hpp"
 #include "kernel/trees.hpp"
@@ -20,86 +23,141 @@ namespace {
 using tunables::kReservePin;
 
 constexpr Bytes kLongestExtent = 256 * MiB;  // that fallocate makes
-constexpr Bytes kFillerStep = 2 * MiB;
-constexpr Bytes kFirstFiller = kLongestExtent - (tunables::kReserveBatches + 3) * kFillerStep;
+constexpr Bytes kFillerSteps = 128;          // in the longest filler
+constexpr const char* kParkedName = ".tierd-reserve";
+constexpr const char* kParkedMark = "trusted.tierd.reserve";  // which only root can set
 constexpr Bytes kSeparator = 64 * KiB;
 constexpr Bytes kMostPairsInOneCall = 16;
 
 Fd nameless_file(const Btrfs& btrfs) {
   const Fd top = open_top_level(btrfs);
-  Fd file(openat(top.get(), ".", O_TMPFILE | O_EXCL | O_WRONLY | O_CLOEXEC, 0600));
+  Fd file(openat(top.get(), ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600));
   if (!file) fail_with_errno("cannot create the reserve's file");
   return file;
 }
 
-void allocate(const Fd& file, Bytes offset, Bytes length) {
-  if (fallocate(file.get(), 0, static_cast<off_t>(offset), static_cast<off_t>(length)) != 0)
+void allocate(int file, Bytes offset, Bytes length) {
+  if (fallocate(file, 0, static_cast<off_t>(offset), static_cast<off_t>(length)) != 0)
     fail_with_errno("cannot allocate the reserve");
 }
 
-void punch(const Fd& file, Bytes from, Bytes to) {
+void punch(int file, Bytes from, Bytes to) {
   const int mode = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
-  if (fallocate(file.get(), mode, static_cast<off_t>(from), static_cast<off_t>(to - from)) != 0)
+  if (fallocate(file, mode, static_cast<off_t>(from), static_cast<off_t>(to - from)) != 0)
     fail_with_errno("cannot free part of the reserve");
 }
 
-Bytes address_of(const Fd& file, Bytes offset) {
+Bytes address_of(int file, Bytes offset) {
   std::array<uint64_t, (sizeof(fiemap) + sizeof(fiemap_extent)) / sizeof(uint64_t)> memory{};
   auto* map = reinterpret_cast<fiemap*>(memory.data());
   map->fm_start = offset;
   map->fm_length = kSeparator;
   map->fm_extent_count = 1;
-  if (ioctl(file.get(), FS_IOC_FIEMAP, map) != 0) fail_with_errno("cannot find where the reserve lies");
+  if (ioctl(file, FS_IOC_FIEMAP, map) != 0) fail_with_errno("cannot find where the reserve lies");
   const fiemap_extent& extent = map->fm_extents[0];
   return extent.fe_physical + offset - extent.fe_logical;
 }
 
+// Only within one call does the kernel put an extent after the one before. Separators, made first, tell it where
+// each ends. Returns the new end of the file.
+Bytes add_pairs(int file, Bytes first, Bytes count, Bytes filler, std::vector<Bytes>& pins) {
+  Bytes end = first;
+  for (; count > 0; --count) {
+    allocate(file, end + filler, kSeparator);
+    pins.push_back(end + filler + kSeparator);
+    allocate(file, pins.back() + kReservePin, kSeparator);
+    end = pins.back() + kReservePin + kSeparator;
+  }
+  allocate(file, first, end - first);
+  return end;
+}
+
+void keep_one_pin_per_chunk(const Btrfs& btrfs, int file, const std::vector<Bytes>& pins) {
+  const auto chunks = read_chunk_map(btrfs).chunks;
+  std::set<Bytes> pinned;
+  for (const Bytes pin : pins) {
+    const auto after = std::ranges::upper_bound(chunks, address_of(file, pin), {}, &Chunk::start);
+    if (after == chunks.begin() || !pinned.insert(std::prev(after)->start).second) punch(file, pin, pin + kReservePin);
+  }
+}
+
+// A user's file of the same name is not taken for it.
+Fd open_parked(const Fd& top, int access) {
+  struct stat status {};
+  if (fstatat(top.get(), kParkedName, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode) ||
+      status.st_uid != 0)
+    return {};
+  Fd file(openat(top.get(), kParkedName, access | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  if (file && fgetxattr(file.get(), kParkedMark, nullptr, 0) < 0) file.close();
+  return file;
+}
+
 }  // namespace
 
-// Only within one call does the kernel put an extent after the one before. Separators, made first, tell it where
-// each ends.
-void Reserve::add_pairs(size_t count, Bytes filler, std::vector<Bytes>& pins) {
-  const Bytes first = size_;
-  for (; count > 0; --count) {
-    allocate(file_, size_ + filler, kSeparator);
-    pins.push_back(size_ + filler + kSeparator);
-    allocate(file_, pins.back() + kReservePin, kSeparator);
-    size_ = pins.back() + kReservePin + kSeparator;
-  }
-  allocate(file_, first, size_ - first);
-}
-
-void Reserve::keep_one_per_chunk(const Btrfs& btrfs, const std::vector<Bytes>& pins) {
-  const auto chunks = read_chunk_map(btrfs).chunks;
-  for (const Bytes pin : pins) {
-    const auto after = std::ranges::upper_bound(chunks, address_of(file_, pin), {}, &Chunk::start);
-    if (after == chunks.begin() || !pinned_.insert(std::prev(after)->start).second)
-      punch(file_, pin, pin + kReservePin);
-  }
-}
-
-void Reserve::grow(const Btrfs& btrfs, Bytes bytes, const std::function<bool(Bytes held)>& go_on) {
-  const Sysfs sysfs(btrfs.uuid());
+int Reserve::descriptor(const Btrfs& btrfs) {
   if (!file_) file_ = nameless_file(btrfs);
+  return file_.get();
+}
+
+void Reserve::release(const Btrfs& btrfs) {
+  file_.close();
+  remove_parked_reserve(btrfs);
+}
+
+void Reserve::park(const Btrfs& btrfs) {
+  const Fd file = std::exchange(file_, {});
+  // Should either call fail, a reserve that has no name yet goes with its descriptor, and is built again.
+  if (file && fsetxattr(file.get(), kParkedMark, "", 0, 0) == 0)
+    std::ignore = linkat(file.get(), "", open_top_level(btrfs).get(), kParkedName, AT_EMPTY_PATH);
+}
+
+Reserve Reserve::parked_on(const Btrfs& btrfs) {
+  Reserve reserve;
+  reserve.file_ = open_parked(open_top_level(btrfs), O_WRONLY);
+  return reserve;
+}
+
+bool has_parked_reserve(const Btrfs& btrfs) { return static_cast<bool>(open_parked(open_top_level(btrfs), O_RDONLY)); }
+
+bool remove_parked_reserve(const Btrfs& btrfs) {
+  if (!has_parked_reserve(btrfs)) return false;
+  if (unlinkat(open_top_level(btrfs).get(), kParkedName, 0) != 0) fail_with_errno("cannot remove the reserve");
+  return true;
+}
+
+void grow_reserve(const Btrfs& btrfs, int file, Bytes bytes, Bytes smallest_chunk,
+                  const std::function<void(Bytes held)>& check) {
+  const Sysfs sysfs(btrfs.uuid());
   const Bytes goal = sysfs.allocated(Kind::data) + bytes;
   const Bytes batch = std::max(btrfs.free_space() / tunables::kReserveBatches, GiB);
+  const Bytes step =
+      round_down(std::min(kLongestExtent, smallest_chunk - kReservePin - MiB) / kFillerSteps, kSeparator);
+  const Bytes longest = step * kFillerSteps;
+  auto end = static_cast<Bytes>(lseek(file, 0, SEEK_END));
   std::vector<Bytes> pins;
   const auto lacking = [&] { return minus_or_zero(goal, sysfs.allocated(Kind::data)); };
-  for (Bytes filler = kFirstFiller; lacking() > 0; filler += kFillerStep) {
+  for (Bytes filler = longest - (tunables::kReserveBatches + 3) * step; lacking() > 0; filler += step) {
     const size_t first_pin = pins.size();
-    Bytes from = size_;
+    Bytes from = end;
     // The longest filler has no next one, so its batch goes on to the end.
-    while (lacking() > 0 && (size_ - from < batch || filler == kLongestExtent)) {
-      if (!go_on(first_pin * kReservePin + size_ - from)) return release();
-      add_pairs(std::clamp<Bytes>(std::min(lacking(), batch) / GiB, 1, kMostPairsInOneCall), filler, pins);
+    while (lacking() > 0 && (end - from < batch || filler == longest)) {
+      check(first_pin * kReservePin + end - from);
+      end = add_pairs(file, end, std::clamp<Bytes>(std::min(lacking(), batch) / GiB, 1, kMostPairsInOneCall), filler,
+                      pins);
     }
     for (size_t index = first_pin; index < pins.size(); from = pins[index++] + kReservePin)
-      punch(file_, from, pins[index]);
+      punch(file, from, pins[index]);
     btrfs.commit();  // freed extents are usable only after a commit
-    if (filler == kLongestExtent) break;
+    if (filler == longest) break;
   }
-  keep_one_per_chunk(btrfs, pins);
+  keep_one_pin_per_chunk(btrfs, file, pins);
   btrfs.commit();
+}
+
+Fd make_room_for_data(const Btrfs& btrfs, Bytes bytes) {
+  Fd file = nameless_file(btrfs);
+  for (Bytes at = 0; at < bytes; at += kLongestExtent) allocate(file.get(), at, std::min(kLongestExtent, bytes - at));
+  return file;
 }
 
 }  // namespace tierd

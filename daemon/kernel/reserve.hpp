@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <set>
 
 #include "kernel/btrfs.hpp"
 
@@ -10,18 +9,29 @@ namespace tierd {
 
 class Reserve {
  public:
-  // Adds `bytes` of data chunks. `go_on` is told how much more the file holds by now, and may stop it by saying no.
-  void grow(const Btrfs& btrfs, Bytes bytes, const std::function<bool(Bytes held)>& go_on);
-  void release() { *this = {}; }
-  bool held() const { return !pinned_.empty(); }
+  // One that is not held if none is parked there.
+  static Reserve parked_on(const Btrfs& btrfs);
+
+  bool held() const { return static_cast<bool>(file_); }
+  // Of the file, which is made if there is none yet.
+  int descriptor(const Btrfs& btrfs);
+  void release(const Btrfs& btrfs);
+  // An open file keeps the mount busy, so through a rest between moves it is given a name and closed.
+  void park(const Btrfs& btrfs);
 
  private:
-  void add_pairs(size_t count, Bytes filler, std::vector<Bytes>& pins);
-  void keep_one_per_chunk(const Btrfs& btrfs, const std::vector<Bytes>& pins);
-
   Fd file_;
-  Bytes size_ = 0;
-  std::set<Bytes> pinned_;  // starts of chunks
 };
+
+bool has_parked_reserve(const Btrfs& btrfs);
+bool remove_parked_reserve(const Btrfs& btrfs);  // false if there was none
+
+// Adds `bytes` of data chunks, none of which will be smaller than `smallest_chunk`. Many times a second, `check` is
+// told how much more the file holds by now, and may throw.
+void grow_reserve(const Btrfs& btrfs, int file, Bytes bytes, Bytes smallest_chunk,
+                  const std::function<void(Bytes held)>& check);
+
+// Has the kernel make any chunks that `bytes` of new data would need. They are empty once the result is closed.
+Fd make_room_for_data(const Btrfs& btrfs, Bytes bytes);
 
 }  // namespace tierd

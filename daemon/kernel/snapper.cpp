@@ -7,12 +7,16 @@
 #include "base/files.hpp"
 #include "base/quantities.hpp"
 #include "base/text.hpp"
+#include "kernel/sysfs.hpp"
 
 namespace tierd {
 namespace {
 
 constexpr const char* kConfigs = "/etc/snapper/configs/";
-constexpr double kDefaultShare = 0.2;
+constexpr double kDefaultFreeShare = 0.2;
+constexpr double kDefaultSpaceShare = 0.5;
+// Snapshots come to hold more while a migration runs.
+constexpr double kSnapshotGrowth = 1.1;
 
 std::map<std::string, std::string> assignments_in(const std::string& text) {
   std::map<std::string, std::string> values;
@@ -26,17 +30,25 @@ std::map<std::string, std::string> assignments_in(const std::string& text) {
   return values;
 }
 
-// A share of the filesystem or a size. Snapper takes its default for anything else.
-Bytes limit_of(const std::string& text, Bytes filesystem_size) {
-  const auto share_of_size = [&](double share) { return static_cast<Bytes>(share * real(filesystem_size)); };
+// A limit is a share of the filesystem, or else a size. Snapper takes its default for anything else.
+std::optional<double> share_in(const std::string& text, double default_share) {
   char* end = nullptr;
   const double share = strtod(text.c_str(), &end);
-  if (*end == '\0') return share_of_size(!text.empty() && share >= 0 && share <= 1 ? share : kDefaultShare);
+  if (*end == '\0') return !text.empty() && share >= 0 && share <= 1 ? share : default_share;
   try {
-    return parse_size(text);
+    parse_size(text);
+    return std::nullopt;
   } catch (const UsageError&) {
-    return share_of_size(kDefaultShare);
+    return default_share;
   }
+}
+
+// Until a rescan the kernel's figure may be too low, and snapper rescans before it prunes.
+Bytes held_by_snapshots(const Sysfs& sysfs, std::string qgroup) {
+  std::ranges::replace(qgroup, '/', '_');
+  const auto exclusive = read_number(sysfs.path("qgroups/" + qgroup + "/exclusive"));
+  return exclusive && read_number(sysfs.path("qgroups/inconsistent")) == 1U ? sysfs.used(Kind::data)
+                                                                            : exclusive.value_or(0);
 }
 
 // By the path first, since asking another filesystem might wake its disks.
@@ -55,16 +67,26 @@ SnapperConfig parse_snapper_config(const std::string& text, Bytes filesystem_siz
     const auto ends = split(entry.second, '-');
     return counts && ends.size() == 2 && ends.front() != ends.back();
   });
-  return {values["SUBVOLUME"], prunes ? limit_of(values["FREE_LIMIT"], filesystem_size) : 0};
+  if (!prunes) return {values["SUBVOLUME"]};
+  const auto free_share = share_in(values["FREE_LIMIT"], kDefaultFreeShare);
+  return {values["SUBVOLUME"],
+          free_share ? static_cast<Bytes>(*free_share * real(filesystem_size)) : parse_size(values["FREE_LIMIT"]),
+          values["QGROUP"], share_in(values["SPACE_LIMIT"], kDefaultSpaceShare)};
 }
 
-Bytes snapper_free_limit(const Filesystem& filesystem, Bytes filesystem_size) {
-  Bytes highest = 0;
+SnapperLimits snapper_limits(const Filesystem& filesystem, Bytes filesystem_size) {
+  SnapperLimits limits;
   for (const std::string& name : list_directory(kConfigs)) {
     const auto config = parse_snapper_config(read_file(kConfigs + name).value_or(""), filesystem_size);
-    if (config.free_limit > highest && lies_on(filesystem, config.subvolume)) highest = config.free_limit;
+    if (!lies_on(filesystem, config.subvolume)) continue;
+    limits.free = std::max(limits.free, config.free_limit);
+    if (config.qgroup.empty() || config.space_share.value_or(0) == 0) continue;
+    const double least_size = real(held_by_snapshots(Sysfs(filesystem.uuid), config.qgroup)) / *config.space_share;
+    // Snapshots that exceed the limit anyway are pruned with or without a fence.
+    if (least_size < real(filesystem_size))
+      limits.size = std::max(limits.size, static_cast<Bytes>(kSnapshotGrowth * least_size));
   }
-  return highest;
+  return limits;
 }
 
 }  // namespace tierd

@@ -51,6 +51,22 @@ SpaceInfo Sysfs::space(Kind kind) const {
   return {allocated(kind), in_use + promised, in_use};
 }
 
+Bytes Sysfs::writable_room(Kind kind) const {
+  Bytes taken = 0;
+  for (const char* file : {"bytes_reserved", "bytes_used", "bytes_pinned", "bytes_readonly"})
+    taken += figure(kind, file).value_or(0);
+  return minus_or_zero(allocated(kind), taken);
+}
+
+Profile Sysfs::profile(Kind kind) const {
+  Profile best = Profile::single;
+  for (const std::string& entry : list_directory(path("allocation/" + name(kind)))) {
+    const auto profile = from_name<Profile>(entry);
+    if (profile && redundancy(*profile) >= redundancy(best)) best = *profile;
+  }
+  return best;
+}
+
 Bytes Sysfs::chunk_size(Kind kind, Bytes filesystem_size) const {
   const PerKind<Bytes> before_6_0{{10 * GiB, filesystem_size > 50 * GiB ? GiB : 256 * MiB, 32 * MiB}};
   return figure(kind, "chunk_size").value_or(before_6_0[kind]);
@@ -67,6 +83,18 @@ std::vector<DevId> Sysfs::devids() const {
 }
 
 bool Sysfs::missing(DevId id) const { return read_line(device_path(id, "missing")) != "0"; }
+
+std::optional<ErrorCounts> Sysfs::errors(DevId id) const {
+  const auto fields = words(read_line(device_path(id, "error_stats")));
+  if (fields.empty()) return std::nullopt;
+  ErrorCounts counts;
+  for (size_t index = 0; index + 1 < fields.size(); index += 2) {
+    const uint64_t count = parse_number(fields[index + 1]).value_or(0);
+    counts.all += count;
+    if (fields[index] == "write_errs" || fields[index] == "flush_errs") counts.of_writes += count;
+  }
+  return counts;
+}
 
 OfferedPolicies Sysfs::read_policies() const {
   return parse_offered_policies(read_file(path("read_policy")).value_or("[pid]"));

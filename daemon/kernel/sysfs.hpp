@@ -15,6 +15,11 @@ struct SpaceInfo {
   Bytes used = 0;
 };
 
+struct ErrorCounts {
+  uint64_t all = 0;
+  uint64_t of_writes = 0;  // and flushes
+};
+
 class Sysfs {
  public:
   static constexpr const char* kRoot = "/sys/fs/btrfs";
@@ -32,10 +37,14 @@ class Sysfs {
   Bytes used(Kind kind) const;
   bool uses(Kind kind, Profile profile) const;
   SpaceInfo space(Kind kind) const;
+  // What new blocks can still take, which leaves out a chunk that is being moved.
+  Bytes writable_room(Kind kind) const;
+  Profile profile(Kind kind) const;  // of several, the most redundant
   Bytes chunk_size(Kind kind, Bytes filesystem_size) const;
 
   std::vector<DevId> devids() const;
   bool missing(DevId id) const;
+  std::optional<ErrorCounts> errors(DevId id) const;  // from 5.14
   OfferedPolicies read_policies() const;
 
  private:

@@ -31,7 +31,7 @@ Item item_at(std::string_view bytes, size_t offset = 0) {
 }
 
 void search(const Btrfs& btrfs, Range range, const std::function<void(uint64_t offset, std::string_view item)>& visit) {
-  const size_t capacity = range.first == range.last ? 512 : 64 * KiB;
+  const size_t capacity = range.first == range.last ? 4 * KiB : 64 * KiB;
   std::vector<uint64_t> memory((sizeof(btrfs_ioctl_search_args_v2) + capacity) / sizeof(uint64_t));
   auto* request = reinterpret_cast<btrfs_ioctl_search_args_v2*>(memory.data());
   for (bool more = true; more;) {
@@ -82,9 +82,9 @@ Kind kind_of(uint64_t flags) {
 
 }  // namespace
 
-ChunkMap read_chunk_map(const Btrfs& btrfs, Bytes from) {
+ChunkMap read_chunk_map(const Btrfs& btrfs) {
   ChunkMap map;
-  search(btrfs, {BTRFS_CHUNK_TREE_OBJECTID, BTRFS_FIRST_CHUNK_TREE_OBJECTID, BTRFS_CHUNK_ITEM_KEY, from},
+  search(btrfs, {BTRFS_CHUNK_TREE_OBJECTID, BTRFS_FIRST_CHUNK_TREE_OBJECTID, BTRFS_CHUNK_ITEM_KEY},
          [&](uint64_t start, std::string_view bytes) {
            const auto item = item_at<btrfs_chunk>(bytes);
            const uint64_t flags = le64toh(item.type);
@@ -102,6 +102,13 @@ ChunkMap read_chunk_map(const Btrfs& btrfs, Bytes from) {
   return map;
 }
 
+bool has_chunk(const Btrfs& btrfs, Bytes start) {
+  bool found = false;
+  search(btrfs, {BTRFS_CHUNK_TREE_OBJECTID, BTRFS_FIRST_CHUNK_TREE_OBJECTID, BTRFS_CHUNK_ITEM_KEY, start, start},
+         [&](uint64_t, std::string_view) { found = true; });
+  return found;
+}
+
 void look_up_usage(const Btrfs& btrfs, const std::vector<Chunk*>& chunks) {
   const uint64_t tree = btrfs.has_block_group_tree() ? BTRFS_BLOCK_GROUP_TREE_OBJECTID : BTRFS_EXTENT_TREE_OBJECTID;
   for (Chunk* chunk : chunks) {
@@ -116,6 +123,13 @@ std::map<DevId, uint64_t> read_stored_hints(const Btrfs& btrfs) {
   search(btrfs, {BTRFS_CHUNK_TREE_OBJECTID, BTRFS_DEV_ITEMS_OBJECTID, BTRFS_DEV_ITEM_KEY},
          [&](uint64_t id, std::string_view bytes) { hints[id] = le64toh(item_at<btrfs_dev_item>(bytes).type); });
   return hints;
+}
+
+std::vector<uint64_t> parent_qgroups(const Btrfs& btrfs, uint64_t qgroup) {
+  std::vector<uint64_t> parents;
+  search(btrfs, {BTRFS_QUOTA_TREE_OBJECTID, qgroup, BTRFS_QGROUP_RELATION_KEY, qgroup + 1},
+         [&](uint64_t parent, std::string_view) { parents.push_back(parent); });
+  return parents;
 }
 
 bool has_extent_beyond(const Btrfs& btrfs, DevId id, Bytes offset) {

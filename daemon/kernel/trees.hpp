@@ -13,10 +13,13 @@ struct ChunkMap {
   uint64_t unknown_flags = 0;
 };
 
-ChunkMap read_chunk_map(const Btrfs& btrfs, Bytes from = 0);
+ChunkMap read_chunk_map(const Btrfs& btrfs);
+bool has_chunk(const Btrfs& btrfs, Bytes start);
 void look_up_usage(const Btrfs& btrfs, const std::vector<Chunk*>& chunks);
 // The field in which patched kernels keep hints. Others carry it along unused.
 std::map<DevId, uint64_t> read_stored_hints(const Btrfs& btrfs);
+// The quota groups that this one belongs to directly.
+std::vector<uint64_t> parent_qgroups(const Btrfs& btrfs, uint64_t qgroup);
 bool has_extent_beyond(const Btrfs& btrfs, DevId id, Bytes offset);
 
 // The root folder of subvolume 5, whichever subvolume is mounted.

@@ -1,10 +1,13 @@
 #include "service/control.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
+#include <list>
 
 #include "base/clock.hpp"
 #include "base/control_socket.hpp"
@@ -15,6 +18,8 @@ namespace tierd {
 namespace {
 
 constexpr size_t kLongestRequest = 4096;
+constexpr size_t kMostClients = 64;
+constexpr Seconds kClientPatience = 10;
 
 std::optional<std::string> receive_line(const Fd& socket, size_t longest, Seconds patience) {
   std::string line;
@@ -37,7 +42,7 @@ ControlServer::ControlServer(const std::string& runtime_dir, Answerer answer) : 
   if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0)
     throw Error("another tierd daemon is already running in " + runtime_dir);
   unlinkat(directory_.get(), kSocketName, 0);
-  listener_ = Fd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  listener_ = Fd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   const sockaddr_un address = socket_address_in(directory_);
   // Anyone may ask for the status; the answerer checks who asks for more.
   if (bind(listener_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
@@ -54,16 +59,40 @@ ControlServer::~ControlServer() {
   thread_.join();
 }
 
+// No client can make another wait: each is served only as far as it can be without blocking.
 void ControlServer::serve() {
+  std::list<Client> clients;
   while (!closing_) {
-    const Fd client(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
-    ucred peer{};
-    socklen_t size = sizeof peer;
-    if (!client || getsockopt(client.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) continue;
-    set_timeouts(client, 1);
-    if (const auto request = receive_line(client, kLongestRequest, 1))
-      write_all(client.get(), answer_(*request, peer) + "\n");
+    std::vector<pollfd> watched{{.fd = listener_.get(), .events = POLLIN}};
+    for (const Client& client : clients)
+      watched.push_back({.fd = client.socket.get(), .events = client.answered ? short{POLLOUT} : short{POLLIN}});
+    poll(watched.data(), watched.size(), clients.empty() ? -1 : 1000);
+    clients.remove_if([&](Client& client) { return !serve_a_little(client) || uptime() > client.deadline; });
+    Client client{Fd(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)),
+                  uptime() + kClientPatience};
+    socklen_t size = sizeof client.peer;
+    if (!client.socket || getsockopt(client.socket.get(), SOL_SOCKET, SO_PEERCRED, &client.peer, &size) != 0) continue;
+    clients.push_back(std::move(client));
+    // The oldest goes, and one of root's only if there are no others.
+    if (clients.size() > kMostClients)
+      clients.erase(std::ranges::min_element(clients, {}, [](const Client& c) { return c.peer.uid == 0; }));
   }
+}
+
+bool ControlServer::serve_a_little(Client& client) {
+  std::string& text = client.text;
+  if (!client.answered) {
+    std::array<char, kLongestRequest> buffer{};
+    const ssize_t count = recv(client.socket.get(), buffer.data(), buffer.size(), 0);
+    if (count <= 0) return count < 0 && errno == EAGAIN;
+    text.append(buffer.data(), static_cast<size_t>(count));
+    if (!text.ends_with('\n')) return text.size() <= kLongestRequest;
+    text = answer_(text, client.peer) + "\n";
+    client.answered = true;
+  }
+  const ssize_t count = send(client.socket.get(), text.data(), text.size(), MSG_NOSIGNAL);
+  if (count < 0) return errno == EAGAIN;
+  return !text.erase(0, static_cast<size_t>(count)).empty();
 }
 
 std::optional<std::string> ask_daemon(const std::string& runtime_dir, const std::string& request) {

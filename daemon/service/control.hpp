@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "base/fd.hpp"
+#include "policies/units.hpp"
 
 namespace tierd {
 
@@ -22,7 +23,15 @@ class ControlServer {
   ~ControlServer();
 
  private:
+  struct Client {
+    Fd socket;
+    Seconds deadline = 0;
+    ucred peer{};
+    std::string text;  // the request so far, and then what is left of the answer
+    bool answered = false;
+  };
   void serve();
+  bool serve_a_little(Client& client);  // false once it is done with
 
   Fd directory_;
   Fd lock_;

@@ -12,13 +12,14 @@ struct Convergence {
   Plan plan;
   size_t moves = 0;
   Bytes bytes_moved = 0;
+  bool reserve_parked = false;
 };
 
 class Converger {
  public:
   explicit Converger(Paths paths) : paths_(std::move(paths)), store_(paths_.state_dir) {}
 
-  // Returns the pool as it is left, with every lever lifted.
+  // Returns the pool as it is left, with every fence lifted.
   Convergence run(const Pool& pool, const Lock& acting, Supervisor& supervisor);
 
   // Takes the survey anew if it set any. The caller holds the `acting` lock.
@@ -29,8 +30,10 @@ class Converger {
   std::optional<Seconds> next_retry() const;
 
  private:
+  Survey resurvey(const Pool& pool) const;
   // False if the run should end.
   bool take_step(Convergence& state, Reserve& reserve, Supervisor& supervisor);
+  std::optional<Event> judge(const Step& step, const StepOutcome& outcome, const Survey& before, Convergence& state);
 
   Paths paths_;
   Store store_;

@@ -61,8 +61,8 @@ class Daemon {
  private:
   Seconds tick() {
     const Seconds next = pools_.tick(config_.interval, sleep_.going_down());
-    if (sleep_.going_down() && !pools_.any_moving()) sleep_.let_it_proceed();
-    if (uptime() >= next_export_) export_view();
+    if (sleep_.going_down() && !pools_.hold_up_shutdown()) sleep_.let_it_proceed();
+    if (pools_.take_urgent_news() || uptime() >= next_export_) export_view();
     return next;
   }
 

@@ -30,7 +30,7 @@ void Gates::set_going_down(bool going_down) {
 
 void Gates::observe(const Survey& survey) {
   roles_ = join(survey.members, " ", [](const Member& m) { return m.uuid + name(m.choice.role); });
-  if (members_.empty()) {
+  if (survey.facts_are_known() && !std::exchange(recalled_, true)) {
     converged_roles_ = fact(survey.facts, kConvergedKey);
     if (const auto budget = words(fact(survey.facts, kBudgetKey)); budget.size() == 2) {
       budget_since_ = real(parse_number(budget[0]).value_or(0));
@@ -77,6 +77,8 @@ void Gates::look_for_other_jobs(const Survey& survey) {
 
 std::optional<Wait> Gates::reason_to_wait(const Survey& survey, const Plan& plan) {
   now_.last_change = std::max<Seconds>(now_.last_change, resumed_at_);
+  // A day that begins in the future was begun under a wrong clock.
+  budget_since_ = std::min(budget_since_, wall_time());
   if (wall_time() - budget_since_ > kDay || roles_ != converged_roles_) now_.repeated_today = 0;
   look_for_readers();
   now_.now = uptime();
@@ -115,7 +117,14 @@ void Gates::step_ended(const Step& step, Seconds duration) {
   facts_[kBudgetKey] = decimal(budget_since_, 0) + " " + std::to_string(now_.repeated_today);
 }
 
-void Gates::note_converged() {
+void Gates::note_plan(const Plan& plan) {
+  const Bytes misplaced = plan.misplaced_metadata + plan.misplaced_data;
+  const bool undone_by_rival =
+      misplaced_at_rival_ && plan.state == PlacementState::pending && misplaced > *misplaced_at_rival_;
+  if (plan.blockers.empty()) misplaced_at_rival_.reset();
+  if (plan.blockers.empty()) last_misplaced_ = misplaced;
+  const bool as_far_as_it_goes = plan.steps.empty() && !plan.leftover_reason.empty();
+  if (plan.state != PlacementState::converged && !as_far_as_it_goes && !undone_by_rival) return;
   if (std::exchange(converged_roles_, roles_) != roles_) facts_ = {{kConvergedKey, roles_}, {kBudgetKey, ""}};
 }
 

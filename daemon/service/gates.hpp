@@ -21,8 +21,11 @@ class Gates {
   void step_begins();
   void step_goes_on();
   void step_ended(const Step& step, Seconds duration);
-  void note_converged();
-  void note_rival(const std::string& who) { now_.rival = who; }
+  void note_plan(const Plan& plan);
+  void note_rival(const std::string& who) {
+    now_.rival = who;
+    misplaced_at_rival_ = last_misplaced_;
+  }
   // Lets btrfsmaintenance run again.
   void leave() { maintenance_.reset(); }
 
@@ -47,10 +50,13 @@ class Gates {
   Foreground foreground_;
   std::optional<MaintenanceLock> maintenance_;
 
-  // Moves count as repeats once the pool has converged with these roles.
+  // Moves count as repeats once the pool has got as far as it can with these roles, or a rival has undone some.
   std::string roles_;
   std::string converged_roles_;
   Seconds budget_since_ = 0;
+  Bytes last_misplaced_ = 0;
+  std::optional<Bytes> misplaced_at_rival_;
+  bool recalled_ = false;
   Facts facts_;
 };
 

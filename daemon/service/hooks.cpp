@@ -9,7 +9,9 @@ namespace {
 constexpr Seconds kGraceAtExit = 1;
 
 // The end of a trouble is as much news as its beginning.
-bool is_alert(const Event& event) { return event.severity == Severity::warning || event.kind == "health"; }
+bool is_alert(const Event& event) {
+  return event.severity == Severity::warning || event.kind == "health" || event.kind == "fence";
+}
 
 }  // namespace
 

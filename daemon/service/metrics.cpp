@@ -95,6 +95,8 @@ void add_pool(Exposition& out, const Json& pool) {
     out.add("blocker_info", "A reason why nothing may move.", with("code", code), 1);
   out.add("paused", "1 while moves are paused.", id, pool["paused"]);
   out.add("fences", "Number of devices that tierd has shrunk.", id, pool["fences"].size());
+  out.add("fence_trapped", "1 while a fence outlasts its step.", id, !pool["fence_alarm"].is_null());
+  out.add("degraded", "1 while a member is missing, stalled or counting new errors.", id, pool["degraded"]);
   out.add("interrupted_move", "1 if a move could not be undone.", id, pool["interrupted_move"]);
   for (const Json& device : pool["devices"]) add_device(out, id, device, pool["fences"]);
 }

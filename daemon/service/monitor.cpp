@@ -44,7 +44,11 @@ void Monitor::follow(const Survey& survey) {
     const std::string key = "baseline/" + member.uuid + "/" + block.hardware_id;
     const std::string identity = key + block.name + name(device_class);
     const Baseline baseline = remembered_baseline(survey.facts, key);
-    if (const auto known = sources_.find(member.id); known != sources_.end() && known->second.identity == identity) {
+    if (const auto known = sources_.find(member.id);
+        known != sources_.end() && (known->second.identity == identity || member.missing)) {
+      // It keeps its description, which tells the owner which disk has gone.
+      if (member.missing || health_.at(member.id).health() == Health::missing)
+        known->second.stats = DiskStats(survey.uuid(), member);
       if (stored_unknown_ && baseline != Baseline{}) health_.at(member.id).recall(known->second.saved = baseline);
       continue;
     }
@@ -53,7 +57,7 @@ void Monitor::follow(const Survey& survey) {
                           DiskStats(survey.uuid(), member)});
     health_.insert_or_assign(member.id, HealthWatch(device_class, baseline));
   }
-  stored_unknown_ = survey.is_glance;
+  stored_unknown_ = !survey.facts_are_known();
 }
 
 std::vector<Event> Monitor::sample(Seconds interval) {

@@ -27,7 +27,11 @@ std::optional<Seconds> pause_of(const Facts& own, const Facts& of_every_filesyst
 
 void set_pause(const Store& store, const std::string& scope, std::optional<Seconds> until) {
   const std::string end = until == kUntilResumed ? "resumed" : decimal(until.value_or(0) * 1000, 0);
-  store.remember(scope, {{kKey, decimal(wall_time() * 1000, 0) + " " + end}});
+  // Later than every other, even if one of those was set while the clock was fast.
+  auto set_at = static_cast<uint64_t>(wall_time() * 1000);
+  for (const auto& other : store.in_every_scope(kKey))
+    set_at = std::max(set_at, entry_in({{kKey, other.second}}).first + 1);
+  store.remember(scope, {{kKey, std::to_string(set_at) + " " + end}});
 }
 
 std::string pause_text(Seconds until) {

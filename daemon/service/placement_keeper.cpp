@@ -4,6 +4,7 @@
 
 #include "base/clock.hpp"
 #include "kernel/other_jobs.hpp"
+#include "kernel/reserve.hpp"
 #include "kernel/sysfs.hpp"
 #include "service/kernel_memory.hpp"
 #include "service/report.hpp"
@@ -14,8 +15,11 @@ namespace {
 
 constexpr Seconds kRetryAfterError = kMinute;
 constexpr Seconds kRetryBlockedUndo = 2;
+constexpr Seconds kRetryAfterStall = 2;
+constexpr Seconds kRetryDatabase = 10;
+constexpr const char* kDegradedKey = "degraded";
 constexpr Seconds kMountCheckInterval = 10;
-// A reserve keeps the mount busy, so it is not held through a longer rest.
+// A reserve keeps the mount busy, so it is parked for a longer rest.
 constexpr Seconds kLongestRestInRun = 10;
 
 // Read from sysfs alone, so that an idle pool is never even opened.
@@ -35,7 +39,8 @@ PlacementKeeper::PlacementKeeper(Pool pool, const Paths& paths, Recorder& record
       called_off_(std::move(called_off)),
       pool_(std::move(pool)),
       converger_(paths),
-      announcer_(dry_run) {}
+      announcer_(dry_run),
+      standing_(paths) {}
 
 void PlacementKeeper::do_round(bool forced) {
   try {
@@ -43,12 +48,13 @@ void PlacementKeeper::do_round(bool forced) {
   } catch (const std::exception& error) {
     note_failure(error);
   }
-  moving_ = false;
+  holds_up_shutdown_ = standing_.standing();
   gates_.leave();
 }
 
 void PlacementKeeper::retire() try {
-  if (standing_.standing()) standing_.set({}, *survey_, store_, *this);
+  standing_.lift(*this);
+  if (Lock::try_take(pool_.filesystem.uuid, Lock::Purpose::acting)) release_reserve();
 } catch (const std::exception& error) {
   note_failure(UndoBlocked(error.what()));
 }
@@ -75,8 +81,10 @@ void PlacementKeeper::report(const Event& event) {
 }
 
 void PlacementKeeper::attend(bool forced) {
-  if (standing_.standing() && Lock::is_taken(pool_.filesystem.uuid, Lock::Purpose::waiting)) {
-    standing_.set({}, *survey_, store_, *this);
+  forced |= standing_.has_fallen(*this);
+  // At a shutdown, a `nofail` mount may go before this service is stopped.
+  if (standing_.standing() && (gates_.going_down() || Lock::is_taken(pool_.filesystem.uuid, Lock::Purpose::waiting))) {
+    standing_.lift(*this);
     retry_at_ = uptime();
     return;
   }
@@ -93,21 +101,56 @@ void PlacementKeeper::look() {
   if (!survey_) {
     // So that a disk that is stalled already, and holds up the survey, is found.
     board_.post_glance(take_glance(pool_));
-    observe(take_survey(pool_, store_));
+    observe(take_survey(pool_, store_, OnStall::read_trees));
   }
   if (!others_at_work_ && !dry_run_ && !standing_.standing()) recover();
-  observe(take_survey(pool_, store_));
+  observe(take_survey(pool_, store_, OnStall::read_trees));
   if (pool_.managed && !dry_run_) set_hints();
   if (pool_.managed && !others_at_work_) name_rival();
-  plan_ = converger_.plan(*survey_);
-  retry_at_ = converger_.next_retry();
-  if (const auto until = survey_->paused_until) retry_at_ = uptime() + *until - wall_time();
+  reserve_parked_ =
+      !dry_run_ && !others_at_work_ && !survey_->conditions.read_only && has_parked_reserve(Btrfs(pool_.filesystem));
+  plan_ = converger_.plan(*survey_, reserve_parked_);
+  if ((plan_.steps.empty() || !pool_.managed) && release_reserve()) return look();
+  schedule_retry();
   if (others_at_work_) {
     plan_.state = PlacementState::moving;
     plan_.reason = "another tierd is at work";
     plan_.steps.clear();
   }
   if (plan_.steps.empty() || !pool_.managed) publish(plan_);
+}
+
+bool PlacementKeeper::release_reserve() {
+  if (!std::exchange(reserve_parked_, false)) return false;
+  drop_parked_reserve(pool_.filesystem, *this);
+  return true;
+}
+
+// For what ends without any sign in sysfs.
+void PlacementKeeper::schedule_retry() {
+  retry_at_ = converger_.next_retry();
+  const auto no_later_than = [&](Seconds delay) {
+    retry_at_ = std::min(retry_at_.value_or(uptime() + delay), uptime() + delay);
+  };
+  for (const auto& wall : {survey_->paused_until, survey_->errors_old_from}) {
+    if (wall) no_later_than(*wall - wall_time());
+  }
+  if (!survey_->conditions.degradation.stalled.empty()) no_later_than(kRetryAfterStall);
+  if (!survey_->facts_are_known()) no_later_than(kRetryDatabase);
+}
+
+// Also after a remount or a restart, which is how a vanished disk comes back.
+void PlacementKeeper::announce_degradation(Survey& survey) {
+  const Degradation& found = survey.conditions.degradation;
+  if (!survey.facts_are_known()) return;
+  const bool was_degraded = degraded_.value_or(survey.facts.contains(kDegradedKey));
+  const bool is_news = found.any() ? degraded_ != true : was_degraded;
+  degraded_ = found.any();
+  if (!is_news) return;
+  survey.to_remember[kDegradedKey] = found.any() ? "yes" : "";
+  report(found.any() ? Event{"health", "degraded", found.text() + ". " + found.remedy(pool_.filesystem.path()),
+                             Severity::warning}
+                     : Event{"health", "all-clear", "the filesystem is no longer degraded"});
 }
 
 void PlacementKeeper::name_rival() {
@@ -122,15 +165,14 @@ void PlacementKeeper::tend_standing_fence() {
   const bool settled = plan_.state == PlacementState::converged || plan_.state == PlacementState::impossible ||
                        (plan_.state == PlacementState::pending && standing_.standing());
   const bool wanted = pool_.managed && pool_.config.standing_fence && pool_.config.placement == Placement::automatic &&
-                      settled && !survey_->trusts_hints() && !survey_->paused_until;
+                      settled && !survey_->trusts_hints() && !survey_->paused_until && !gates_.going_down();
   if (!wanted && !standing_.standing()) return;
   // No size can change during another exclusive operation.
   if (!survey_->layout || !survey_->conditions.exclusive_operation.empty() ||
       Lock::is_taken(survey_->uuid(), Lock::Purpose::waiting))
     return;
   const auto before = standing_.fences();
-  standing_.set(wanted ? standing_fences(*survey_->layout, survey_->floor()) : std::vector<Fence>{}, *survey_, store_,
-                *this);
+  standing_.set(wanted ? standing_fences(*survey_->layout, survey_->floor) : std::vector<Fence>{}, *survey_, *this);
   if (standing_.fences() != before) look();
 }
 
@@ -170,7 +212,10 @@ void PlacementKeeper::set_hints() {
 }
 
 void PlacementKeeper::observe(Survey survey) {
-  if (pool_.managed && !std::exchange(kernel_noticed_, true)) {
+  // Reads are steered by the chunk map, which is the same as before the stall.
+  if (!survey.layout && survey_ && !survey.conditions.degradation.stalled.empty()) survey.layout = survey_->layout;
+  announce_degradation(survey);
+  if (pool_.managed && survey.facts_are_known() && !std::exchange(kernel_noticed_, true)) {
     KernelNews news = notice_kernel(survey);
     if (news.alert) report(*news.alert);
     survey.to_remember.merge(news.to_remember);
@@ -185,13 +230,17 @@ void PlacementKeeper::observe(Survey survey) {
 }
 
 void PlacementKeeper::remember(Facts facts) {
-  if (!pool_.managed || facts.empty()) return;
+  if (!pool_.managed)
+    std::erase_if(facts, [](const auto& entry) {
+      return !entry.first.starts_with(kErrorsKeyPrefix) && entry.first != kDegradedKey;
+    });
+  if (facts.empty()) return;
   recorder_.write(
       [uuid = pool_.filesystem.uuid, facts = std::move(facts)](const Store& store) { store.remember(uuid, facts); });
 }
 
-void PlacementKeeper::publish(const Plan& plan, bool undo_blocked, const std::vector<Fence>& fences) {
-  if (plan.state == PlacementState::converged) gates_.note_converged();
+void PlacementKeeper::publish(const Plan& plan, bool undo_blocked) {
+  gates_.note_plan(plan);
   remember(gates_.take_facts());
   if (pool_.managed) {
     for (const Event& event : announcer_.new_advice(plan)) report(event);
@@ -199,10 +248,8 @@ void PlacementKeeper::publish(const Plan& plan, bool undo_blocked, const std::ve
   if (const auto event = pool_.managed || undo_blocked ? announcer_.new_state(plan) : std::nullopt) report(*event);
   if (!survey_) return;
   add_plan(report_, plan);
-  report_.update({{"interrupted_move", undo_blocked},
-                  {"fences", fences_report(standing_.standing() ? standing_.fences() : fences)},
-                  {"standing_fence", standing_.standing()},
-                  {"moved_bytes", moved_}});
+  report_.update(
+      {{"interrupted_move", undo_blocked}, {"standing_fence", standing_.standing()}, {"moved_bytes", moved_}});
   board_.post(report_, survey_);
 }
 
@@ -222,16 +269,17 @@ void PlacementKeeper::advance() {
                 "dry run: would first " + std::string(first.action == Action::move ? "move " : "") + describe(first)});
   if (const auto wait = gates_.reason_to_wait(*survey_, plan_)) return publish_wait(plan_, *wait);
   if (Lock::is_taken(uuid, Lock::Purpose::waiting)) return;
-  standing_.set({}, *survey_, store_, *this);
+  standing_.lift(*this);
   const auto acting = Lock::try_take(uuid, Lock::Purpose::acting);
   if (!acting) return;
-  moving_ = true;
+  holds_up_shutdown_ = true;
   undo_leftover(pool_.filesystem, store_, *this, 1);
   announcer_.forget_state();
   Convergence result = converger_.run(pool_, *acting, *this);
   observe(std::move(result.survey));
   plan_ = std::move(result.plan);
-  retry_at_ = converger_.next_retry();
+  reserve_parked_ = result.reserve_parked;
+  schedule_retry();
   publish(plan_);
 }
 
@@ -243,13 +291,13 @@ Supervisor::Verdict PlacementKeeper::consider(const Survey& survey, const Plan& 
     const auto wait = gates_.reason_to_wait(survey, plan);
     if (!wait && waited) return Verdict::plan_again;
     if (!wait) break;
-    if (!wait->brief || uptime() - began > kLongestRestInRun) return Verdict::leave;
+    if (!wait->brief || uptime() - began > kLongestRestInRun) return Verdict::rest;
     publish_wait(plan, *wait);
     sleep_for(tunables::kWatchInterval);
   }
   Plan moving = plan;
   moving.state = PlacementState::moving;
-  publish(moving, false, plan.steps.front().fences);
+  publish(moving);
   gates_.step_begins();
   return Verdict::go;
 }

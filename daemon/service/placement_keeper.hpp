@@ -23,16 +23,18 @@ class PlacementKeeper : private Supervisor {
   void adopt(const Pool& pool) { pool_ = pool; }
   // Unless it is forced, it looks only at a pool that has changed. A failure goes to the board.
   void do_round(bool forced);
-  // Lifts the standing fence.
+  // Lifts the standing fence, and releases any reserve.
   void retire();
 
   // Only these may be called from another thread.
   void set_going_down(bool going_down) { gates_.set_going_down(going_down); }
-  bool moving() const { return moving_; }
+  bool holds_up_shutdown() const { return holds_up_shutdown_; }  // by a move or a standing fence
 
  private:
   bool stopping() override;
   void report(const Event& event) override;
+  // The main thread tells of it, since this one may be waiting on a disk.
+  void fence_news(const Event& /*event*/) override {}
   Verdict consider(const Survey& survey, const Plan& plan) override;
   void step_goes_on() override { gates_.step_goes_on(); }
   void step_ended(const Step& step, Seconds duration) override;
@@ -44,8 +46,11 @@ class PlacementKeeper : private Supervisor {
   void set_hints();
   void observe(Survey survey);
   void look();
+  bool release_reserve();  // false if none was parked
+  void schedule_retry();
+  void announce_degradation(Survey& survey);
   void name_rival();
-  void publish(const Plan& plan, bool undo_blocked = false, const std::vector<Fence>& fences = {});
+  void publish(const Plan& plan, bool undo_blocked = false);
   void publish_wait(Plan plan, const Wait& wait);
   void advance();
   void tend_standing_fence();
@@ -72,8 +77,10 @@ class PlacementKeeper : private Supervisor {
   std::optional<Seconds> retry_at_;
   Seconds next_mount_check_ = 0;
   bool others_at_work_ = false;
+  bool reserve_parked_ = false;
+  std::optional<bool> degraded_;
   bool kernel_noticed_ = false;
-  std::atomic<bool> moving_ = false;
+  std::atomic<bool> holds_up_shutdown_ = false;
 };
 
 }  // namespace tierd

@@ -19,7 +19,7 @@ class PlacementWorker {
   void tick();
   void look_again();
   void set_going_down(bool going_down) { keeper_.set_going_down(going_down); }
-  bool moving() const { return keeper_.moving(); }
+  bool holds_up_shutdown() const { return keeper_.holds_up_shutdown(); }
   void ask_to_stop();
   bool stopped() const { return stopped_; }
   const PlacementBoard& board() const { return board_; }

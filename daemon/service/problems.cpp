@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "policies/layout.hpp"
+#include "policies/commands.hpp"
+#include "policies/degradation.hpp"
 #include "service/pause.hpp"
 
 namespace tierd {
@@ -63,30 +64,48 @@ void check_placement(const Json& pool, bool daemon_running, Findings& findings) 
   }
 }
 
-void check_device(const Json& device, Findings& findings) {
-  const std::string who = "devid " + device["devid"].dump();
+void check_device(const Json& device, const std::string& mount, Findings& findings) {
+  const DevId id = device["devid"];
+  const std::string path = text_of(device["path"]);
+  const std::string disk = describe_disk(id, path, text_of(device["model"]), text_of(device["serial"]));
   if (device["health"] == "missing") {
-    findings.add("critical", "missing", who + " is missing, so the filesystem is degraded",
-                 "Bring it back, or run `btrfs replace`.");
-  } else if (device["health"] == "slow" || device["health"] == "stalled") {
+    return findings.add("critical", "missing", devids_text({id}) + " is missing, so the filesystem is degraded",
+                        Degradation{.missing = {id}}.remedy(mount));
+  }
+  if (device["new_errors"]) {
+    findings.add(
+        "critical", "errors",
+        "btrfs has counted " + counted(device["error_count"], "error") + " on " + disk + ", so nothing is moved",
+        Degradation{.failing = {id}}.remedy(mount));
+  } else if (device["error_count"] > 0) {
+    findings.add("notice", "errors",
+                 "btrfs counted " + counted(device["error_count"], "error") + " on " + disk + " over a day ago",
+                 "Clear the counts with " + command_on("btrfs device stats -z", mount) + ".");
+  }
+  if (device["health"] == "slow" || device["health"] == "stalled") {
     const bool stalled = device["health"] == "stalled";
-    const std::string disk =
-        describe_disk(device["devid"], text_of(device["path"]), text_of(device["model"]), text_of(device["serial"]));
     const std::string drain = device["class"] == "ssd" ? ", or give it the role prefer-none to drain it" : "";
-    findings.add(stalled ? "critical" : "warning", stalled ? "stalled" : "slow",
-                 trimmed(disk + " is " + text_of(device["health"]) + ": " + text_of(device["health_reason"]) + ". " +
-                         text_of(device["steering"])),
-                 "Check `dmesg`, `smartctl -x` and its cable. If it stays so, run `btrfs replace`" + drain + ".");
+    findings.add(
+        stalled ? "critical" : "warning", stalled ? "stalled" : "slow",
+        trimmed(disk + " is " + text_of(device["health"]) + ": " + text_of(device["health_reason"]) + ". " +
+                text_of(device["steering"])),
+        "Check `dmesg`, its SMART data and its cable. If it stays so, replace it as `man btrfs-replace` describes" +
+            drain + ".");
   }
 }
 
 void check_pool(const Json& pool, bool daemon_running, Findings& findings) {
   findings.about(pool);
+  if (!pool["fence_alarm"].is_null()) {
+    findings.add("critical", "fence-trapped", pool["fence_alarm"],
+                 "Until then write no more than " + command_on("df -h", pool["mount"]) +
+                     " shows. tierd cancels a balance or a device removal before space runs out, but never a replace.");
+  }
   if (pool["interrupted_move"]) {
     findings.add("critical", "interrupted", "a move was interrupted, and devices may still be shrunk",
                  "Run `tierd restore`.");
   }
-  for (const Json& device : pool["devices"]) check_device(device, findings);
+  for (const Json& device : pool["devices"]) check_device(device, pool["mount"], findings);
   check_placement(pool, daemon_running, findings);
   if (pool["paused"] && pool["placement"]["state"] != "blocked") {
     findings.add("notice", "paused",
@@ -114,7 +133,7 @@ void check_pool(const Json& pool, bool daemon_running, Findings& findings) {
   }
   if (pool["read_policy"]["mode"] == "foreign") {
     findings.add("notice", "foreign-policy", "someone else set the read policy",
-                 "Run `tierd unpin` to hand it back to tierd.");
+                 "Run " + command_on("tierd unpin", pool["mount"]) + " to hand it back to tierd.");
   }
   for (const Json& warning : pool["warnings"]) findings.add("warning", "config", warning, "");
   if (pool["managed"] && !daemon_running) {

@@ -1,19 +1,14 @@
 #include "service/read_control.hpp"
 
-#include <algorithm>
-
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "kernel/members.hpp"
 
 namespace tierd {
 
 ReadControl ReadControl::on_file(const Filesystem& filesystem, const std::string& runtime_dir) {
   const ReadRecordFile file(runtime_dir, filesystem.uuid, filesystem.instance);
   return {filesystem, file.load(), [file](const ReadRecord& record) { file.save(record); }};
-}
-
-bool ReadControl::is_degraded() const {
-  return std::ranges::any_of(sysfs_.devids(), [&](DevId id) { return sysfs_.missing(id); });
 }
 
 std::optional<std::string> ReadControl::objection_to(const ReadPolicy& policy) const {
@@ -24,13 +19,13 @@ std::optional<std::string> ReadControl::objection_to(const ReadPolicy& policy) c
   if (policy.mode == "devid" && sysfs_.missing(policy.value.value_or(0))) {
     return devids_text({policy.value.value_or(0)}) + " is missing or not a member";
   }
-  if (policy.follows_queues() && is_degraded())
+  if (policy.follows_queues() && lacks_a_member(sysfs_))
     return "a device is missing, and " + policy.mode + " crashes some kernels then";
   return std::nullopt;
 }
 
 bool ReadControl::is_dangerous(const ReadPolicy& current) const {
-  return current.follows_queues() && !queue_safe_when_degraded_ && is_degraded();
+  return current.follows_queues() && !queue_safe_when_degraded_ && lacks_a_member(sysfs_);
 }
 
 void ReadControl::write(const ReadPolicy& policy) {

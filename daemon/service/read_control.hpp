@@ -38,8 +38,6 @@ class ReadControl {
   std::optional<Event> restore_policy();
 
  private:
-  bool is_degraded() const;
-
   Sysfs sysfs_;
   ReadRecord record_;
   Saver save_;

@@ -17,7 +17,7 @@ ReadControl control_for(const Filesystem& filesystem, const Paths& paths, Record
 
 // Without the chunk map they are known only where every member holds everything.
 std::vector<Mirror> mirrors_in(const Survey& survey) {
-  if (survey.layout) return mirrors_of(*survey.layout, survey.conditions.missing);
+  if (survey.layout) return mirrors_of(*survey.layout, survey.conditions.degradation.missing);
   Mirror whole{.weight = 1};
   for (const Member& member : survey.members) whole.copies.push_back(member.id);
   for (const Profile profile : {Profile::raid1, Profile::raid1c3, Profile::raid1c4}) {
@@ -47,15 +47,15 @@ ReadWorker::Mode ReadWorker::mode() const {
   return pool_.config.read_policy.fixed ? Mode::fixed : Mode::automatic;
 }
 
-void ReadWorker::tick(const std::shared_ptr<const Survey>& survey, Seconds interval) {
+bool ReadWorker::tick(const std::shared_ptr<const Survey>& survey, Seconds interval) {
   // Between an unmount and the news of it, every device would look missing.
-  if (!survey || Sysfs(pool_.filesystem.uuid).instance() != pool_.filesystem.instance) return;
+  if (!survey || Sysfs(pool_.filesystem.uuid).instance() != pool_.filesystem.instance) return false;
   if (std::exchange(survey_, survey) != survey) {
     monitor_.follow(*survey);
     mirrors_ = mirrors_in(*survey);
   }
   const auto verdicts = monitor_.sample(interval);
-  if (Sysfs(pool_.filesystem.uuid).instance() != pool_.filesystem.instance) return;
+  if (Sysfs(pool_.filesystem.uuid).instance() != pool_.filesystem.instance) return false;
   try {
     if (uptime() >= next_try_) steer();
   } catch (const Error& error) {
@@ -72,6 +72,7 @@ void ReadWorker::tick(const std::shared_ptr<const Survey>& survey, Seconds inter
   }
   // The database may be on the pool, and must not wake it.
   if (uptime() >= next_save_ && monitor_.load().in_use()) save_baselines();
+  return std::ranges::any_of(monitor_.health(), [](const auto& entry) { return entry.second.has_pool_news(); });
 }
 
 bool ReadWorker::take_lock() {

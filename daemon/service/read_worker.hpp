@@ -16,7 +16,8 @@ class ReadWorker {
   ReadWorker(const Pool& pool, const Paths& paths, Recorder& recorder, bool dry_run);
 
   void update(const Pool& pool);
-  void tick(const std::shared_ptr<const Survey>& survey, Seconds interval);
+  // True if a member has gone, come back or counted errors.
+  bool tick(const std::shared_ptr<const Survey>& survey, Seconds interval);
   void pin(const ReadPolicy& policy, std::optional<Seconds> duration);
   // Ends a pin, and takes back a policy that someone else wrote.
   void unpin();

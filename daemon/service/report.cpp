@@ -2,18 +2,21 @@
 
 #include <map>
 
+#include "base/clock.hpp"
 #include "kernel/patched.hpp"
 #include "kernel/sysfs.hpp"
+#include "service/fence_marker.hpp"
 #include "service/pause.hpp"
 #include "service/read_control.hpp"
 
 namespace tierd {
 namespace {
 
-Json device_report(const Member& member, const std::optional<PerKind<Bytes>>& held) {
+Json device_report(const Member& member, const Degradation& degradation, const std::optional<PerKind<Bytes>>& held) {
   const auto hint = role_of_hint(member.hint);
   const Classification& what = member.choice.classification;
   const BlockDevice block = member.block.value_or(BlockDevice{});
+  const bool stalled = std::ranges::count(degradation.stalled, member.id) > 0;
   const bool sized = !member.uuid.empty();
   return {{"devid", member.id},
           {"path", or_null(member.path)},
@@ -28,8 +31,14 @@ Json device_report(const Member& member, const std::optional<PerKind<Bytes>>& he
           {"unallocated_bytes", sized ? Json(minus_or_zero(member.size, member.allocated)) : Json()},
           {"data_bytes", held ? Json((*held)[Kind::data]) : Json()},
           {"metadata_bytes", held ? Json((*held)[Kind::metadata] + (*held)[Kind::system]) : Json()},
-          {"health", member.missing ? "missing" : "unknown"},
-          {"health_reason", member.missing ? "btrfs cannot reach it" : "no daemon is watching it"},
+          {"health", member.missing ? "missing"
+                     : stalled      ? "stalled"
+                                    : "unknown"},
+          {"health_reason", member.missing ? "btrfs cannot reach it"
+                            : stalled      ? "it has requests in flight, and completes none"
+                                           : "no daemon is watching it"},
+          {"error_count", member.errors.all},
+          {"new_errors", std::ranges::count(degradation.failing, member.id) > 0},
           {"steering", nullptr},
           {"read_latency_ms", nullptr},
           {"baseline_latency_ms", nullptr},
@@ -87,7 +96,8 @@ Json devices_report(const Survey& survey) {
   }
   Json devices = Json::array();
   for (const Member& member : survey.members) {
-    devices.push_back(device_report(member, survey.layout ? std::optional(held[member.id]) : std::nullopt));
+    devices.push_back(device_report(member, survey.conditions.degradation,
+                                    survey.layout ? std::optional(held[member.id]) : std::nullopt));
   }
   return devices;
 }
@@ -126,10 +136,12 @@ Json pool_report(const Survey& survey, const Plan& plan) {
                 {"mode", "observed"},
                 {"switches", nullptr}}},
               {"placement", nullptr},
+              {"degraded", survey.conditions.degradation.any()},
               {"interrupted_move", false},
               {"paused", survey.paused_until.has_value()},
               {"paused_until", survey.paused_until == kUntilResumed ? Json() : or_null(survey.paused_until)},
               {"fences", Json::array()},
+              {"fence_alarm", nullptr},
               {"standing_fence", false},
               {"moved_bytes", nullptr},
               {"room", survey.layout ? room_report(*survey.layout) : Json()},
@@ -138,6 +150,7 @@ Json pool_report(const Survey& survey, const Plan& plan) {
               {"warnings", survey.warnings},
               {"devices", devices_report(survey)}};
   add_plan(report, plan);
+  add_fences(report);
   add_read_stats(report);
   return report;
 }
@@ -145,6 +158,12 @@ Json pool_report(const Survey& survey, const Plan& plan) {
 void add_plan(Json& report, const Plan& plan) {
   report["placement"] = placement_report(plan, !report["room"].is_null());
   report["advice"] = advice_report(plan);
+}
+
+void add_fences(Json& report) {
+  const auto marker = read_fence_marker(report["uuid"]);
+  report["fences"] = fences_report(marker ? marker->record.bare_fences() : std::vector<Fence>{});
+  report["fence_alarm"] = or_null(marker ? marker->alarm(uptime()) : std::nullopt);
 }
 
 void add_read_stats(Json& report) {

@@ -9,6 +9,7 @@ namespace tierd {
 Json pool_report(const Survey& survey, const Plan& plan);
 // Each brings its part of a pool's report up to date, at a cost that does not grow with the pool.
 void add_plan(Json& report, const Plan& plan);
+void add_fences(Json& report);
 void add_read_stats(Json& report);
 // For a pool that could not be surveyed.
 Json failed_pool_report(const Pool& pool, const std::string& error);

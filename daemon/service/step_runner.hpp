@@ -1,25 +1,17 @@
-// Carries out one step: undo record, fences, the work under watch, and the undo whatever happened.
+// Carries out one step: writes its undo record, has a guard do the work, and drops the record.
 #pragma once
 
 #include "kernel/reserve.hpp"
-#include "service/paths.hpp"
-#include "service/supervisor.hpp"
+#include "service/guard.hpp"
 
 namespace tierd {
 
-struct StepOutcome {
-  enum class End {
-    finished,  // for better or worse: the chunk map has the verdict
-    outdated,  // the pool changed after the plan was made
-    aborted,   // free space ran low
-    stopped,
-  };
-  End end = End::finished;
-  std::string detail;
-  Seconds fenced_for = 0;
-};
-
+// Throws where the guard failed, or could not lift a fence.
 StepOutcome run_step(const Step& step, const Survey& survey, const Paths& paths, Reserve& reserve,
                      Supervisor& supervisor);
+
+GuardOrder guard_order_for(GuardTask task, const std::vector<Fence>& fences, const Survey& survey);
+// Drops the record, once the guard has an outcome.
+void settle_step(const StepOutcome& outcome, const Filesystem& filesystem, const Store& store, Supervisor& supervisor);
 
 }  // namespace tierd

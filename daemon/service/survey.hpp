@@ -14,26 +14,32 @@ struct Survey : Assignment {
   Conditions conditions;
   std::optional<Layout> layout;  // only root can read it
   std::optional<Bytes> free_space;
-  Bytes snapper_limit = 0;  // while free space is above it
+  Floor floor;  // the config's, or snapper's
+  std::optional<Blocker> no_reserve;
+  std::optional<Seconds> errors_old_from;  // the wall time at which new error counts stop being new
   std::optional<Seconds> paused_until;
   std::string fingerprint;
   Facts facts;  // what was remembered of it
   bool is_glance = false;
 
   const std::string& uuid() const { return pool.filesystem.uuid; }
-  // No lever may take free space below this.
-  Bytes floor() const { return std::max(pool.config.mover.min_free, snapper_limit); }
+  bool facts_are_known() const { return !is_glance && conditions.database_error.empty(); }
   bool has_hints() const { return kernel.features.contains(kHintsFeature); }
-  // Until a move has shown that this build of the kernel does not honour them.
+  // Except for a while after a move has shown that this build of the kernel did not honour them.
   bool trusts_hints() const;
 };
 
-// The fact that records such a move.
+inline constexpr std::string_view kErrorsKeyPrefix = "errors/";
+
+// The facts that record such a move.
 Facts distrust_of_hints();
 
-Survey take_survey(const Pool& pool, const Store& store);
+// A search of the trees may never return while a disk is stalled.
+enum class OnStall { skip_trees, read_trees };
+
+Survey take_survey(const Pool& pool, const Store& store, OnStall on_stall = OnStall::skip_trees);
 // Enough for a plan: it lacks the fingerprint, and the disks' models and serials.
-Survey take_bare_survey(const Pool& pool, const Store& store);
+Survey take_bare_survey(const Pool& pool, const Store& store, OnStall on_stall = OnStall::skip_trees);
 // Only the members, which is all that can be known without waiting on a disk.
 Survey take_glance(const Pool& pool);
 

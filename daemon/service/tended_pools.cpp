@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "base/clock.hpp"
 #include "base/files.hpp"
 #include "policies/reads/tunables.hpp"
+#include "service/fence_marker.hpp"
 #include "service/report.hpp"
 
 namespace tierd {
@@ -42,13 +44,22 @@ Seconds TendedPools::tick(Seconds interval, bool going_down) {
   bool watch_closely = going_down;
   for (auto& [uuid, tended] : pools_) {
     const auto survey = tended.placement->board().survey();
-    tended.reads->tick(survey, interval);
+    if (tended.reads->tick(survey, interval)) tended.placement->look_again();
+    watch_fence(tended);
     tended.placement->set_going_down(going_down);
     tended.placement->tick();
     watch_closely |= !survey || tended.reads->monitor().needs_close_watch();
   }
   std::erase_if(retired_, [](const auto& worker) { return worker->stopped(); });
   return watch_closely ? std::min(interval, tunables::kCloseWatchInterval) : interval;
+}
+
+void TendedPools::watch_fence(Tended& tended) {
+  const auto marker = read_fence_marker(tended.pool.filesystem.uuid);
+  const auto alarm = marker ? marker->alarm(uptime()) : std::nullopt;
+  if (std::exchange(tended.fence_alarmed, alarm.has_value()) == alarm.has_value()) return;
+  recorder_.report(tended.pool.filesystem, alarm ? fence_alarm_event(*alarm) : fence_lifted_event());
+  urgent_news_ = true;
 }
 
 void TendedPools::note_reload() {
@@ -72,8 +83,8 @@ bool TendedPools::all_surveyed() const {
   return std::ranges::all_of(pools_, [](const auto& entry) { return entry.second.placement->board().has_report(); });
 }
 
-bool TendedPools::any_moving() const {
-  return std::ranges::any_of(pools_, [](const auto& entry) { return entry.second.placement->moving(); });
+bool TendedPools::hold_up_shutdown() const {
+  return std::ranges::any_of(pools_, [](const auto& entry) { return entry.second.placement->holds_up_shutdown(); });
 }
 
 // By the path alone, since asking the filesystem might wait on it.
@@ -93,6 +104,7 @@ Json TendedPools::view(const std::vector<const Tended*>& pools) const {
     Json report = tended->placement->board().report();
     if (report.is_null()) continue;
     tended->reads->annotate(report);
+    add_fences(report);
     if (!report["devices"].empty() && !report["devices"][0]["read_stats"].is_null()) add_read_stats(report);
     reports.push_back(std::move(report));
   }

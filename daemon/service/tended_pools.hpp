@@ -23,7 +23,9 @@ class TendedPools {
   void note_hotplug(const std::set<std::string>& block_devices);
 
   bool all_surveyed() const;
-  bool any_moving() const;
+  bool hold_up_shutdown() const;
+  // Whether the metrics should be written at once.
+  bool take_urgent_news() { return std::exchange(urgent_news_, false); }
   bool would_wake_a_disk(const std::string& path) const;
   DaemonView view_of(const std::vector<Pool>& pools) const;
   Json status(bool refresh);
@@ -38,7 +40,9 @@ class TendedPools {
     Pool pool;
     std::unique_ptr<PlacementWorker> placement;
     std::unique_ptr<ReadWorker> reads;
+    bool fence_alarmed = false;
   };
+  void watch_fence(Tended& tended);
   Json view(const std::vector<const Tended*>& pools) const;
   void put_reads_back(const Tended& tended);
 
@@ -48,6 +52,7 @@ class TendedPools {
   std::map<std::string, Tended> pools_;
   std::vector<std::unique_ptr<PlacementWorker>> retired_;
   std::vector<AbsentPool> absent_;
+  bool urgent_news_ = false;
 };
 
 }  // namespace tierd

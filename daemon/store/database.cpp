@@ -46,7 +46,7 @@ Database Database::for_writing(const std::string& path) {
 }
 
 std::optional<Database> Database::for_reading(const std::string& path) {
-  if (!exists(path)) return std::nullopt;
+  if (!exists(path) && (errno == ENOENT || errno == ENOTDIR || errno == EACCES)) return std::nullopt;
   // Writable where allowed, since only then can SQLite roll back what a killed writer left.
   Database database(path, SQLITE_OPEN_READWRITE);
   return database.checked_version() == 0 ? std::nullopt : std::optional(database);

@@ -8,8 +8,8 @@
 namespace tierd {
 namespace {
 
+// Entries never expire by age, since one wrong clock would then erase them all.
 constexpr double kHistoryEntries = 20'000;
-constexpr Seconds kHistoryAge = 400 * kDay;
 
 std::vector<Database::Row> query(const std::string& path, const std::string& sql,
                                  const std::vector<Database::Value>& values) {
@@ -72,8 +72,7 @@ void Store::record(const HistoryEntry& entry) const {
   database.run("INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
                {entry.time, entry.filesystem, event.devid ? Database::Value(real(*event.devid)) : nullptr, event.kind,
                 event.reason, name(event.severity), event.message, nlohmann::json(event.numbers).dump()});
-  database.run("DELETE FROM history WHERE id <= last_insert_rowid() - ? OR time < ?",
-               {kHistoryEntries, entry.time - kHistoryAge});
+  database.run("DELETE FROM history WHERE id <= last_insert_rowid() - ?", {kHistoryEntries});
   database.run("COMMIT");
 }
 

@@ -10,6 +10,13 @@ namespace {
 constexpr std::string_view kHeader = "tierd-undo 1";
 }
 
+std::vector<Fence> UndoRecord::bare_fences() const {
+  std::vector<Fence> bare;
+  bare.reserve(fences.size());
+  for (const FenceRecord& entry : fences) bare.push_back(entry.fence);
+  return bare;
+}
+
 std::string UndoRecord::text() const {
   std::string lines = fmt::format("{}\nfilesystem {}\n", kHeader, filesystem_uuid);
   for (const auto& [fence, uuid] : fences) {

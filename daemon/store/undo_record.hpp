@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "policies/levers.hpp"
+#include "policies/scene.hpp"
 
 namespace tierd {
 
@@ -20,6 +20,7 @@ struct UndoRecord {
   std::vector<FenceRecord> fences;
   std::optional<Bytes> balanced_chunk;
 
+  std::vector<Fence> bare_fences() const;
   std::string text() const;
   static UndoRecord parse(const std::string& text);
   bool operator==(const UndoRecord&) const = default;

@@ -31,6 +31,15 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations: {summary: 'A device may still be shrunk; run tierd restore'}
+      - alert: TierdFenceTrapped
+        expr: tierd_fence_trapped == 1
+        labels: {severity: critical}
+        annotations: {summary: 'Devices are shrunk and cannot grow back yet; see tierd status'}
+      - alert: TierdPoolDegraded
+        expr: tierd_degraded == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: 'A disk is gone, stalled or counting new errors'}
       - alert: TierdHintsLost
         expr: tierd_kernel_feature{feature="hints"} == 0 and max_over_time(tierd_kernel_feature{feature="hints"}[1d]) == 1
         for: 5m

@@ -36,6 +36,9 @@ void HealthWatch::take(const Reading& reading, Seconds now, Seconds longest_gap)
     return from && to && elapsed <= longest_gap ? traffic_between(*from, *to, elapsed) : std::nullopt;
   };
   new_errors_ = reading.errors && errors_ ? minus_or_zero(*reading.errors, *errors_) : 0;
+  has_pool_news_ = reading.missing != before.missing || (new_errors_ > 0 && now >= held_until_);
+  // Clearing the counts is the owner's word that the cause is mended.
+  if (reading.errors && reading.errors < errors_) held_until_ = 0;
   if (reading.errors) errors_ = reading.errors;
   const auto own = between(before.own, reading.own);
   traffic_ = own.value_or(Traffic{});
@@ -82,13 +85,12 @@ std::optional<Event> HealthWatch::judge(const std::optional<Sample>& peer) {
     return verdict(Health::missing, "missing", "btrfs cannot reach it");
   }
   if (health_ == Health::missing) return verdict(Health::unknown, "back", "it is back, and has not been read yet");
-  const Seconds silence = now_ - silent_since_.value_or(now_);
-  if (silence >= (reads_in_flight() > 0 ? kStalledRead : kStalledWrite) && now_ > waking_until_) {
+  if (silence() >= (reads_in_flight() > 0 ? kStalledRead : kStalledWrite) && now_ > waking_until_) {
     auto event = fall_ill(
         Health::stalled, "no-completions",
-        counted(reading_.own->in_flight, "request") + " in flight, and none completed for " + duration_text(silence),
+        counted(reading_.own->in_flight, "request") + " in flight, and none completed for " + duration_text(silence()),
         kStalledServiceTime);
-    if (event) event->numbers = {{"in_flight", real(reading_.own->in_flight)}, {"silent_seconds", silence}};
+    if (event) event->numbers = {{"in_flight", real(reading_.own->in_flight)}, {"silent_seconds", silence()}};
     return event;
   }
   if (new_errors_ > 0) {

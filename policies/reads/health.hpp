@@ -31,6 +31,8 @@ class HealthWatch {
   const std::string& reason() const { return reason_; }
   bool sick() const { return health_ == Health::slow || health_ == Health::stalled; }
   bool improving() const { return sick() && good_.samples > 0 && !seemed_well_; }
+  Seconds silence() const { return now_ - silent_since_.value_or(now_); }  // with requests in flight
+  bool has_pool_news() const { return has_pool_news_; }  // it has just gone, come back, or had its first errors
   bool flaps() const;
   bool needs_close_watch() const;
   bool awaits_verdict() const;
@@ -86,6 +88,7 @@ class HealthWatch {
   Seconds spell_began_ = 0;
   Seconds held_until_ = 0;
   Seconds sick_service_time_ = 0;
+  bool has_pool_news_ = false;
   bool long_spell_ = false;
   bool ever_sick_ = false;
   bool last_was_stall_ = false;

@@ -93,3 +93,31 @@ sparse_data() {
   rm "$folder"/filler*
   btrfs filesystem sync "$pool"
 }
+
+# allocate_file NAME GIB: in pieces, since the cleaner can remove the empty chunks of one huge request as they are made
+allocate_file() {
+  local at
+  for ((at = 0; at < $2; at += 10)); do fallocate -o "${at}G" -l "$(($2 - at < 10 ? $2 - at : 10))G" "$pool/$1"; done
+}
+
+# delete_and_free FILE...: leaves holes where their chunks were
+delete_and_free() {
+  rm "$@"
+  btrfs filesystem sync "$pool"
+  btrfs -q balance start -dusage=0 "$pool"
+}
+
+# age_pool FILES GIB_EACH: every other file is deleted
+age_pool() {
+  local index
+  for ((index = 1; index <= $1; index++)); do allocate_file "aged$((index % 2))-$index" "$2"; done
+  delete_and_free "$pool"/aged0-*
+}
+
+# follow TEXT PART: runs the command in backquotes that contains the part, exactly as it is written
+follow() {
+  local command
+  # shellcheck disable=SC2016
+  command=$(grep -o '`[^`]*`' <<<"$1" | grep -F -m 1 -- "$2") || fail "no command with '$2' in: $1" || return
+  eval "${command//\`/}"
+}

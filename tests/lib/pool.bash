@@ -26,16 +26,23 @@ close_scratch() {
   rm -rf --one-file-system "$scratch"
 }
 
+# Stops a process and all below it, from the top down, and prints their ids.
+stop_family() {
+  local child
+  kill -STOP "$1" 2>/dev/null || return 0
+  echo "$1"
+  for child in $(ps -o pid= --ppid "$1"); do stop_family "$child"; done
+}
+
 # Stopped first, so that no process sees another die.
 kill_with_children() {
-  local child children
+  local member family
   [[ $(ps -o ppid= -p "$1") -eq $BASHPID ]] || return 0
-  kill -STOP "$1" 2>/dev/null || true
-  children=$(ps -o pid= --ppid "$1") || true
-  for child in $children "$1"; do kill -KILL "$child" 2>/dev/null || true; done
+  family=$(stop_family "$1")
+  for member in $family; do kill -KILL "$member" 2>/dev/null || true; done
   wait "$1" 2>/dev/null || true
-  for child in $children; do
-    while [[ $(ps -o state= -p "$child") == [^Z] ]]; do sleep 0.05; done
+  for member in $family; do
+    while [[ $(ps -o state= -p "$member") == [^Z] ]]; do sleep 0.05; done
   done
 }
 

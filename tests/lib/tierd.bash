@@ -52,6 +52,16 @@ start_daemon() {
   eventually 60 test -S "$scratch/run/control"
 }
 
+# Sets $logind. It announces a suspend once $scratch/sleep exists, and ends when nobody delays that.
+start_logind() {
+  export DBUS_SYSTEM_BUS_ADDRESS=unix:path=$scratch/bus
+  in_background dbus-daemon --session --nofork --address "$DBUS_SYSTEM_BUS_ADDRESS"
+  eventually 30 test -S "$scratch/bus"
+  in_background fake-logind "$scratch/sleep" >>"$scratch/log"
+  logind=$job
+  eventually 30 logged 'logind is ready'
+}
+
 stop_daemon() { kill -TERM "$daemon" && wait "$daemon"; }
 logged() { grep -qF -- "$1" "$scratch/log"; }
 times_logged() { grep -cF -- "$1" "$scratch/log" || true; }
@@ -67,12 +77,25 @@ faulty() {
     "FAULT_AT=$3" "FAULT_LOG=$scratch/calls" "${tierd[@]}")
 }
 
+# at_time WHEN COMMAND...: with the wall clock set to a time as `date -d` reads it
+at_time() { env "LD_PRELOAD=$TIERD_BUILD/faults.so" "FAULT_CLOCK=$(($(date -d "$1" +%s) - EPOCHSECONDS))" "${@:2}"; }
+
 # Starts a tierd command, and returns once it has raised its fences and is about to balance.
 hold_mid_move() {
   faulty hang balance 1
   in_background "${faulty[@]}" "$@" &>>"$scratch/log"
   eventually 60 test -s "$scratch/calls"
   is_fenced
+}
+
+# The seconds for which devices were shrunk, from the kernel's log of the resizes since DMESG_LINES.
+# fenced_seconds DMESG_LINES
+fenced_seconds() {
+  dmesg | tail -n "+$(($1 + 1))" | tr -d '[]' | awk '
+    /resizing devid/ {began = $1}
+    /resize device/ && $NF + 0 < $(NF - 2) + 0 && !shrunk++ {since = began}
+    /resize device/ && $NF + 0 > $(NF - 2) + 0 && !--shrunk {total += $1 - since}
+    END {print total + 0}'
 }
 
 # Two HDDs in use, and two SSDs just added as devids 3 and 4.
@@ -94,6 +117,20 @@ part_filled_pool() {
   find "$pool" -type f ! -name "$1" -delete
   sync -f "$pool"
   holds "$(chunks METADATA | wc -l) >= 20"
+}
+
+# Six large HDDs with 520 MiB of metadata, and two SSDs just added. Their files lie on a btrfs, which allows such sizes.
+huge_pool() {
+  local size
+  new_disk ssd:8G
+  mkfs.btrfs -qK "$disk" &>/dev/null
+  mkdir "$scratch/huge" && mount -o nodatacow "$disk" "$scratch/huge"
+  disks=()
+  for size in 16T 16T 18T 18T 20T 20T; do new_disk "hdd:$size" "$scratch/huge" && disks+=("$disk"); done
+  mkfs.btrfs -qfK -d raid1 -m raid1 "${disks[@]}" &>/dev/null
+  mount_pool
+  workload metadata "$pool/much" 520
+  add_disks ssd:500G ssd:500G
 }
 
 # As someone's maintenance job does. The metadata lands on the roomiest devices.

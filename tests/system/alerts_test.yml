@@ -10,6 +10,8 @@ tests:
       - {series: 'tierd_managed{uuid="u"}', values: 1x560}
       - {series: 'tierd_ssd_headroom_bytes{uuid="u"}', values: 9000000000x60 1000x500}
       - {series: 'tierd_interrupted_move{uuid="u"}', values: 0x60 1x500}
+      - {series: 'tierd_fence_trapped{uuid="u"}', values: 0x60 1x500}
+      - {series: 'tierd_degraded{uuid="u"}', values: 0x60 1x500}
       - {series: 'tierd_kernel_feature{uuid="u",feature="hints"}', values: 1x60 0x500}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 59m, exp_samples: []}
@@ -44,6 +46,16 @@ tests:
         exp_alerts:
           - exp_labels: {uuid: u, severity: critical}
             exp_annotations: {summary: 'A device may still be shrunk; run tierd restore'}
+      - alertname: TierdFenceTrapped
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: {uuid: u, severity: critical}
+            exp_annotations: {summary: 'Devices are shrunk and cannot grow back yet; see tierd status'}
+      - alertname: TierdPoolDegraded
+        eval_time: 8h
+        exp_alerts:
+          - exp_labels: {uuid: u, severity: critical}
+            exp_annotations: {summary: 'A disk is gone, stalled or counting new errors'}
       - alertname: TierdHintsLost
         eval_time: 8h
         exp_alerts:

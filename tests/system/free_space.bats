@@ -6,6 +6,8 @@ snapper() { command snapper --no-dbus --config pool "$@"; }
 snapshots() { btrfs subvolume list -s "$pool" | wc -l; }
 prune_for_ever() { while snapper cleanup number; do :; done; }
 
+watch_size() { while :; do df --output=size -BG "$pool" | tr -dc '0-9\n' | tail -n 1; done; }
+
 # set_free_limit SHARE: snapper keeps ten snapshots above it, and one below
 set_free_limit() {
   printf '%s\n' "SUBVOLUME=\"$pool\"" 'FSTYPE="btrfs"' "FREE_LIMIT=\"$1\"" 'NUMBER_LIMIT="1-10"' \
@@ -25,12 +27,13 @@ snapper_pool() {
   sleep 1
 }
 
-@test "df never loses a fifth during a long migration, not even while the reserve is built" {
+@test "with a floor of four fifths, df keeps them through a long migration, even while the reserve is built" {
   make_pool raid1/raid1 hdd:500G hdd:500G
   workload metadata "$pool/much" 560
   btrfs filesystem sync "$pool"
   add_disks ssd:32G ssd:32G
   free_before=$(free_gib)
+  manage "mover: {min_free: $((free_before * 4 / 5 + 1))G}"
   lowest=$(tierd plan "$pool" --json | jq '.filesystems[0].summary.lowest_free_bytes / 1073741824')
   in_background watch_free_space >"$scratch/free"
   exits 0 tierd apply "$pool"
@@ -48,7 +51,7 @@ snapper_pool() {
   exits 0 tierd apply "$pool"
   metadata_on 3 4
   same "$(snapshots)" 3
-  fallocate -l 250G "$pool/more"
+  allocate_file more 250
   eventually 60 eval '(($(snapshots) == 1))'
 }
 
@@ -60,6 +63,31 @@ snapper_pool() {
   metadata_on 1 2
   sed -i "s|$pool|&/gone|" /etc/snapper/configs/pool
   exits 0 tierd apply "$pool"
+}
+
+@test "a fence is not so deep that the snapshots would exceed snapper's SPACE_LIMIT" {
+  make_pool raid1/raid1 hdd:500G hdd:500G
+  cover /etc/snapper/configs
+  btrfs subvolume create "$pool/.snapshots"
+  btrfs quota enable "$pool" && btrfs quota rescan -W "$pool"
+  set_free_limit 0
+  snapper setup-quota
+  snapper set-config SPACE_LIMIT=0.1
+  for round in 1 2 3; do
+    allocate_file "old$round" 5
+    snapper create --cleanup-algorithm number
+    rm "$pool/old$round"
+  done
+  add_disks ssd:16G ssd:16G
+  sleep 1
+  snapper cleanup number
+  manage 'mover: {allow_quotas: true}'
+  in_background prune_for_ever
+  in_background watch_size >"$scratch/sizes"
+  exits 0 tierd apply
+  metadata_on 3 4
+  same "$(snapshots)" 3
+  holds "$(lowest_in "$scratch/sizes") * 0.1 > 15"
 }
 
 @test "a standing fence is lifted near snapper's limit, and also when a writer jumps past it" {

@@ -40,12 +40,7 @@ waits_for() {
 @test "a move is cancelled before the machine sleeps" {
   common_pool
   manage
-  export DBUS_SYSTEM_BUS_ADDRESS=unix:path=$scratch/bus
-  in_background dbus-daemon --session --nofork --address "$DBUS_SYSTEM_BUS_ADDRESS"
-  eventually 30 test -S "$scratch/bus"
-  in_background fake-logind "$scratch/sleep" >>"$scratch/log"
-  logind=$job
-  eventually 30 logged 'logind is ready'
+  start_logind
   hold_mid_move run
   touch "$scratch/sleep"
   wait "$logind"

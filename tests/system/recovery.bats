@@ -18,23 +18,26 @@ crash_mid_move() {
   for id in 5 6 7 8; do btrfs filesystem resize $id:-4G "$pool"; done
   remember_pool
 
-  crash_mid_move && rm -r "$scratch/state"
+  crash_mid_move
+  rm -r "$scratch/state"
   says "$(tierd status "$pool")" 'Run `tierd restore`'
   exits 0 tierd restore "$pool"
   nothing_left_over
 
-  crash_mid_move && rm -r "$scratch/state"
+  crash_mid_move
+  rm -r "$scratch/state"
   start_daemon
   eventually 30 nothing_left_over
   stop_daemon
 
-  crash_mid_move && rm -r "$scratch/state"
+  crash_mid_move
+  rm -r "$scratch/state"
   exits 0 tierd apply "$pool"
   metadata_on 7 8
   unharmed
 }
 
-@test "the mover lifts the fences when only its parent is killed" {
+@test "the guard lifts the fences when only its parent is killed" {
   common_pool
   hold_mid_move apply "$pool"
   kill -KILL "$job"

@@ -30,8 +30,8 @@ class Trial {
   size_t run() {
     for (int round = 0; round < 4; ++round) {
       expect_predicted([&] { add_data(round); });
-      expect_predicted([&] { btrfs_.balance_chunk(any_chunk(Kind::metadata).start, Kind::metadata); });
-      expect_predicted([&] { btrfs_.balance_chunk(any_chunk(Kind::system).start, Kind::system); });
+      expect_predicted([&] { balance(any_chunk(Kind::metadata)); });
+      expect_predicted([&] { balance(any_chunk(Kind::system)); });
       if (round % 2 == 1) leave_holes(round - 1);
       shrink_a_device();
     }
@@ -50,6 +50,10 @@ class Trial {
     return chunks[random_() % chunks.size()];
   }
 
+  void balance(const Chunk& chunk) {
+    if (const int error = btrfs_.balance_chunk(chunk.start, chunk.kind)) fail_with_errno("balance", error);
+  }
+
   void add_data(int round) {
     const Fd file(open((mount_ + "/" + std::to_string(round)).c_str(), O_WRONLY | O_CREAT, 0600));
     const auto size = static_cast<off_t>((1 + random_() % 5) * GiB);
@@ -61,7 +65,7 @@ class Trial {
     unlink((mount_ + "/" + std::to_string(file)).c_str());
     for (Chunk& chunk : layout().chunks) {
       look_up_usage(btrfs_, {&chunk});
-      if (chunk.kind == Kind::data && chunk.used == 0) btrfs_.balance_chunk(chunk.start, chunk.kind);
+      if (chunk.kind == Kind::data && chunk.used == 0) balance(chunk);
     }
   }
 
@@ -76,7 +80,7 @@ class Trial {
   void expect_predicted(Work work) {
     const Layout before = layout();
     work();
-    Allocator model(before);
+    Allocator model(before, true);
     for (const Chunk& chunk : layout().chunks) {
       const Chunk* old = before.chunk_at(chunk.start);
       if (old != nullptr && old->stripes == chunk.stripes) continue;

@@ -1,13 +1,15 @@
 // Preloaded into tierd to make one call go wrong.
 //   FAULT_LOG    a file that gets one line per counted call, from every process
 //   FAULT_CALLS  the kinds of call to count: resize, balance, ioctl (any other of btrfs), xattr, fallocate, database,
-//                sysfs
+//                lookup (a read of the database), sysfs
 //   FAULT_AT     which of them, from 1
-//   FAULT        fail, hang, or kill (the process that makes the call, and its mover or the mover's parent)
+//   FAULT        fail; hang; kill (every process of that tierd); or wait (until the file FAULT_LOG.go exists)
+//   FAULT_CLOCK  seconds to add to the wall clock
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <linux/btrfs.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -15,8 +17,10 @@
 #include <csignal>
 #include <cstdarg>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <string>
+#include <vector>
 
 namespace {
 
@@ -25,11 +29,28 @@ std::string setting(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-void kill_every_tierd(bool from_mover) {
+pid_t parent_of(pid_t process) {
+  std::string skipped;
+  pid_t parent = 0;
+  std::ifstream("/proc/" + std::to_string(process) + "/stat") >> skipped >> skipped >> skipped >> parent;
+  return parent;
+}
+
+bool runs_this_program(pid_t process) {
+  std::error_code ignored;
+  return std::filesystem::equivalent("/proc/self/exe", "/proc/" + std::to_string(process) + "/exe", ignored);
+}
+
+// All are stopped first, so that no process sees another die and acts on it.
+void kill_every_tierd() {
+  std::vector<pid_t> family{getpid()};
+  while (runs_this_program(parent_of(family.front()))) family.insert(family.begin(), parent_of(family.front()));
   std::ifstream children("/proc/thread-self/children");
-  for (pid_t child = 0; children >> child;) kill(child, SIGKILL);
-  // Stopped first, so that neither sees the other die.
-  if (from_mover) kill(getppid(), SIGSTOP), kill(getppid(), SIGKILL);
+  for (pid_t child = 0; children >> child;) family.push_back(child);
+  std::erase(family, getpid());
+  for (const int signal : {SIGSTOP, SIGKILL}) {
+    for (const pid_t process : family) kill(process, signal);
+  }
   raise(SIGKILL);
 }
 
@@ -45,8 +66,12 @@ bool should_fail(const std::string& kind) {
   const size_t number = static_cast<size_t>(ftell(log)) / kLineLength;
   fclose(log);
   if (std::to_string(number) != setting("FAULT_AT")) return false;
-  if (setting("FAULT") == "kill") kill_every_tierd(kind == "balance");
+  if (setting("FAULT") == "kill") kill_every_tierd();
   while (setting("FAULT") == "hang") pause();
+  while (setting("FAULT") == "wait") {
+    if (access((setting("FAULT_LOG") + ".go").c_str(), F_OK) == 0) return false;
+    usleep(10'000);
+  }
   errno = kind == "database" ? ENOSPC : EIO;
   return true;
 }
@@ -56,10 +81,10 @@ auto unless_faulty(const char* kind, Function* /*type*/, const char* name, Argum
   return kind != nullptr && should_fail(kind) ? -1 : reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name))(arguments...);
 }
 
-bool is_in_sysfs(int fd) {
-  std::array<char, 14> start{};
-  const ssize_t length = readlink(("/proc/self/fd/" + std::to_string(fd)).c_str(), start.data(), start.size());
-  return length > 0 && std::string_view(start.data(), static_cast<size_t>(length)) == "/sys/fs/btrfs/";
+bool is_at(int fd, const char* part_of_path) {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(fd), ignored).string().find(part_of_path) !=
+         std::string::npos;
 }
 
 }  // namespace
@@ -89,12 +114,24 @@ int fallocate(int fd, int mode, off_t offset, off_t length) {
   return unless_faulty("fallocate", fallocate, "fallocate", fd, mode, offset, length);
 }
 
+int clock_gettime(clockid_t clock, timespec* time) noexcept {
+  // Not by dlsym(), since the sanitizers ask for the time while they start.
+  const auto result = static_cast<int>(syscall(SYS_clock_gettime, clock, time));
+  if (const char* ahead = clock == CLOCK_REALTIME ? getenv("FAULT_CLOCK") : nullptr)
+    time->tv_sec += strtol(ahead, nullptr, 10);
+  return result;
+}
+
 // Only SQLite writes this way.
 ssize_t pwrite64(int fd, const void* bytes, size_t count, off64_t offset) {
   return unless_faulty("database", pwrite64, "pwrite64", fd, bytes, count, offset);
 }
 
+ssize_t pread64(int fd, void* bytes, size_t count, off64_t offset) {
+  return unless_faulty(is_at(fd, "tierd.db") ? "lookup" : nullptr, pread64, "pread64", fd, bytes, count, offset);
+}
+
 ssize_t write(int fd, const void* bytes, size_t count) {
-  return unless_faulty(is_in_sysfs(fd) ? "sysfs" : nullptr, write, "write", fd, bytes, count);
+  return unless_faulty(is_at(fd, "/sys/fs/btrfs/") ? "sysfs" : nullptr, write, "write", fd, bytes, count);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -26,7 +26,7 @@ class Eviction {
     for (const Fence& fence : next.fences) pool.layout.devices.at(fence.devid - 1).size = fence.to;
     if (!next.gathers) pool.grow(next.chunk.kind, 1, real(next.chunk.used) / real(next.chunk.length));
     pool.drop(next.chunk.start).layout.devices = before.devices;
-    surprised |= record_.judge_move(next, before, pool.layout, "", 0).reason == "surprise";
+    surprised |= record_.judge_move(next, before, pool.layout, 0, 0).reason == "surprise";
     return true;
   }
 

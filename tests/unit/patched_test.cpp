@@ -94,5 +94,17 @@ TEST(Forecast, AConfigOptionAloneProvesNoHints) {
   EXPECT_EQ(forecast_features(evidence).at("hints").presence, Presence::absent);
 }
 
+TEST(Forecast, AnotherDriversRoundRobinPromisesNothing) {
+  KernelEvidence evidence{.options = {{"CONFIG_BTRFS_FS", "CONFIG_BTRFS_EXPERIMENTAL"}},
+                          .strings = {{"round-robin"}},
+                          .symbols = {{"btrfs_devinfo_type_s"}},
+                          .built_in = true};
+  EXPECT_EQ(forecast_features(evidence).at("round-robin").presence, Presence::absent);
+  evidence.options.reset();
+  EXPECT_EQ(forecast_features(evidence).at("devid").presence, Presence::unknown);
+  evidence.strings->insert("btrfs.read_policy");
+  EXPECT_EQ(forecast_features(evidence).at("devid").presence, Presence::present);
+}
+
 }  // namespace
 }  // namespace tierd

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
+#include <numeric>
+
 #include "policies/goal.hpp"
 #include "policies/room.hpp"
 #include "policies/space_watch.hpp"
@@ -9,8 +11,11 @@
 namespace tierd {
 namespace {
 
+using testing::AllOf;
 using testing::ElementsAre;
+using testing::Gt;
 using testing::HasSubstr;
+using testing::Lt;
 
 TEST(Plan, FencesTheHddsForEachStray) {
   const Plan plan = common_pool().plan();
@@ -28,11 +33,15 @@ TEST(Plan, NeedsNoFenceWhereTheSsdsAreRoomiest) {
   EXPECT_TRUE(std::ranges::none_of(plan.steps, &Step::uses_lever));
 }
 
-TEST(Plan, BeginsALongMigrationWithAReserve) {
-  const Plan plan = part_filled_pool(0.75).plan();
-  EXPECT_EQ(plan.steps.at(0).action, Action::reserve);
-  EXPECT_GT(real(plan.steps.at(0).lowest_free), 0.85 * real(plan.free_now));
-  EXPECT_EQ(plan.strays_left, 0U);
+TEST(Plan, ReservesOnlyWhatAFenceCannotOrMayNotTake) {
+  const auto reserved = [](const Plan& plan) {
+    Bytes total = 0;
+    for (const Step& step : plan.steps) total += step.reserve_bytes;
+    EXPECT_EQ(plan.strays_left, 0U);
+    return total;
+  };
+  EXPECT_EQ(reserved(part_filled_pool(0.75).plan()), 0U);
+  EXPECT_THAT(reserved(part_filled_pool(0.75).plan({.floor = {TiB}})), AllOf(Gt(800 * GiB), Lt(TiB)));
 }
 
 TEST(Plan, UsesNoLeverWhileTheOtherChunksHoldWhatMoves) {
@@ -46,10 +55,10 @@ TEST(Plan, UsesNoLeverWhileTheOtherChunksHoldWhatMoves) {
 }
 
 TEST(Plan, KeepsAboveSnappersLimitOrSaysThatItCannot) {
-  const Plan roomy = common_pool().plan({.min_free = TiB, .min_free_is_snappers = true});
+  const Plan roomy = common_pool().plan({.floor = {TiB}, .min_free_is_snappers = true});
   EXPECT_EQ(roomy.strays_left, 0U);
   for (const Step& step : roomy.steps) EXPECT_GE(step.lowest_free, TiB);
-  const Plan tight = common_pool().plan({.min_free = 4 * TiB, .min_free_is_snappers = true});
+  const Plan tight = common_pool().plan({.floor = {4 * TiB}, .min_free_is_snappers = true});
   EXPECT_EQ(tight.state, PlacementState::blocked);
   EXPECT_THAT(tight.remedy, HasSubstr("FREE_LIMIT"));
 }
@@ -63,7 +72,7 @@ TEST(Plan, NeverPutsBothCopiesOnPartitionsOfOneDisk) {
 }
 
 TEST(Plan, SuggestsAMirrorAsSafeAsTheStripedMetadataThatItCannotSteer) {
-  for (const auto& [striped, mirror] : {std::pair(Profile::raid5, "=raid1`"), {Profile::raid6, "=raid1c3`"}}) {
+  for (const auto& [striped, mirror] : {std::pair(Profile::raid5, "=raid1,soft"), {Profile::raid6, "=raid1c3,soft"}}) {
     TestPool pool = TestPool(Profile::raid1, striped).hdds(4).in_use(3, 1);
     pool.drop(pool.layout.chunks[2].start).ssds(4);
     EXPECT_THAT(pool.plan().remedy, HasSubstr(mirror));
@@ -71,7 +80,10 @@ TEST(Plan, SuggestsAMirrorAsSafeAsTheStripedMetadataThatItCannotSteer) {
 }
 
 TEST(Plan, RefusesWhatIsNotKnownToBeSafe) {
-  const std::vector<std::pair<Conditions, std::string>> cases{{{.missing = {2}}, "degraded"},
+  const std::vector<std::pair<Conditions, std::string>> cases{{{.degradation = {.missing = {2}}}, "degraded"},
+                                                              {{.degradation = {.stalled = {2}}}, "degraded"},
+                                                              {{.degradation = {.failing = {2}}}, "degraded"},
+                                                              {{.database_error = "x"}, "database"},
                                                               {{.read_only = true}, "read-only"},
                                                               {{.zoned = true}, "zoned"},
                                                               {{.mixed_block_groups = true}, "mixed"},
@@ -87,23 +99,81 @@ TEST(Plan, RefusesWhatIsNotKnownToBeSafe) {
   }
 }
 
-TEST(Plan, KeepsItsRulesOnRandomPools) {
-  EXPECT_TRUE(rc::check([] {
-    const auto within = [](size_t low, size_t high) { return *rc::gen::resize(100, rc::gen::inRange(low, high + 1)); };
-    TestPool pool(static_cast<Profile>(within(0, 8)),
-                  *rc::gen::element(Profile::raid1, Profile::raid1c3, Profile::raid10));
-    for (size_t count = within(4, 6); count > 0; --count) pool.hdds(1, within(30, 400) * GiB);
-    pool.in_use(within(1, 8), real(within(1, 9)) / 10).grow(Kind::data, within(0, 60));
-    for (size_t count = within(1, 3); count > 0; --count) pool.ssds(1, within(2, 300) * GiB);
-    const Plan plan = pool.plan();
-    RC_ASSERT(plan.steps.empty() == (plan.state != PlacementState::pending));
-    if (plan.steps.empty()) return;
-    for (const Fence& fence : plan.steps.front().fences) {
-      RC_ASSERT(fence.to >= Allocator(pool.layout).last_extent_end(fence.devid));
-      RC_ASSERT(fence.from == pool.layout.device(fence.devid).size);
+// What the chunk map alone says of a device, with no help from the planner's allocator.
+struct Usage {
+  Bytes allocated = 0;
+  Bytes end = 0;
+};
+
+Usage usage_of(const Layout& layout, DevId id) {
+  Usage usage;
+  for (const Chunk& chunk : layout.chunks) {
+    for (const Stripe& stripe : chunk.stripes) {
+      if (stripe.devid == id)
+        usage = {usage.allocated + chunk.stripe_length(), std::max(usage.end, stripe.offset + chunk.stripe_length())};
     }
-    for (const Step& step : plan.steps) RC_ASSERT(!step.uses_lever() || step.lowest_free >= tunables::kMinFree);
+  }
+  return usage;
+}
+
+// The number of 1 GiB chunks that fit, each on the roomiest devices.
+size_t mirrored_chunks_in(std::vector<Bytes> unallocated, size_t copies) {
+  for (size_t count = 0;; ++count) {
+    std::ranges::sort(unallocated, std::greater{});
+    if (unallocated[copies - 1] < GiB) return count;
+    for (size_t copy = 0; copy < copies; ++copy) unallocated[copy] -= GiB;
+  }
+}
+
+TEST(Plan, KeepsItsRulesOnRandomPools) {
+  size_t fenced_plans = 0;
+  EXPECT_TRUE(rc::check([&] {
+    const auto within = [](size_t low, size_t high) { return *rc::gen::resize(100, rc::gen::inRange(low, high + 1)); };
+    const Profile metadata = *rc::gen::element(Profile::raid1, Profile::raid1c3);
+    const size_t copies = geometry(metadata).copies;
+    TestPool pool(static_cast<Profile>(within(0, 8)), metadata);
+    const size_t hdds = within(4, 6);
+    for (size_t count = 0; count < hdds; ++count) pool.hdds(1, within(400, 900) * GiB);
+    pool.in_use(within(1, 8), real(within(8, 9)) / 10).grow(Kind::data, within(0, 60));
+    const size_t ssds = within(1, 3);
+    for (size_t count = 0; count < ssds; ++count) pool.ssds(1, within(40, 300) * GiB);
+    const Plan plan = pool.plan();
+    RC_ASSERT(plan.strays > 0U);
+    RC_ASSERT(plan.strays_left == 0U);
+    const Step& step = plan.steps.at(0);
+    if (step.gathers) return;
+    ++fenced_plans;
+
+    std::vector<Bytes> unallocated;
+    for (const Device& device : pool.layout.devices)
+      unallocated.push_back(device.size - usage_of(pool.layout, device.id).allocated);
+    // Each state on the way up is checked, and the way down passes through states no tighter than the last.
+    for (const Fence& fence : step.fences) {
+      RC_ASSERT(fence.from == pool.layout.device(fence.devid).size);
+      RC_ASSERT(fence.to >= usage_of(pool.layout, fence.devid).end);
+      unallocated[fence.devid - 1] -= fence.from - fence.to;
+      RC_ASSERT(mirrored_chunks_in(unallocated, copies) >= unallocated.size());
+    }
+    // These pools have no holes, so the kernel takes the devices with the most unallocated space.
+    std::vector<size_t> roomiest(unallocated.size());
+    std::iota(roomiest.begin(), roomiest.end(), 0);
+    std::ranges::sort(roomiest, std::greater{}, [&](size_t index) { return unallocated[index]; });
+    roomiest.resize(copies);
+    RC_ASSERT(static_cast<size_t>(std::ranges::count_if(roomiest, [&](size_t index) { return index >= hdds; })) ==
+              std::min(ssds, copies));
+    for (const Step& later : plan.steps) RC_ASSERT(!later.uses_lever() || later.lowest_free >= tunables::kMinFree);
   }));
+  EXPECT_GT(fenced_plans, 50U);
+}
+
+TEST(Fence, GivesBackTheSizeThatTheOwnerMeant) {
+  const Bytes fenced = GiB + 33 * MiB;
+  EXPECT_EQ(size_after_fence(64 * GiB, fenced, fenced, TiB), 64 * GiB);
+  EXPECT_EQ(size_after_fence(64 * GiB, fenced, fenced, 40 * GiB), 40 * GiB);
+  EXPECT_EQ(size_after_fence(64 * GiB, fenced, fenced + 100 * GiB, TiB), 164 * GiB);
+  EXPECT_EQ(size_after_fence(64 * GiB, fenced, fenced + 100 * GiB, 128 * GiB), 128 * GiB);
+  EXPECT_EQ(size_after_fence(64 * GiB, fenced, 50 * GiB, TiB), std::nullopt);
+  EXPECT_EQ(size_after_fence(64 * GiB, fenced, TiB, TiB), std::nullopt);
 }
 
 TEST(Room, CountsWhatMirrorsCanPair) {

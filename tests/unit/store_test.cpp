@@ -45,10 +45,10 @@ TEST_F(StoreTest, GivesTheFactsOfEachScopeAskedFor) {
   EXPECT_EQ(store.facts_in({"b", "none", "a"}), (std::vector{Facts{{"key", "2"}}, Facts{}, Facts{{"key", "1"}}}));
 }
 
-TEST_F(StoreTest, OldHistoryIsDropped) {
+TEST_F(StoreTest, AClockFarAheadErasesNoHistory) {
   store.record({0, "a", {}});
-  store.record({500 * kDay, "a", {}});
-  EXPECT_EQ(store.history(std::nullopt, 0).size(), 1U);
+  store.record({730 * kDay, "a", {}});
+  EXPECT_EQ(store.history(std::nullopt, 0).size(), 2U);
 }
 
 TEST_F(StoreTest, ANewerSchemaIsLeftAlone) {

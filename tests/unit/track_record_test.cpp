@@ -29,9 +29,9 @@ TEST(TrackRecord, StopsAfterTwoSurprisesInARow) {
   const Step step = before.plan().steps.at(0);
   const Layout after = moved_unsteered(before, step);
   TrackRecord record;
-  EXPECT_EQ(record.judge_move(step, before.layout, after, "", 0).reason, "surprise");
+  EXPECT_EQ(record.judge_move(step, before.layout, after, 0, 0).reason, "surprise");
   EXPECT_FALSE(record.stopped(1));
-  record.judge_move(step, before.layout, after, "", 2);
+  record.judge_move(step, before.layout, after, 0, 2);
   EXPECT_THAT(record.stopped(3).value_or(""), HasSubstr("against the prediction"));
 }
 
@@ -39,7 +39,7 @@ TEST(TrackRecord, TrustsTheChunkMapOverASuccessfulBalance) {
   const TestPool pool = common_pool();
   const Step step = pool.plan().steps.at(0);
   TrackRecord record;
-  EXPECT_EQ(record.judge_move(step, pool.layout, pool.layout, "", 0).reason, "stuck");
+  EXPECT_EQ(record.judge_move(step, pool.layout, pool.layout, 0, 0).reason, "stuck");
   PlanOptions options;
   record.inform(options, 1);
   EXPECT_THAT(options.stuck, ElementsAre(step.chunk.start));
@@ -49,25 +49,28 @@ TEST(TrackRecord, SteersTheNextMoveOnceGatheringHasMadeANewChunk) {
   const TestPool pool = part_filled_pool(0.1);
   const Step step = pool.plan().steps.at(0);
   TrackRecord record;
-  EXPECT_EQ(record.judge_move(step, pool.layout, moved_unsteered(pool, step), "", 0).severity, Severity::info);
+  EXPECT_EQ(record.judge_move(step, pool.layout, moved_unsteered(pool, step), 0, 0).severity, Severity::info);
   EXPECT_TRUE(pool.plan(advice_of(record, 1)).steps.at(0).uses_lever());
 }
 
-TEST(TrackRecord, KeepsToAReserveUntilALongMigrationHasEnded) {
+TEST(TrackRecord, FencesForLongerAfterAMissAndStopsAfterMany) {
+  const TestPool pool = common_pool();
+  const Step step = pool.plan().steps.at(0);
+  EXPECT_EQ(step.timing, FenceTiming::when_others_are_full);
   TrackRecord record;
-  record.note_reserve(part_filled_pool(0.75).plan().steps.at(0));
-  EXPECT_FALSE(advice_of(record, 1).may_reserve);
-  record.start_run();
-  EXPECT_EQ(common_pool().plan(advice_of(record, kHour)).steps.at(0).action, Action::reserve);
-  record.note_migration_over();
-  EXPECT_EQ(common_pool().plan(advice_of(record, kHour)).steps.at(0).action, Action::move);
+  record.note_miss(step, "late", 0);
+  EXPECT_EQ(pool.plan(advice_of(record, 1)).steps.at(0).timing, FenceTiming::until_chunk_made);
+  for (int round = 0; round < 3; ++round) record.note_miss(step, "late", 0);
+  EXPECT_FALSE(record.stopped(1));
+  record.note_miss(step, "late", 0);
+  EXPECT_TRUE(record.stopped(1));
 }
 
 TEST(TrackRecord, TakesACompactionThatCameNoNearerForASurprise) {
   const TestPool pool = common_pool();
   Step step = pool.plan().steps.at(0);
   step.motive = Motive::compaction;
-  EXPECT_EQ(TrackRecord().judge_move(step, pool.layout, moved_unsteered(pool, step), "", 0).reason, "surprise");
+  EXPECT_EQ(TrackRecord().judge_move(step, pool.layout, moved_unsteered(pool, step), 0, 0).reason, "surprise");
 }
 
 TEST(Announcer, TellsEachChangeOnce) {

@@ -32,6 +32,40 @@ load ../lib/guest
   same "$(chunks 'METADATA|SYSTEM' | grep -vc ' 5:')" 0
 }
 
+@test "one surprise does not leave the hints distrusted for good" {
+  common_pool
+  tierd apply "$pool"
+  sqlite3 "$scratch/state/tierd.db" "REPLACE INTO facts VALUES ('$uuid', 'hints-not-honoured', '$(uname -rv)')"
+  tierd apply "$pool"
+  shows .kernel.hints_honoured false
+  same "$(at_time '+25 hours' "${tierd[@]}" status "$pool" --json | jq '.filesystems[0].kernel.hints_honoured')" true
+}
+
+@test "on the series for 6.12, data-only HDDs still get the data" {
+  echo 1 >/sys/module/btrfs/parameters/series_6_12
+  common_pool
+  echo 3 | tee "$sysfs"/devinfo/[12]/type
+  echo 1 | tee "$sysfs"/devinfo/[34]/type
+  sparse_data 2
+  data_on 1 2 3 4
+  manage 'devices: {1: data-only, 2: data-only, 3: prefer-metadata, 4: prefer-metadata}'
+  exits 0 tierd apply
+  allocate_file new 10
+  echo 0 >/sys/module/btrfs/parameters/series_6_12
+  data_on 1 2
+  metadata_on 3 4
+}
+
+@test "the model of the allocator holds under hints, for raid10 with an odd device too" {
+  make_pool raid10/raid10 hdd:70G hdd:90G ssd:100G hdd:80G hdd:60G
+  echo 2 | tee "$sysfs"/devinfo/[12]/type
+  echo 1 >"$sysfs/devinfo/3/type"
+  holds "$(check-allocator "$pool" 1) >= 8"
+  echo 1 | tee "$sysfs"/devinfo/*/type
+  echo 0 >"$sysfs/devinfo/5/type"
+  holds "$(check-allocator "$pool" 2) >= 8"
+}
+
 @test "the hint is set again after a replace by an SSD, but not by an HDD" {
   common_pool
   echo 2 | tee "$sysfs"/devinfo/[34]/type

@@ -8,10 +8,14 @@
 
 static bool old_hints;
 module_param(old_hints, bool, 0644);	/* a lone SSD competes with the HDDs by free space */
+static bool series_6_12;
+module_param(series_6_12, bool, 0644);	/* data-only ranks last for data, and ties under queue go to the first stripe */
 
 enum { BY_PID, ROUND_ROBIN, QUEUE, QUEUE_ADAPTIVE, BY_DEVID, MODES };
 static const char *const mode_names[MODES] = { "pid", "round-robin", "queue", "queue-adaptive", "devid" };
 
+#define DATA_ONLY 3
+#define LAST 5
 #define NEVER 9
 
 static int rank_of(const struct btrfs_device_info *offer, u64 chunk_type)
@@ -19,6 +23,8 @@ static int rank_of(const struct btrfs_device_info *offer, u64 chunk_type)
 	static const int for_metadata[8] = { 3, 2, 1, NEVER, 4, NEVER, 3, 3 };
 	static const int for_data[8] = { 2, 3, NEVER, 1, 4, NEVER, 2, 2 };
 
+	if (series_6_12 && (chunk_type & BTRFS_BLOCK_GROUP_DATA) && (offer->dev->type & 7) == DATA_ONLY)
+		return LAST;
 	return (chunk_type & BTRFS_BLOCK_GROUP_DATA ? for_data : for_metadata)[offer->dev->type & 7];
 }
 
@@ -29,7 +35,7 @@ static int stand_in_admit(struct btrfs_device_info *offers, int count, u64 chunk
 
 	if ((chunk_type & BTRFS_BLOCK_GROUP_DATA) && (chunk_type & BTRFS_BLOCK_GROUP_METADATA))
 		return count;
-	for (last_rank = 0; last_rank < 4 && admitted < needed; ) {
+	for (last_rank = 0; last_rank < LAST && admitted < needed; ) {
 		last_rank++;
 		for (i = 0; i < count; i++)
 			admitted += rank_of(&offers[i], chunk_type) == last_rank;
@@ -37,6 +43,9 @@ static int stand_in_admit(struct btrfs_device_info *offers, int count, u64 chunk
 	for (i = j = 0; i < count; i++)
 		if (rank_of(&offers[i], chunk_type) <= last_rank)
 			offers[j++] = offers[i];
+	/* raid10 takes pairs, and the odd one out is the least roomy, whatever its rank. */
+	if (chunk_type & BTRFS_BLOCK_GROUP_RAID10)
+		admitted &= ~1;
 	for (i = 1; i < admitted && !old_hints; i++)
 		for (j = i; j > 0 && rank_of(&offers[j], chunk_type) < rank_of(&offers[j - 1], chunk_type); j--)
 			swap(offers[j], offers[j - 1]);
@@ -178,8 +187,8 @@ static int shortest_queue(struct btrfs_io_stripe *copies, int count, bool adapti
 			device->stand_in.overflow++;
 		}
 		lead = chosen < 0 ? 1 : in_flight(copies[chosen].dev) - in_flight(device);
-		/* Ties go to the first stripe under queue, and to the longest unused under queue-adaptive. */
-		if (lead > 0 || (lead == 0 && adaptive && device->stand_in.last_used < copies[chosen].dev->stand_in.last_used))
+		/* Ties go to the longest unused, as in every series that has queue-adaptive. */
+		if (lead > 0 || (lead == 0 && !series_6_12 && device->stand_in.last_used < copies[chosen].dev->stand_in.last_used))
 			chosen = i;
 	}
 	chosen = max(chosen, 0);

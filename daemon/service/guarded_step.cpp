@@ -1,0 +1,232 @@
+#include "service/guarded_step.hpp"
+
+#include <limits>
+
+#include "base/child.hpp"
+#include "base/clock.hpp"
+#include "kernel/balance_process.hpp"
+#include "kernel/other_jobs.hpp"
+#include "kernel/reserve.hpp"
+#include "kernel/trees.hpp"
+#include "service/fence_marker.hpp"
+#include "service/fences.hpp"
+#include "service/member_watch.hpp"
+
+namespace tierd {
+namespace {
+
+constexpr Seconds kStandingFenceInterval = 0.5;
+
+// Thrown to end the step early. On the way out the balance is killed, and then the fences are lifted.
+struct Interruption {
+  StepOutcome outcome;
+};
+
+[[noreturn]] void interrupt(StepEnd end, const std::string& detail = "") { throw Interruption{{end, detail}}; }
+
+class GuardedStep {
+ public:
+  GuardedStep(const GuardOrder& order, GuardLink& link)
+      : order_(order),
+        link_(link),
+        filesystem_(mounted_filesystem(order.record.filesystem_uuid)),
+        sysfs_(filesystem_.uuid),
+        btrfs_(filesystem_),
+        members_(filesystem_.uuid, read_members(filesystem_.uuid, &*btrfs_)) {}
+
+  StepOutcome run() {
+    StepOutcome outcome;
+    try {
+      work();
+    } catch (const Interruption& interruption) {
+      outcome = interruption.outcome;
+    } catch (const UndoBlocked&) {
+      throw;
+    } catch (const Busy& busy) {
+      outcome = {StepEnd::outdated, busy.what()};
+    } catch (const std::exception& error) {
+      outcome = {StepEnd::failed, error.what()};
+    }
+    lift();
+    outcome.fenced_for = fenced_for_;
+    return outcome;
+  }
+
+ private:
+  const Btrfs& btrfs() {
+    if (!btrfs_) btrfs_.emplace(mounted_filesystem(filesystem_.uuid));
+    return *btrfs_;
+  }
+
+  void work() {
+    if (order_.task == GuardTask::lift_fences) return;
+    if (order_.task == GuardTask::hold_fences) return hold();
+    // A commit writes to every member, so one that fails is found before any fence is up. It also leaves little for
+    // the commits that each resize makes.
+    btrfs().commit();
+    if (order_.task == GuardTask::move) return move();
+    raise();
+    grow_reserve(btrfs(), kPassedDescriptor, order_.reserve_bytes, order_.smallest_reserved_chunk,
+                 [&](Bytes held) { check(held); });
+  }
+
+  void move() {
+    chunk_ = {.start = order_.record.balanced_chunk.value_or(0), .length = order_.chunk_length, .kind = order_.kind};
+    look_up_usage(btrfs(), {&chunk_});
+    own_claim_ = chunk_.kind == Kind::data ? chunk_.used : 0;
+    if (order_.record.fences.empty()) {
+      yield_to_queued_command();
+      return balance_until([] { return false; });
+    }
+    if (order_.timing == FenceTiming::when_others_are_full) balance_unfenced();
+    raise();
+    if (order_.timing == FenceTiming::while_room_is_made) {
+      Fd room = make_room_for_data(btrfs(), chunk_.used);
+      lift();
+      room.close();
+      btrfs().commit();
+    } else {
+      const Bytes before = sysfs_.allocated(chunk_.kind);
+      balance_until([&] { return order_.timing != FenceTiming::whole_move && sysfs_.allocated(chunk_.kind) > before; });
+      lift();
+    }
+    balance_unfenced();
+    interrupt(StepEnd::unfinished);
+  }
+
+  // Returns when the kernel is about to need a new metadata chunk.
+  void balance_unfenced() {
+    if (!has_chunk(btrfs(), chunk_.start)) interrupt(StepEnd::finished);
+    look_up_usage(btrfs(), {&chunk_});
+    // The source's own room counts until the balance has closed it to writes.
+    const Bytes room_at_start = minus_or_zero(sysfs_.writable_room(chunk_.kind), chunk_.length - chunk_.used);
+    RoomWatch room;
+    const auto runs_out = [&] {
+      return chunk_.kind == Kind::metadata &&
+             room.runs_out(uptime(), std::min(room_at_start, sysfs_.writable_room(chunk_.kind)));
+    };
+    if (runs_out()) return;
+    yield_to_queued_command();
+    const Bytes before = sysfs_.allocated(chunk_.kind);
+    const Bytes before_on_fenced = allocated_on_fenced_devices();
+    const auto check_for_miss = [&](Bytes moved_out) {
+      if (sysfs_.allocated(chunk_.kind) + moved_out > before &&
+          (moved_out > 0 || allocated_on_fenced_devices() > before_on_fenced))
+        interrupt(StepEnd::missed, "the kernel made a new chunk while no fence stood");
+    };
+    try {
+      balance_until([&] { return check_for_miss(0), runs_out(); });
+    } catch (const Interruption& interruption) {
+      if (interruption.outcome.end == StepEnd::finished && interruption.outcome.error == 0)
+        check_for_miss(chunk_.length);
+      throw;
+    }
+    check_for_miss(0);
+  }
+
+  Bytes allocated_on_fenced_devices() {
+    Bytes total = 0;
+    for (const FenceRecord& entry : order_.record.fences)
+      total += btrfs().device(entry.fence.devid).value_or(DeviceInfo{}).allocated;
+    return total;
+  }
+
+  // Returns, with the balance killed, once `enough` says so. If the balance ends first, so does the step.
+  void balance_until(const std::function<bool()>& enough) {
+    BalanceProcess balance(btrfs(), chunk_.start, chunk_.kind);
+    for (;; link_.wait_for_stop(tunables::kRoomInterval)) {
+      if (const auto error = balance.result()) {
+        if (*error == EINPROGRESS) throw Busy();
+        if (*error == EINTR) interrupt(StepEnd::outdated, "its balance process was killed or stopped");
+        throw Interruption{{.end = *error == ECANCELED ? StepEnd::cancelled : StepEnd::finished, .error = *error}};
+      }
+      if (enough()) return;
+      if (uptime() >= next_check_) check();
+    }
+  }
+
+  // It holds the filesystem open only for a moment after a change, so that it can be unmounted.
+  void hold() {
+    raise();
+    link_.fences_are_up();
+    for (std::pair<Bytes, Bytes> last; btrfs_.reset(), !link_.wait_for_stop(kStandingFenceInterval);) {
+      if (sysfs_.instance() != filesystem_.instance) interrupt(StepEnd::failed, "the filesystem was unmounted");
+      const std::pair now(sysfs_.space(Kind::data).claimed, sysfs_.allocated(Kind::metadata));
+      if (std::exchange(last, now) != now) check_space(0);
+    }
+  }
+
+  void yield_to_queued_command() {
+    if (!has_queued_command(filesystem_.uuid)) return;
+    const Seconds give_up_at = uptime() + tunables::kWaitForQueuedCommand;
+    while (has_queued_command(filesystem_.uuid) && sysfs_.exclusive_operation().empty() && uptime() < give_up_at) {
+      if (link_.wait_for_stop(tunables::kWatchInterval)) interrupt(StepEnd::stopped);
+    }
+    interrupt(StepEnd::outdated, "another btrfs command was waiting for its turn");
+  }
+
+  // The resizes follow one another at once, since a queued command may take any gap between them.
+  void raise() {
+    if (order_.record.fences.empty()) return;
+    check();
+    yield_to_queued_command();
+    fenced_at_ = uptime();
+    const Seconds due = *fenced_at_ + order_.fence_limit + tunables::kFenceGrace;
+    write_fence_marker({order_.record, order_.task == GuardTask::hold_fences ? std::nullopt : std::optional(due)});
+    for (const FenceRecord& entry : order_.record.fences) {
+      if (!raise_fence(btrfs(), entry))
+        interrupt(StepEnd::outdated,
+                  devids_text({entry.fence.devid}) + " kept changing while a fence was being planned");
+    }
+    check();
+  }
+
+  void lift() {
+    for (const Event& change : lift_fences(btrfs(), order_.record, link_, std::numeric_limits<Seconds>::infinity())) {
+      if (change.severity == Severity::warning) link_.report(change);
+    }
+    fenced_for_ += uptime() - std::exchange(fenced_at_, std::nullopt).value_or(uptime());
+  }
+
+  void check(Bytes held_by_reserve = 0) {
+    next_check_ = uptime() + tunables::kWatchInterval;
+    if (link_.wait_for_stop(0)) interrupt(StepEnd::stopped);
+    if (const Degradation found = members_.sample(); found.any()) interrupt(StepEnd::degraded, found.text());
+    if (fenced_at_ || order_.reserve_held || order_.task == GuardTask::build_reserve) check_space(held_by_reserve);
+    if (order_.task == GuardTask::hold_fences) return;
+    if (link_.parent_is_suspended()) interrupt(StepEnd::outdated, "tierd was stopped by a signal");
+    if (fenced_at_ && uptime() - *fenced_at_ > order_.fence_limit)
+      interrupt(StepEnd::missed,
+                "the fence had stood for " + duration_text(order_.fence_limit) + ", which is its limit");
+  }
+
+  void check_space(Bytes held_by_reserve) {
+    if (!space_) space_.emplace(order_.min_free, order_.min_metadata_room, own_claim_);
+    if (const auto alarm = space_->alarm(sample_space(btrfs(), held_by_reserve))) interrupt(StepEnd::low_space, *alarm);
+  }
+
+  const GuardOrder& order_;
+  GuardLink& link_;
+  const Filesystem filesystem_;
+  const Sysfs sysfs_;
+  std::optional<Btrfs> btrfs_;
+  MemberWatch members_;
+  std::optional<SpaceWatch> space_;
+  Chunk chunk_;
+  Bytes own_claim_ = 0;
+  Seconds next_check_ = 0;
+  std::optional<Seconds> fenced_at_;
+  Seconds fenced_for_ = 0;
+};
+
+}  // namespace
+
+StepOutcome carry_out(const GuardOrder& order, GuardLink& link) try {
+  return GuardedStep(order, link).run();
+} catch (const UndoBlocked& error) {
+  return {StepEnd::undo_blocked, error.what()};
+} catch (const std::exception& error) {
+  return {StepEnd::failed, error.what()};
+}
+
+}  // namespace tierd

@@ -1,0 +1,66 @@
+#!/usr/bin/env bats
+# Each way of ending a move, while the kernel is really relocating the chunk.
+load ../lib/guest
+
+balances_cut_short() { dmesg | grep -cE 'balance: (canceled|paused|ended with status: -)' || true; }
+
+# Starts a tierd command, and returns once its unfenced balance is under way.
+mid_balance() {
+  rm -f "$scratch/calls.go"
+  faulty wait balance "$1"
+  in_background "${faulty[@]}" "${@:2}" &>>"$scratch/log"
+  eventually 60 awk "END {exit NR != $1}" "$scratch/calls"
+  cut_short=$(balances_cut_short) relocations=$(dmesg | grep -c 'relocating block group' || true)
+  drop_caches
+  set_speeds '100000 0 1' '100000 0 1'
+  touch "$scratch/calls.go"
+  eventually 60 eval "((\$(dmesg | grep -c 'relocating block group') > $relocations))"
+}
+
+was_cut_short() {
+  full_speed
+  holds "$(balances_cut_short) > $cut_short"
+  nothing_left_over
+  says "$(holders Metadata)" '1 2'
+}
+
+@test "SIGINT, pause, the owner's cancel or pause of the balance, SIGTERM and a suspend" {
+  emulated_pool raid1/raid1 hdd hdd
+  fill_pool 16
+  add_emulated ssd:40G ssd:40G
+  remember_pool
+  manage
+
+  mid_balance 2 apply
+  kill -INT "$job"
+  wait "$job" || (($? == 3))
+  was_cut_short
+
+  mid_balance 1 apply
+  exits 0 tierd pause
+  was_cut_short
+  tierd resume
+
+  for verb in cancel pause; do
+    mid_balance 1 apply
+    btrfs balance $verb "$pool"
+    wait "$job" || (($? == 3))
+    was_cut_short
+  done
+  same "$(times_logged 'blocked: stopped, since someone cancelled')" 2
+  same "$(times_logged swapfile)" 0
+
+  mid_balance 1 run
+  kill -TERM "$job"
+  wait "$job"
+  was_cut_short
+
+  start_logind
+  mid_balance 1 run
+  touch "$scratch/sleep"
+  wait "$logind"
+  was_cut_short
+  kill -TERM "$job"
+  wait "$job"
+  unharmed
+}
