@@ -10,11 +10,16 @@ namespace tierd {
 
 FenceTiming fence_timing(const Chunk& chunk, int misses, bool may_allocate) {
   if (chunk.kind == Kind::system) return FenceTiming::whole_move;
-  if (chunk.kind == Kind::metadata)
-    return misses == 0 ? FenceTiming::when_others_are_full : FenceTiming::until_chunk_made;
-  // Stopping a move of data throws away all that it has copied.
-  return misses == 0 && may_allocate && chunk.used > tunables::kBriefDataMove ? FenceTiming::while_room_is_made
-                                                                              : FenceTiming::whole_move;
+  const bool may_fill = misses == 0 && may_allocate;
+  if (chunk.kind == Kind::metadata) return may_fill ? FenceTiming::if_room_is_short : FenceTiming::until_chunk_made;
+  return may_fill && chunk.used > tunables::kBriefDataMove ? FenceTiming::while_room_is_made : FenceTiming::whole_move;
+}
+
+FenceTiming timing_for_room(const Chunk& chunk, Bytes room_in_other_chunks) {
+  // Relocation also rewrites the trees that refer to the moved blocks.
+  if (room_in_other_chunks > chunk.used + chunk.used / 16 + tunables::kLeastRoomUnfenced) return FenceTiming::never;
+  return std::min(room_in_other_chunks, chunk.used) <= tunables::kLeastRoomUnfenced ? FenceTiming::until_chunk_made
+                                                                                    : FenceTiming::while_room_is_made;
 }
 
 Seconds fence_limit(FenceTiming timing, Seconds move_estimate, int misses) {

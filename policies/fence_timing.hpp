@@ -7,22 +7,25 @@
 
 namespace tierd {
 
+// A balance that is stopped loses what it has copied, so it is stopped only when it has hardly begun.
 enum class FenceTiming {
-  when_others_are_full,  // the move runs unfenced until the other chunks are nearly full; then as `until_chunk_made`
-  until_chunk_made,
-  while_room_is_made,  // by allocating a file as large as the data, which is deleted before the move
+  if_room_is_short,    // one of the next three, by the room at that moment; see timing_for_room()
+  never,               // the other chunks hold it all
+  until_chunk_made,    // by the balance, which is then stopped and run again with no fence
+  while_room_is_made,  // by filling the other chunks with a nameless file, which is deleted before the move
   whole_move,
 };
 
-// `misses` counts the earlier tries at this chunk in which the kernel made a chunk while no fence stood.
+// `misses` counts the moves in a row in which the kernel made a chunk while no fence stood.
 FenceTiming fence_timing(const Chunk& chunk, int misses, bool may_allocate);
+FenceTiming timing_for_room(const Chunk& chunk, Bytes room_in_other_chunks);
 // After this long the fence is lifted, whether or not it has done its work.
 Seconds fence_limit(FenceTiming timing, Seconds move_estimate, int misses);
 
-// Follows the room in the chunks that a move is filling.
+// Follows the room in the chunks that are being filled.
 class RoomWatch {
  public:
-  // Whether the kernel may need a new chunk before the move could be stopped.
+  // Whether the kernel may need a new chunk within a moment.
   bool runs_out(Seconds now, Bytes room);
 
  private:

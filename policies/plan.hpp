@@ -1,7 +1,6 @@
 // The planner: from a layout to steps with reasons, or to the reason why there are none.
 #pragma once
 
-#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -56,7 +55,7 @@ struct PlanOptions {
   bool may_reserve = true;
   bool may_gather = true;
   std::optional<Blocker> no_reserve;  // why none can be had on this pool
-  std::map<Bytes, int> misses;        // by the starts of chunks; see fence_timing()
+  PerKind<int> misses;                // see fence_timing()
   std::set<Bytes> stuck;              // starts of chunks not to try
   size_t max_steps = 1;
 };

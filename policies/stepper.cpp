@@ -134,8 +134,7 @@ std::optional<Step> Stepper::reserve_step(const Chunk& chunk, Motive motive) {
 }
 
 void Stepper::time_fence(Step& step) const {
-  const auto missed = options_.misses.find(step.chunk.start);
-  const int misses = missed == options_.misses.end() ? 0 : missed->second;
+  const int misses = options_.misses[step.chunk.kind];
   const bool may_allocate = !options_.no_reserve && step.lowest_free > options_.floor.free + 2 * step.chunk.used;
   step.timing = fence_timing(step.chunk, misses, may_allocate);
   step.fence_limit = fence_limit(step.timing, step.estimate, misses);

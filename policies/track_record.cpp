@@ -28,6 +28,14 @@ bool is_as_planned(const Step& step, const Layout& after, const Chunk& landed) {
 
 std::string chunk_name(const Chunk& chunk) { return name(chunk.kind) + " chunk " + std::to_string(chunk.start); }
 
+Event move_event(const Step& step) {
+  const Chunk& chunk = step.chunk;
+  return {.kind = "move",
+          .reason = name(step.motive),
+          .message = "moved " + describe(step),
+          .numbers = {{"chunk", real(chunk.start)}, {"bytes", real(chunk.used)}, {"fences", real(step.fences.size())}}};
+}
+
 }  // namespace
 
 void TrackRecord::Backoff::extend(Seconds now) {
@@ -60,11 +68,7 @@ Event TrackRecord::note_outdated(const std::string& why, Seconds now) {
 
 Event TrackRecord::judge_move(const Step& step, const Layout& before, const Layout& after, int error, Seconds now) {
   const Chunk& chunk = step.chunk;
-  Event event{
-      .kind = "move",
-      .reason = name(step.motive),
-      .message = "moved " + describe(step),
-      .numbers = {{"chunk", real(chunk.start)}, {"bytes", real(chunk.used)}, {"fences", real(step.fences.size())}}};
+  Event event = move_event(step);
   const auto setback = [&](const char* reason, const std::string& message) {
     event.reason = reason;
     event.message = chunk_name(chunk) + " " + message;
@@ -80,7 +84,7 @@ Event TrackRecord::judge_move(const Step& step, const Layout& before, const Layo
     if (error != 0 && error != ETXTBSY) count_setback(event.message, now);
     return event;
   }
-  misses_.erase(chunk.start);
+  if (!step.fences.empty()) misses_[chunk.kind] = 0;
   const auto added = new_chunks(before, after, chunk.kind);
   for (const Chunk* landed : added) {
     if (is_as_planned(step, after, *landed)) continue;
@@ -104,22 +108,20 @@ Event TrackRecord::judge_move(const Step& step, const Layout& before, const Layo
   return event;
 }
 
-std::optional<Event> TrackRecord::judge_unfinished_move(const Step& step, const Layout& before, const Layout& after,
-                                                        Seconds now) {
-  reserved_since_move_ = false;
-  const auto added = new_chunks(before, after, step.chunk.kind);
-  if (added.empty()) return note_miss(step, "its new chunk did not last", now);
-  if (is_as_planned(step, after, *added.front())) return std::nullopt;
-  const std::string why = "a new chunk landed on " + devids_text(added.front()->devids()) + " against the prediction";
-  return note_abort("surprise", why, now);
-}
-
 Event TrackRecord::note_miss(const Step& step, const std::string& why, Seconds now) {
   reserved_since_move_ = false;
-  if (++misses_[step.chunk.start] > kMissesToTolerate) return note_abort("fence-missed", why, now);
+  if (++misses_[step.chunk.kind] > kMissesToTolerate) return note_abort("fence-missed", why, now);
   return {.kind = "abort",
           .reason = "fence-missed",
           .message = "will try " + chunk_name(step.chunk) + " again under a longer fence: " + why};
+}
+
+Event TrackRecord::note_overflow(const Step& step, Seconds now) {
+  const Event miss = note_miss(step, "moves keep overflowing into new chunks on the wrong devices", now);
+  Event event = move_event(step);
+  event.message += ", but part of it overflowed into a new chunk, which moves next";
+  event.severity = miss.severity;
+  return event;
 }
 
 Event TrackRecord::note_cancelled(const Step& step, Seconds now) {

@@ -14,10 +14,10 @@ class TrackRecord {
  public:
   // `error` is the balance's errno, if any; it explains a verdict but never decides one.
   Event judge_move(const Step& step, const Layout& before, const Layout& after, int error, Seconds now);
-  // A move that filled its new chunk, and needs another. There is an event only if that chunk landed badly.
-  std::optional<Event> judge_unfinished_move(const Step& step, const Layout& before, const Layout& after, Seconds now);
   // The fence did not stand when the kernel made a chunk.
   Event note_miss(const Step& step, const std::string& why, Seconds now);
+  // The same, but the chunk has moved all the same, and part of it will have to move again.
+  Event note_overflow(const Step& step, Seconds now);
   Event note_cancelled(const Step& step, Seconds now);
   Event note_reserve(const Step& step);
   Event note_outdated(const std::string& why, Seconds now);
@@ -40,7 +40,7 @@ class TrackRecord {
   void stop(const std::string& why, Seconds now);
 
   std::map<Bytes, Backoff> stuck_;
-  std::map<Bytes, int> misses_;
+  PerKind<int> misses_;
   Backoff stop_;
   std::string stop_reason_;
   int setbacks_in_a_row_ = 0;

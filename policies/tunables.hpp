@@ -15,11 +15,10 @@ inline constexpr Seconds kWatchInterval = 0.05;
 // A fix of up to this much is not worth waking the HDDs for.
 inline constexpr Bytes kBriefMigration = 512 * MiB;
 
-// An unfenced move stops when the other chunks would be full within this time, or have no more room than this.
-// Stopping takes room too, since the trees that lead to the moved blocks are rewritten then.
+// The fence goes up when the metadata chunks would be full within this time, or have no more room than this.
 inline constexpr Seconds kRoomLookahead = 0.3;
-inline constexpr Bytes kLeastRoomUnfenced = 6 * MiB;
-inline constexpr Seconds kRoomInterval = 0.005;
+inline constexpr Bytes kLeastRoomUnfenced = 8 * MiB;
+inline constexpr Seconds kNewChunkInterval = 0.005;  // between two looks for the chunk that a fence is waiting for
 
 // A move of this much data is over about as soon as a fence could be raised and lifted without it.
 inline constexpr Bytes kBriefDataMove = 64 * MiB;

@@ -13,11 +13,12 @@ class BalanceProcess {
   BalanceProcess(const BalanceProcess&) = delete;
   BalanceProcess& operator=(const BalanceProcess&) = delete;
 
-  // As from Btrfs::balance_chunk(), once it has ended. EINTR if someone killed or suspended the process.
-  std::optional<int> result();
+  // As from Btrfs::balance_chunk(), if it ends within the timeout. EINTR if someone killed or suspended the process.
+  std::optional<int> result(Seconds timeout);
 
  private:
   pid_t pid_;
+  Fd ended_;  // readable once it has
 };
 
 }  // namespace tierd

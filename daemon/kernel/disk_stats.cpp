@@ -60,6 +60,8 @@ Reading DiskStats::read() {
     missing_ = sysfs_.missing(id_) || (!reading.own && !own_.name.empty());
     if (const auto counts = missing_ ? std::nullopt : sysfs_.errors(id_)) reading.errors = counts->all;
   }
+  // A device that was removed on purpose is no longer a member, and the next survey drops it.
+  if (missing_ && !exists(sysfs_.device_path(id_, ""))) return {};
   reading.missing = missing_ || vanished_ || (!beneath_.name.empty() && !reading.beneath);
   if (reading.own && reading.own->in_flight > 0) {
     const auto by_direction = words(read_line(block_file(own_.name, "inflight")));

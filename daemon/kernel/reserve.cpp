@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <set>
 
+#include "kernel/filler.hpp"
 #include "kernel/sysfs.hpp"
 #include "kernel/trees.hpp"
 #include "policies/tunables.hpp"
@@ -22,24 +23,11 @@ namespace {
 
 using tunables::kReservePin;
 
-constexpr Bytes kLongestExtent = 256 * MiB;  // that fallocate makes
-constexpr Bytes kFillerSteps = 128;          // in the longest filler
+constexpr Bytes kFillerSteps = 128;  // in the longest filler
 constexpr const char* kParkedName = ".tierd-reserve";
 constexpr const char* kParkedMark = "trusted.tierd.reserve";  // which only root can set
 constexpr Bytes kSeparator = 64 * KiB;
 constexpr Bytes kMostPairsInOneCall = 16;
-
-Fd nameless_file(const Btrfs& btrfs) {
-  const Fd top = open_top_level(btrfs);
-  Fd file(openat(top.get(), ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600));
-  if (!file) fail_with_errno("cannot create the reserve's file");
-  return file;
-}
-
-void allocate(int file, Bytes offset, Bytes length) {
-  if (fallocate(file, 0, static_cast<off_t>(offset), static_cast<off_t>(length)) != 0)
-    fail_with_errno("cannot allocate the reserve");
-}
 
 void punch(int file, Bytes from, Bytes to) {
   const int mode = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
@@ -152,12 +140,6 @@ void grow_reserve(const Btrfs& btrfs, int file, Bytes bytes, Bytes smallest_chun
   }
   keep_one_pin_per_chunk(btrfs, file, pins);
   btrfs.commit();
-}
-
-Fd make_room_for_data(const Btrfs& btrfs, Bytes bytes) {
-  Fd file = nameless_file(btrfs);
-  for (Bytes at = 0; at < bytes; at += kLongestExtent) allocate(file.get(), at, std::min(kLongestExtent, bytes - at));
-  return file;
 }
 
 }  // namespace tierd

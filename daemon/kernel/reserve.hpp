@@ -31,7 +31,4 @@ bool remove_parked_reserve(const Btrfs& btrfs);  // false if there was none
 void grow_reserve(const Btrfs& btrfs, int file, Bytes bytes, Bytes smallest_chunk,
                   const std::function<void(Bytes held)>& check);
 
-// Has the kernel make any chunks that `bytes` of new data would need. They are empty once the result is closed.
-Fd make_room_for_data(const Btrfs& btrfs, Bytes bytes);
-
 }  // namespace tierd

@@ -105,10 +105,10 @@ std::optional<Event> Converger::judge(const Step& step, const StepOutcome& outco
   const bool is_gone = after.chunk_at(step.chunk.start) == nullptr;
   if (outcome.end == StepEnd::missed && !is_gone) return track_record_.note_miss(step, outcome.detail, now);
   if (step.action == Action::reserve) return track_record_.note_reserve(step);
-  if (outcome.end == StepEnd::unfinished && !is_gone)
-    return track_record_.judge_unfinished_move(step, *before.layout, after, now);
 
-  Event event = track_record_.judge_move(step, *before.layout, after, outcome.error, now);
+  Event event = outcome.end == StepEnd::missed
+                    ? track_record_.note_overflow(step, now)
+                    : track_record_.judge_move(step, *before.layout, after, outcome.error, now);
   if (event.reason == "surprise" && before.trusts_hints()) {
     event.message += ": this kernel does not honour the hints, so for " + duration_text(tunables::kDistrustOfHints) +
                      " tierd steers as on a stock kernel";

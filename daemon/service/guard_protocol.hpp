@@ -30,10 +30,9 @@ struct GuardOrder {
 };
 
 enum class StepEnd {
-  finished,    // for better or worse: the chunk map has the verdict
-  unfinished,  // it filled one new chunk, and needs another
-  missed,      // the fence did not stand when the kernel made a chunk
-  outdated,    // the pool changed after the plan was made
+  finished,  // for better or worse: the chunk map has the verdict
+  missed,    // the fence did not stand when the kernel made a chunk
+  outdated,  // the pool changed after the plan was made
   low_space,
   degraded,
   cancelled,  // by someone else

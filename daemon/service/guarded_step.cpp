@@ -5,6 +5,7 @@
 #include "base/child.hpp"
 #include "base/clock.hpp"
 #include "kernel/balance_process.hpp"
+#include "kernel/filler.hpp"
 #include "kernel/other_jobs.hpp"
 #include "kernel/reserve.hpp"
 #include "kernel/trees.hpp"
@@ -15,6 +16,7 @@
 namespace tierd {
 namespace {
 
+constexpr const char* kMadeUnfenced = "the kernel made a new chunk while no fence stood";
 constexpr Seconds kStandingFenceInterval = 0.5;
 
 // Thrown to end the step early. On the way out the balance is killed, and then the fences are lifted.
@@ -37,7 +39,7 @@ class GuardedStep {
   StepOutcome run() {
     StepOutcome outcome;
     try {
-      work();
+      outcome = work();
     } catch (const Interruption& interruption) {
       outcome = interruption.outcome;
     } catch (const UndoBlocked&) {
@@ -58,9 +60,9 @@ class GuardedStep {
     return *btrfs_;
   }
 
-  void work() {
-    if (order_.task == GuardTask::lift_fences) return;
-    if (order_.task == GuardTask::hold_fences) return hold();
+  StepOutcome work() {
+    if (order_.task == GuardTask::hold_fences) hold();
+    if (order_.task == GuardTask::hold_fences || order_.task == GuardTask::lift_fences) return {};
     // A commit writes to every member, so one that fails is found before any fence is up. It also leaves little for
     // the commits that each resize makes.
     btrfs().commit();
@@ -68,60 +70,78 @@ class GuardedStep {
     raise();
     grow_reserve(btrfs(), kPassedDescriptor, order_.reserve_bytes, order_.smallest_reserved_chunk,
                  [&](Bytes held) { check(held); });
+    return {};
   }
 
-  void move() {
+  StepOutcome move() {
     chunk_ = {.start = order_.record.balanced_chunk.value_or(0), .length = order_.chunk_length, .kind = order_.kind};
     look_up_usage(btrfs(), {&chunk_});
     own_claim_ = chunk_.kind == Kind::data ? chunk_.used : 0;
-    if (order_.record.fences.empty()) {
-      yield_to_queued_command();
-      return balance_until([] { return false; });
-    }
-    if (order_.timing == FenceTiming::when_others_are_full) balance_unfenced();
-    raise();
-    if (order_.timing == FenceTiming::while_room_is_made) {
-      Fd room = make_room_for_data(btrfs(), chunk_.used);
-      lift();
-      room.close();
-      btrfs().commit();
-    } else {
+    FenceTiming timing = order_.record.fences.empty() ? FenceTiming::never : order_.timing;
+    if (timing == FenceTiming::if_room_is_short)
+      timing = timing_for_room(chunk_, minus_or_zero(sysfs_.writable_room(chunk_.kind), chunk_.length - chunk_.used));
+    if (timing == FenceTiming::while_room_is_made) {
+      chunk_.kind == Kind::data ? make_data_chunks() : make_metadata_chunk();
+    } else if (timing != FenceTiming::never) {
+      raise();
       const Bytes before = sysfs_.allocated(chunk_.kind);
-      balance_until([&] { return order_.timing != FenceTiming::whole_move && sysfs_.allocated(chunk_.kind) > before; });
+      const auto chunk_made = [&] {
+        return timing == FenceTiming::until_chunk_made && sysfs_.allocated(chunk_.kind) > before;
+      };
+      if (const auto outcome = balance_until(chunk_made, tunables::kNewChunkInterval)) return *outcome;
       lift();
     }
-    balance_unfenced();
-    interrupt(StepEnd::unfinished);
+    return has_chunk(btrfs(), chunk_.start) ? balance_unfenced() : StepOutcome{};
   }
 
-  // Returns when the kernel is about to need a new metadata chunk.
-  void balance_unfenced() {
-    if (!has_chunk(btrfs(), chunk_.start)) interrupt(StepEnd::finished);
-    look_up_usage(btrfs(), {&chunk_});
-    // The source's own room counts until the balance has closed it to writes.
-    const Bytes room_at_start = minus_or_zero(sysfs_.writable_room(chunk_.kind), chunk_.length - chunk_.used);
-    RoomWatch room;
-    const auto runs_out = [&] {
-      return chunk_.kind == Kind::metadata &&
-             room.runs_out(uptime(), std::min(room_at_start, sysfs_.writable_room(chunk_.kind)));
+  void make_data_chunks() {
+    raise();
+    Fd filler = make_room_for_data(btrfs(), chunk_.used);
+    lift();
+    filler.close();
+    btrfs().commit();
+  }
+
+  // Most of the filling needs no fence.
+  void make_metadata_chunk() {
+    const Bytes before = sysfs_.allocated(Kind::metadata);
+    const Bytes most = 2 * sysfs_.writable_room(Kind::metadata) + chunk_.length / 4;
+    std::optional<MetadataFiller> filler(btrfs());
+    const auto fill_until = [&](const std::function<bool()>& enough) {
+      while (sysfs_.allocated(Kind::metadata) <= before) {
+        if (enough()) return false;
+        if (filler->add_a_little() > most) interrupt(StepEnd::missed, "the kernel made no new chunk");
+        if (uptime() >= next_check_) check();
+      }
+      return true;
     };
-    if (runs_out()) return;
+    RoomWatch room;
+    const auto nearly_full = [&] { return room.runs_out(uptime(), sysfs_.writable_room(Kind::metadata)); };
+    if (fill_until(nearly_full)) interrupt(StepEnd::missed, kMadeUnfenced);
+    btrfs().commit();
+    if (fill_until([] { return true; })) interrupt(StepEnd::missed, kMadeUnfenced);
+    raise();
+    fill_until([] { return false; });
+    // Before the resizes commit, so that what was added under the fence is never written.
+    filler.reset();
+    lift();
+    btrfs().commit();
+  }
+
+  StepOutcome balance_unfenced() {
     yield_to_queued_command();
     const Bytes before = sysfs_.allocated(chunk_.kind);
     const Bytes before_on_fenced = allocated_on_fenced_devices();
-    const auto check_for_miss = [&](Bytes moved_out) {
-      if (sysfs_.allocated(chunk_.kind) + moved_out > before &&
-          (moved_out > 0 || allocated_on_fenced_devices() > before_on_fenced))
-        interrupt(StepEnd::missed, "the kernel made a new chunk while no fence stood");
+    // Data would fill the wrong chunk. Metadata has mostly moved by then, and is left to finish.
+    const auto data_strays = [&] {
+      return chunk_.kind == Kind::data && sysfs_.allocated(Kind::data) > before &&
+             allocated_on_fenced_devices() > before_on_fenced;
     };
-    try {
-      balance_until([&] { return check_for_miss(0), runs_out(); });
-    } catch (const Interruption& interruption) {
-      if (interruption.outcome.end == StepEnd::finished && interruption.outcome.error == 0)
-        check_for_miss(chunk_.length);
-      throw;
-    }
-    check_for_miss(0);
+    const auto outcome = balance_until(data_strays, tunables::kWatchInterval);
+    const bool overflowed = chunk_.kind == Kind::metadata && !order_.record.fences.empty() && outcome &&
+                            outcome->error == 0 && !has_chunk(btrfs(), chunk_.start) &&
+                            sysfs_.allocated(Kind::metadata) + chunk_.length > before;
+    return outcome && !overflowed ? *outcome : StepOutcome{StepEnd::missed, kMadeUnfenced};
   }
 
   Bytes allocated_on_fenced_devices() {
@@ -131,16 +151,16 @@ class GuardedStep {
     return total;
   }
 
-  // Returns, with the balance killed, once `enough` says so. If the balance ends first, so does the step.
-  void balance_until(const std::function<bool()>& enough) {
+  // Empty, with the balance killed, if `enough` says so before it ends.
+  std::optional<StepOutcome> balance_until(const std::function<bool()>& enough, Seconds interval) {
     BalanceProcess balance(btrfs(), chunk_.start, chunk_.kind);
-    for (;; link_.wait_for_stop(tunables::kRoomInterval)) {
-      if (const auto error = balance.result()) {
+    for (;;) {
+      if (const auto error = balance.result(interval)) {
         if (*error == EINPROGRESS) throw Busy();
         if (*error == EINTR) interrupt(StepEnd::outdated, "its balance process was killed or stopped");
-        throw Interruption{{.end = *error == ECANCELED ? StepEnd::cancelled : StepEnd::finished, .error = *error}};
+        return StepOutcome{.end = *error == ECANCELED ? StepEnd::cancelled : StepEnd::finished, .error = *error};
       }
-      if (enough()) return;
+      if (enough()) return std::nullopt;
       if (uptime() >= next_check_) check();
     }
   }
@@ -185,7 +205,7 @@ class GuardedStep {
     for (const Event& change : lift_fences(btrfs(), order_.record, link_, std::numeric_limits<Seconds>::infinity())) {
       if (change.severity == Severity::warning) link_.report(change);
     }
-    fenced_for_ += uptime() - std::exchange(fenced_at_, std::nullopt).value_or(uptime());
+    if (const auto since = std::exchange(fenced_at_, std::nullopt)) fenced_for_ += uptime() - *since;
   }
 
   void check(Bytes held_by_reserve = 0) {

@@ -53,12 +53,11 @@ holed_pool() {
     read -ra specs <<<"$hdds"
     make_pool raid1/raid1 "${specs[@]}"
     fill_pool
-    fallocate -l 1015M "$pool/first-chunk"
     echo 512M >"$sysfs/allocation/data/chunk_size"
-    for index in {1..400}; do fallocate -l 512M "$pool/aged$((index % 2))-$index"; done
+    for index in {1..640}; do fallocate -l 256M "$pool/aged$((index % 4))-$index"; done
     echo 10G >"$sysfs/allocation/data/chunk_size"
-    delete_and_free "$pool"/aged0-*
-    add_disks ssd:24G ssd:24G
+    delete_and_free "$pool"/aged[123]-*
+    add_disks ssd:20G ssd:20G
     converges_in_place $((${#specs[@]} + 1)) $((${#specs[@]} + 2))
     umount "$pool"
   done

@@ -50,7 +50,8 @@ gib_of() { echo $(($(sizes | grep -o "\b$1:[0-9]*" | cut -d: -f2) >> 30)); }
   common_pool
   mkfifo "$scratch/keys"
   faulty wait balance 1
-  in_background script -qec "${faulty[*]@Q} apply $pool" /dev/null <>"$scratch/keys" >/dev/null
+  on_a_terminal() { exec script -qec "${faulty[*]@Q} apply $pool" /dev/null <>"$scratch/keys" >/dev/null; }
+  in_background on_a_terminal
   eventually 60 test -s "$scratch/calls"
   is_fenced
   printf '\023' >"$scratch/keys"
@@ -74,9 +75,10 @@ gib_of() { echo $(($(sizes | grep -o "\b$1:[0-9]*" | cut -d: -f2) >> 30)); }
 
 @test "no fence is raised while a command waits for its turn" {
   common_pool
-  printf '#!/bin/sh\nexec 4<"$3"\nread -r _\n' >"$scratch/btrfs" && chmod +x "$scratch/btrfs"
+  # A real one would find the filesystem free, and not wait.
+  printf '#!/bin/sh\nexec 4<"$3"\nread -r _ <%s\n' "$scratch/never" >"$scratch/btrfs" && chmod +x "$scratch/btrfs"
   mkfifo "$scratch/never"
-  in_background "$scratch/btrfs" balance --enqueue "$pool" 0<>"$scratch/never"
+  in_background "$scratch/btrfs" balance --enqueue "$pool"
   waiter=$job
   faulty wait resize 0
   in_background "${faulty[@]}" apply "$pool"

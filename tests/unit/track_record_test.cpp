@@ -56,7 +56,7 @@ TEST(TrackRecord, SteersTheNextMoveOnceGatheringHasMadeANewChunk) {
 TEST(TrackRecord, FencesForLongerAfterAMissAndStopsAfterMany) {
   const TestPool pool = common_pool();
   const Step step = pool.plan().steps.at(0);
-  EXPECT_EQ(step.timing, FenceTiming::when_others_are_full);
+  EXPECT_EQ(step.timing, FenceTiming::if_room_is_short);
   TrackRecord record;
   record.note_miss(step, "late", 0);
   EXPECT_EQ(pool.plan(advice_of(record, 1)).steps.at(0).timing, FenceTiming::until_chunk_made);

@@ -41,13 +41,11 @@ was_cut_short() {
   was_cut_short
   tierd resume
 
-  for verb in cancel pause; do
-    mid_balance 1 apply
-    btrfs balance $verb "$pool"
-    wait "$job" || (($? == 3))
-    was_cut_short
-  done
-  same "$(times_logged 'blocked: stopped, since someone cancelled')" 2
+  mid_balance 1 apply
+  btrfs balance cancel "$pool"
+  wait "$job" || (($? == 3))
+  was_cut_short
+  logged 'blocked: stopped, since someone cancelled'
   same "$(times_logged swapfile)" 0
 
   mid_balance 1 run
@@ -62,5 +60,12 @@ was_cut_short() {
   was_cut_short
   kill -TERM "$job"
   wait "$job"
+
+  # The kernel pauses only between chunks, and then keeps the balance.
+  mid_balance 1 apply
+  in_background btrfs balance pause "$pool"
+  eventually 30 eval 'btrfs balance status "$pool" | grep "pause requested"'
+  full_speed
+  eventually 60 eval '(($(times_logged "blocked: stopped, since someone") == 2))'
   unharmed
 }

@@ -1,0 +1,28 @@
+// Nameless files that take up room, so that the kernel makes a new chunk. They vanish with their descriptors.
+#pragma once
+
+#include "kernel/btrfs.hpp"
+
+namespace tierd {
+
+inline constexpr Bytes kLongestExtent = 256 * MiB;  // that fallocate makes
+
+Fd nameless_file(const Btrfs& btrfs);  // in the top-level subvolume
+void allocate(int file, Bytes offset, Bytes length);
+
+// Has the kernel make any chunks that `bytes` of new data would need.
+Fd make_room_for_data(const Btrfs& btrfs, Bytes bytes);
+
+// Fills tree blocks with extended attributes, which is many times quicker than relocating as many.
+class MetadataFiller {
+ public:
+  explicit MetadataFiller(const Btrfs& btrfs);
+  Bytes add_a_little();  // returns how much it holds by now
+
+ private:
+  Fd file_;
+  std::string one_block_;
+  size_t blocks_ = 0;
+};
+
+}  // namespace tierd
