@@ -31,8 +31,8 @@ commands on all that are mounted.
 	every temporary change and exits.
 
 *status* [_FS_] [*--json*] [*--watch*]
-	Whether all is well, what to do if not, and the devices. Health needs the
-	daemon, or *--watch*, which shows latencies and shares of reads each second.
+	Whether all is well, what to do if not, and the devices. Finding a slow disk
+	needs the daemon, or *--watch*, which shows latencies and shares of reads each second.
 
 *plan* [_FS_] [*--json*] [*--add* _DISKS_]
 	What would be done and why, and how low *df* would go. Writes nothing.
@@ -67,7 +67,7 @@ commands on all that are mounted.
 	*unpin* also hands back a policy that someone else wrote to sysfs.
 
 *history* [_FS_] [*--since* _WHEN_] [*--json*]
-	Every decision, with its reason and numbers; at most 20000, for 400 days.
+	Every decision, with its reason and numbers; the latest 20000 are kept.
 	_WHEN_ is a time ago such as *2h*, or a local date and time.
 
 *check* [_FS_]
@@ -102,7 +102,8 @@ _/run/tierd_
 	The control socket, the metrics, and the read settings to go back to.
 
 _/run/tierd-locks_
-	Keeps two tierd processes from acting on one filesystem.
+	Keeps two tierd processes from acting on one filesystem, and records which
+	devices are shrunk.
 
 # SEE ALSO
 

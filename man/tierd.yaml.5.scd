@@ -11,7 +11,8 @@ order of their names. *filesystems* and *hooks* add up; for any other key the
 last value counts. *defaults* apply to every entry, whichever file has them.
 
 An unknown or repeated key or a bad value is an error with its file and line.
-A file may be 1 MiB long and 32 levels deep. Sizes are such as *10G* or
+The files may be 1 MiB long together and 32 levels deep, and a key or value
+4096 bytes long. Aliases and *defaults* may expand to 2 MiB. Sizes are such as *10G* or
 *10 GiB* (*GB* is decimal), and times such as *90s* or *1h30m*.
 
 # TOP-LEVEL KEYS
@@ -80,7 +81,7 @@ A file may be 1 MiB long and 32 levels deep. Sizes are such as *10G* or
 *min_free* (5GiB)
 	The least free space in *df* while devices are shrunk or space is reserved.
 	Where snapper prunes by free space, its FREE_LIMIT counts if that is higher,
-	unless the pool is below it already.
+	unless the pool is below it already. Its SPACE_LIMIT is respected too.
 
 *allow_quotas* (false)
 	Move although quota groups are on, which can make a move very slow.
@@ -102,7 +103,8 @@ The rest bind the daemon, but not *tierd apply*.
 	*mon-fri 01:00-05:00* or *sat,sun*. By default, any time.
 
 *daily_budget* (32GiB)
-	The most to move in a day once the pool has converged, or *off*.
+	The most to move in a day, or *off*. It does not bind the first migration,
+	unless another balance undoes part of that.
 
 *asleep_after* (2m)
 	HDDs idle for this long may be asleep, so a fix of up to 512 MiB waits until

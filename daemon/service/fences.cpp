@@ -158,9 +158,12 @@ SpaceSample sample_space(const Btrfs& btrfs, Bytes own_claim) {
   }
   const SpaceInfo data = sysfs.space(Kind::data);
   const SpaceInfo metadata = sysfs.space(Kind::metadata);
+  // `df` learns of an allocation only at the next commit, and takes a device that is being removed to be boundless.
+  const Bytes by_df = minus_or_zero(btrfs.free_space(), data.claimed - data.used);
+  const Bytes by_devices =
+      minus_or_zero(data.total, data.claimed) + true_room(geometry(sysfs.profile(Kind::data)), unallocated);
   return {.time = uptime(),
-          // `df` learns of an allocation only at the next commit.
-          .free = minus_or_zero(btrfs.free_space(), data.claimed - data.used),
+          .free = std::min(by_df, by_devices),
           .metadata_room = minus_or_zero(metadata.total, metadata.used) +
                            true_room(geometry(sysfs.profile(Kind::metadata)), unallocated),
           .data_claimed = minus_or_zero(data.claimed, own_claim)};

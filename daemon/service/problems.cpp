@@ -98,8 +98,8 @@ void check_pool(const Json& pool, bool daemon_running, Findings& findings) {
   findings.about(pool);
   if (!pool["fence_alarm"].is_null()) {
     findings.add("critical", "fence-trapped", pool["fence_alarm"],
-                 "Until then write no more than " + command_on("df -h", pool["mount"]) +
-                     " shows. tierd cancels a balance or a device removal before space runs out, but never a replace.");
+                 "Until then, write as little as you can. tierd cancels a balance or a device removal before space "
+                 "runs out, but never a replace.");
   }
   if (pool["interrupted_move"]) {
     findings.add("critical", "interrupted", "a move was interrupted, and devices may still be shrunk",

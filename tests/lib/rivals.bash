@@ -13,6 +13,12 @@ rival_pool() {
   unset 'disks[5]'
 }
 
+# What raid1 can make of the unallocated space. `df` is wrong while a device is being removed.
+pairable_gib() {
+  btrfs filesystem show --raw "$pool" | awk '$1 == "devid" && $4 > $6 {all += $4 - $6; if ($4 - $6 > most) most = $4 - $6}
+    END {print int((all - most < all / 2 ? all - most : all / 2) / 2^30)}'
+}
+
 add_metadata_for_ever() {
   while [[ ! -e $scratch/enough ]]; do
     workload leaves "$pool/leaves" 20

@@ -51,3 +51,14 @@ export DM_DISABLE_UDEV=1
   same "$(chunks 'METADATA|SYSTEM' | grep -c ' 3:.* 4:\| 4:.* 3:')" 0
   same "$(chunks 'METADATA|SYSTEM' | grep -vc ' [34]:')" 0
 }
+
+@test "a SATA disk that calls itself removable is classed by its bus" {
+  modprobe -d "$TIERD_KERNEL" -a ahci sd_mod
+  eventually 60 eval 'ls /sys/bus/pci/drivers/ahci/*/ata*/host*/target*/*/block/*/removable'
+  name=$(basename /sys/bus/pci/drivers/ahci/*/ata*/host*/target*/*/block/*)
+  echo 1 >"$scratch/one"
+  mount --bind "$scratch/one" "/sys/block/$name/removable"
+  make_pool raid1/raid1 hdd:100G hdd:100G
+  eventually 60 btrfs device add -Kf "/dev/$name" "$pool"
+  shows '.devices[2] | [.class, .role]' '["ssd","prefer-metadata"]'
+}
