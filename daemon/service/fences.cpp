@@ -64,8 +64,13 @@ class Lifter {
   }
 
   void lift_changed_device(const Fence& fence) {
+    // A device that is being removed has the size zero, and gets the fenced one back if that is cancelled.
+    if (!sysfs_.exclusive_operation().empty()) throw Busy();
     const auto members = read_members(btrfs_.uuid(), &btrfs_);
-    const MemberDevice& member = members[place_of(fence.devid, members)];
+    const auto place = find_place(fence.devid, members);
+    if (!place) return;
+    const MemberDevice& member = members[*place];
+    if (member.size == 0) throw Busy();
     if (member.missing && member.size == fence.to) {
       throw UndoBlocked(
           fmt::format("devid {} is shrunk and missing; once it is back or replaced, run `tierd restore`", fence.devid));

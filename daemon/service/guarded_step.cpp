@@ -61,6 +61,7 @@ class GuardedStep {
   }
 
   StepOutcome work() {
+    if (order_.task != GuardTask::lift_fences) raised_.fences.clear();
     if (order_.task == GuardTask::hold_fences) hold();
     if (order_.task == GuardTask::hold_fences || order_.task == GuardTask::lift_fences) return {};
     // A commit writes to every member, so one that fails is found before any fence is up. It also leaves little for
@@ -194,6 +195,7 @@ class GuardedStep {
     const Seconds due = *fenced_at_ + order_.fence_limit + tunables::kFenceGrace;
     write_fence_marker({order_.record, order_.task == GuardTask::hold_fences ? std::nullopt : std::optional(due)});
     for (const FenceRecord& entry : order_.record.fences) {
+      raised_.fences.push_back(entry);
       if (!raise_fence(btrfs(), entry))
         interrupt(StepEnd::outdated,
                   devids_text({entry.fence.devid}) + " kept changing while a fence was being planned");
@@ -202,9 +204,10 @@ class GuardedStep {
   }
 
   void lift() {
-    for (const Event& change : lift_fences(btrfs(), order_.record, link_, std::numeric_limits<Seconds>::infinity())) {
+    for (const Event& change : lift_fences(btrfs(), raised_, link_, std::numeric_limits<Seconds>::infinity())) {
       if (change.severity == Severity::warning) link_.report(change);
     }
+    raised_.fences.clear();
     if (const auto since = std::exchange(fenced_at_, std::nullopt)) fenced_for_ += uptime() - *since;
   }
 
@@ -231,6 +234,7 @@ class GuardedStep {
   const Sysfs sysfs_;
   std::optional<Btrfs> btrfs_;
   MemberWatch members_;
+  UndoRecord raised_ = order_.record;  // with only the fences that may be up
   std::optional<SpaceWatch> space_;
   Chunk chunk_;
   Bytes own_claim_ = 0;
