@@ -45,11 +45,6 @@ function(tierd_library name)
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP whole)
 endfunction()
 
-# Lets a program link these sources without the rest of their folder, or the rest without these, in a unity build too.
-function(tierd_keep_apart)
-  set_source_files_properties(${ARGN} PROPERTIES UNITY_GROUP apart)
-endfunction()
-
 add_subdirectory(policies)
 add_subdirectory(daemon)
 add_subdirectory(etc)

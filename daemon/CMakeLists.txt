@@ -9,22 +9,16 @@ foreach(library libbtrfsutil libsystemd libudev mount sqlite3 yaml-cpp)
 endforeach()
 
 add_compile_definitions(TIERD_VERSION="${PROJECT_VERSION}")
-foreach(folder shortcut base kernel store config service cli)
+# Each may use those before it.
+foreach(folder base kernel store config pool placement reads report notify service cli)
   add_subdirectory(${folder})
 endforeach()
 
 add_executable(tierd main.cpp)
-target_link_libraries(tierd PRIVATE tierd_cli tierd_shortcut)
+target_link_libraries(tierd PRIVATE tierd_cli)
+install(TARGETS tierd DESTINATION ${CMAKE_INSTALL_BINDIR} COMPONENT programs)
 
-add_executable(planner planner.cpp)
-target_link_libraries(planner PRIVATE tierd_cli tierd_shortcut)
-target_link_options(planner PRIVATE LINKER:--as-needed)
-install(TARGETS tierd planner DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/tierd COMPONENT programs)
-
-add_executable(front front.cpp)
-file(RELATIVE_PATH from_front ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/tierd)
-target_compile_definitions(front PRIVATE TIERD_PROGRAM="${from_front}/tierd" TIERD_PLANNER="${from_front}/planner")
-target_link_libraries(front PRIVATE tierd_shortcut)
-target_link_options(front PRIVATE LINKER:--as-needed)
-set_target_properties(front PROPERTIES OUTPUT_NAME tierd RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/installed)
-install(TARGETS front DESTINATION ${CMAKE_INSTALL_BINDIR} COMPONENT programs)
+# Scripts may call the program by this path too.
+file(RELATIVE_PATH program ${CMAKE_INSTALL_FULL_LIBEXECDIR}/tierd ${CMAKE_INSTALL_FULL_BINDIR}/tierd)
+file(CREATE_LINK ${program} ${CMAKE_CURRENT_BINARY_DIR}/tierd.link SYMBOLIC)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/tierd.link DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/tierd RENAME tierd COMPONENT programs)

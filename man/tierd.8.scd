@@ -91,9 +91,7 @@ _/etc/tierd/tierd.yaml_, _/etc/tierd/conf.d/\*.yaml_
 	The config.
 
 _/usr/libexec/tierd/tierd_
-	The program proper, which the *tierd* command runs. It is found relative to
-	the command, so copy both or this alone. _planner_, beside it, only makes
-	*plan* start sooner.
+	A link to the *tierd* command.
 
 _/var/lib/tierd/tierd.db_
 	History, baselines, pauses, and a copy of each undo record.

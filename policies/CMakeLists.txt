@@ -1,3 +1,4 @@
-tierd_library(policies)
-target_include_directories(tierd_policies PUBLIC ${PROJECT_SOURCE_DIR})
-add_subdirectory(reads)
+# Each may use those before it.
+foreach(folder core model roles planner reads pacing kernels advice)
+  add_subdirectory(${folder})
+endforeach()

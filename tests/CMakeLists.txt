@@ -6,7 +6,8 @@ add_subdirectory(tools)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${unit_sources})
-target_link_libraries(unit-tests PRIVATE tierd_cli tierd_shortcut tierd_simulator GTest::gtest_main GTest::gmock rapidcheck)
+target_link_libraries(unit-tests PRIVATE tierd_cli tierd_simulator GTest::gtest_main GTest::gmock rapidcheck)
+target_compile_definitions(unit-tests PRIVATE TIERD_RELEASED_FORMATS="${CMAKE_CURRENT_SOURCE_DIR}/unit/released")
 add_test(NAME unit COMMAND unit-tests --gtest_brief=1 --gtest_filter=-*Hours)
 set_tests_properties(unit PROPERTIES LABELS unit ENVIRONMENT RC_PARAMS=seed=1)
 add_test(NAME simulation COMMAND unit-tests --gtest_filter=*Hours)
@@ -23,6 +24,7 @@ foreach(file ${system_tests})
   get_filename_component(name ${file} NAME_WE)
   tierd_test(system/${name} system unshare --mount-proc --pid --fork --kill-child bats ${file})
 endforeach()
+set_property(TEST system/daemon system/gentle system/monitoring APPEND PROPERTY LABELS threads)
 # btrfs-progs probes every block device of the machine, so any test beside this one would wake its disks.
 set_tests_properties(system/asleep PROPERTIES RUN_SERIAL ON)
 

@@ -1,14 +1,15 @@
 // A child process in a session of its own, with its standard input and output on pipes.
 #pragma once
 
+#include <sys/types.h>
+
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "base/fd.hpp"
-#include "policies/units.hpp"
+#include "policies/core/units.hpp"
 
 namespace tierd {
 
@@ -21,23 +22,19 @@ class Child {
   ~Child();  // kills it if it still runs
 
   bool send(std::string_view text);
-  void close_input() { input_.close(); }
+  void close_input();
 
   // Waits for more output. False once there will be none.
   bool read_for(Seconds timeout);
   const std::string& output() const { return received_; }
 
   pid_t pid() const;
-  bool running();
-  int wait();  // the exit code
-  void kill();
-  void detach();  // closes its pipes, and lets it run on
+  std::optional<int> exit_code();  // once it has ended
+  void detach();                   // closes its pipes, and lets it run on
 
  private:
   struct Process;
   std::unique_ptr<Process> process_;
-  Fd input_;
-  Fd output_;
   std::string received_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <ctime>
 
-#include "policies/units.hpp"
+#include "policies/core/units.hpp"
 
 namespace tierd {
 
@@ -29,5 +29,15 @@ inline void sleep_for(Seconds duration) {
   const timespec time{whole, static_cast<long>((duration - static_cast<double>(whole)) * 1e9)};
   nanosleep(&time, nullptr);
 }
+
+// For code whose tests substitute the time.
+class Clock {
+ public:
+  virtual ~Clock() = default;
+  virtual Seconds uptime() const { return tierd::uptime(); }
+  virtual Seconds wall_time() const { return tierd::wall_time(); }
+  virtual Seconds time_suspended() const { return tierd::uptime() - read_clock(CLOCK_MONOTONIC); }
+  virtual void sleep_for(Seconds duration) { tierd::sleep_for(duration); }
+};
 
 }  // namespace tierd

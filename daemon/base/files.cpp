@@ -1,11 +1,9 @@
 #include "base/files.hpp"
 
-#include <dirent.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
-#include <climits>
 #include <filesystem>
 
 #include "base/error.hpp"
@@ -30,17 +28,11 @@ std::optional<std::string> read_file(const std::string& path, Bytes limit) {
 }
 
 // sysfs and procfs give such a file whole in one read.
-std::string read_line(const std::string& path, int folder) {
-  const Fd file(openat(folder, path.c_str(), O_RDONLY | O_CLOEXEC));
+std::string read_line(const std::string& path) {
+  const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::array<char, 4096> buffer{};
   const ssize_t count = file ? read(file.get(), buffer.data(), buffer.size()) : 0;
   return count > 0 ? trimmed({buffer.data(), static_cast<size_t>(count)}) : "";
-}
-
-std::string read_link(const std::string& path) {
-  std::array<char, PATH_MAX> buffer{};
-  const ssize_t count = readlink(path.c_str(), buffer.data(), buffer.size());
-  return {buffer.data(), count > 0 ? static_cast<size_t>(count) : 0};
 }
 
 std::optional<uint64_t> read_number(const std::string& path) { return parse_number(read_line(path)); }
@@ -70,17 +62,14 @@ void replace_file(const std::string& path, const std::string& content) {
   fail_with_errno("cannot write " + path, cause);
 }
 
-bool exists(const std::string& path, int folder) { return faccessat(folder, path.c_str(), F_OK, 0) == 0; }
+bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
-std::vector<std::string> list_directory(const std::string& path, int folder) {
+std::vector<std::string> list_directory(const std::string& path) {
   std::vector<std::string> names;
-  dirent** entries = nullptr;
-  const int count = scandirat(folder, path.c_str(), &entries, nullptr, nullptr);
-  for (int index = 0; index < count; ++index) {
-    if (const std::string_view name = entries[index]->d_name; name != "." && name != "..") names.emplace_back(name);
-    free(entries[index]);
-  }
-  free(entries);
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(path, error); !error && entry != std::filesystem::directory_iterator();
+       entry.increment(error))
+    names.push_back(entry->path().filename());
   std::ranges::sort(names);
   return names;
 }

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "policies/units.hpp"
+#include "policies/core/units.hpp"
 
 namespace tierd {
 

@@ -1,5 +1,7 @@
 #include "base/task_thread.hpp"
 
+#include <utility>
+
 namespace tierd {
 namespace {
 constexpr size_t kLongestQueue = 2000;
@@ -14,12 +16,14 @@ TaskThread::~TaskThread() {
   thread_.join();
 }
 
-bool TaskThread::post(std::function<void()> task) {
+void TaskThread::post(std::function<void()> task) {
   const std::lock_guard lock(mutex_);
-  if (tasks_.size() >= kLongestQueue) return false;
+  if (tasks_.size() >= kLongestQueue) {
+    ++dropped_;
+    return;
+  }
   tasks_.push_back(std::move(task));
   changed_.notify_one();
-  return true;
 }
 
 void TaskThread::work() {
@@ -29,7 +33,9 @@ void TaskThread::work() {
     if (tasks_.empty()) return;
     const auto task = std::move(tasks_.front());
     tasks_.pop_front();
+    const size_t dropped = std::exchange(dropped_, 0);
     lock.unlock();
+    if (dropped > 0) tell_of_loss_(dropped);
     task();
   }
 }

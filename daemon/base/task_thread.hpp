@@ -11,16 +11,20 @@ namespace tierd {
 
 class TaskThread {
  public:
-  TaskThread() : thread_([this] { work(); }) {}
+  // Once too many tasks are waiting, new ones are dropped. `tell_of_loss` gets their number when the thread goes on.
+  explicit TaskThread(std::function<void(size_t dropped)> tell_of_loss)
+      : tell_of_loss_(std::move(tell_of_loss)), thread_([this] { work(); }) {}
   ~TaskThread();  // finishes what was posted
 
-  // False if so many tasks are waiting that this one was dropped. Tasks must not throw.
-  bool post(std::function<void()> task);
+  // Tasks must not throw.
+  void post(std::function<void()> task);
 
  private:
   void work();
 
+  std::function<void(size_t)> tell_of_loss_;
   std::mutex mutex_;
+  size_t dropped_ = 0;
   std::condition_variable changed_;
   std::deque<std::function<void()>> tasks_;
   bool closing_ = false;

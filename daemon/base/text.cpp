@@ -1,15 +1,19 @@
 #include "base/text.hpp"
 
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/split.hpp>
+#include <boost/algorithm/string/trim.hpp>
+
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <numeric>
 
 namespace tierd {
 namespace {
 
-constexpr std::string_view kSpaces = " \t\r\n";
 constexpr size_t kScreenWidth = 80;
+
+bool is_space(char letter) { return std::string_view(" \t\r\n").find(letter) != std::string_view::npos; }
 
 size_t edit_distance(const std::string& from, const std::string& to) {
   std::vector<size_t> row(to.size() + 1);
@@ -42,36 +46,18 @@ std::vector<std::string> words_and_commands(const std::string& text) {
 
 }  // namespace
 
-std::string trimmed(std::string_view text) {
-  const size_t first = text.find_first_not_of(kSpaces);
-  if (first == std::string_view::npos) return "";
-  return std::string(text.substr(first, text.find_last_not_of(kSpaces) - first + 1));
-}
+std::string trimmed(std::string_view text) { return boost::trim_copy_if(std::string(text), is_space); }
 
-std::string lower_case(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
-}
+std::string lower_case(const std::string& text) { return boost::to_lower_copy(text); }
 
 std::vector<std::string> split(std::string_view text, char separator) {
-  std::vector<std::string> parts(1);
-  for (const char letter : text) {
-    if (letter == separator) {
-      parts.emplace_back();
-    } else {
-      parts.back() += letter;
-    }
-  }
-  return parts;
+  std::vector<std::string> parts;
+  return boost::split(parts, text, [&](char letter) { return letter == separator; });
 }
 
 std::vector<std::string> words(std::string_view text) {
   std::vector<std::string> found;
-  for (size_t start = text.find_first_not_of(kSpaces); start != std::string_view::npos;) {
-    const size_t stop = text.find_first_of(kSpaces, start);
-    found.emplace_back(text.substr(start, stop - start));
-    start = text.find_first_not_of(kSpaces, stop);
-  }
+  std::erase(boost::split(found, text, is_space, boost::token_compress_on), "");
   return found;
 }
 

@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "policies/escaping.hpp"
+#include "policies/core/escaping.hpp"
 
 namespace tierd {
 
 std::string trimmed(std::string_view text);
-std::string lower_case(std::string text);
+std::string lower_case(const std::string& text);
 std::vector<std::string> split(std::string_view text, char separator);
 std::vector<std::string> words(std::string_view text);
 std::optional<uint64_t> parse_number(std::string_view text);  // decimal, or hex after 0x

@@ -3,29 +3,34 @@
 #include "cli/each_pool.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
-#include "service/converger.hpp"
-#include "service/kernel_memory.hpp"
-#include "service/report.hpp"
-#include "service/undo.hpp"
+#include "placement/converger.hpp"
+#include "placement/kernel_access.hpp"
+#include "placement/undo.hpp"
+#include "pool/kernel_memory.hpp"
+#include "pool/status_builder.hpp"
+#include "report/status_json.hpp"
 
 namespace tierd {
 
 int apply_to(const Pool& pool, const Paths& paths, Console& console) {
-  const auto acting = wait_for_turn(pool.filesystem, console);
+  const auto acting = console.wait_for_turn();
   if (!acting) return kNotReached;
-  undo_leftover(pool.filesystem, Store(paths.state_dir), console, kPatienceForUndo);
-  const Convergence result = Converger(paths).run(pool, *acting, console);
+  const Store store(paths.state_dir);
+  undo_leftover(pool.filesystem, store, console, kPatienceForUndo);
+  KernelAccess access(paths);
+  const Clock clock;
+  Convergence result = Converger(access, store, clock).run(pool, *acting, console);
   const Plan& plan = result.plan;
-  const KernelNews news = notice_kernel(result.survey);
-  if (news.alert) console.report(*news.alert);
-  Store(paths.state_dir).remember(result.survey.uuid(), news.to_remember);
+  Survey& survey = result.survey;
+  if (const auto alert = notice_kernel(survey.memory, survey.kernel)) console.report(*alert);
+  store.save(survey.uuid(), survey.stored, survey.memory);
   console.details.update({{"moves", result.moves},
                           {"moved_bytes", result.bytes_moved},
-                          {"placement", placement_report(plan, result.survey.layout.has_value())}});
-  for (const std::string& warning : result.survey.warnings) console.tell("warning: " + warning);
+                          {"placement", placement_json(status_of(survey, plan).placement)}});
+  for (const std::string& warning : survey.warnings) console.tell("warning: " + warning);
   if (result.moves > 0)
     console.tell("moved " + counted(result.moves, "chunk") + " holding " + size_text(result.bytes_moved));
-  for (const Advice& advice : plan.advice)
+  for (const Advice& advice : survey.advice)
     console.tell((advice.urgent ? "warning: " : "note: ") + advice.message + ". " + advice.remedy);
   if (plan.state == PlacementState::pending) {
     console.tell("stopped, with every device at its full size; still " + plan.reason);

@@ -2,13 +2,14 @@
 
 #include <CLI/CLI.hpp>
 
+#include <csignal>
+
 #include "base/error.hpp"
 #include "base/quantities.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "cli/outcome.hpp"
 #include "cli/terminal.hpp"
-#include "service/guard.hpp"
+#include "placement/guard.hpp"
 
 namespace tierd {
 namespace {
@@ -134,7 +135,17 @@ class Parser {
 }  // namespace
 
 int run_command_line(int argc, char** argv) {
-  return exit_code_of([&] { return Parser().run(argc, argv); });
+  // A closed pipe must not end tierd between a step and the dropping of its undo record.
+  signal(SIGPIPE, SIG_IGN);
+  try {
+    return Parser().run(argc, argv);
+  } catch (const UsageError& error) {
+    complain(error.what());
+    return kBadUsage;
+  } catch (const std::exception& error) {
+    complain(error.what());
+    return kFailed;
+  }
 }
 
 }  // namespace tierd

@@ -2,20 +2,12 @@
 
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
-#include "service/problems.hpp"
 #include "service/status.hpp"
 
 namespace tierd {
 namespace {
 
-enum Level { kOk = 0, kWarning = 1, kCritical = 2 };
-
-Level level_of(const Json& problem) {
-  if (problem["acknowledged"]) return kOk;
-  if (problem["level"] == "critical") return kCritical;
-  // A person who reads `status` knows whether they started the daemon. A monitor does not.
-  return problem["level"] == "warning" || problem["code"] == "no-daemon" ? kWarning : kOk;
-}
+enum NagiosCode { kOk = 0, kWarning = 1, kCritical = 2 };
 
 int tell(const char* word, std::string text, int code) {
   std::ranges::replace(text, '|', '/');  // Nagios takes what follows it for figures
@@ -26,19 +18,19 @@ int tell(const char* word, std::string text, int code) {
 }  // namespace
 
 int check_command(const Invocation& invocation) try {
-  const Json status = gather_status(invocation.paths, invocation.filesystem);
-  Level worst = kOk;
+  const Status status = gather_status(invocation.paths, invocation.filesystem);
+  Level worst = Level::notice;
   std::vector<std::string> messages;
-  for (const Json& problem : status["problems"]) {
-    worst = std::max(worst, level_of(problem));
-    if (level_of(problem) != kOk)
-      messages.push_back(text_of(problem["message"]) + " [" + text_of(problem["code"]) + "]");
+  for (const Problem& problem : problems_in(status)) {
+    worst = std::min(worst, problem.level_for_monitors);
+    if (problem.level_for_monitors != Level::notice) messages.push_back(problem.message + " [" + problem.code + "]");
   }
-  if (worst != kOk) return tell(worst == kCritical ? "CRITICAL" : "WARNING", join(messages, "; "), worst);
+  if (worst == Level::critical) return tell("CRITICAL", join(messages, "; "), kCritical);
+  if (worst == Level::warning) return tell("WARNING", join(messages, "; "), kWarning);
   if (has_unseen_placement(status)) {
     return tell("UNKNOWN", "the placement cannot be seen; run it as root, or start the daemon", kNagiosUnknown);
   }
-  return tell("OK", counted(status["filesystems"].size(), "filesystem") + ", nothing needs attention", kOk);
+  return tell("OK", counted(status.filesystems.size(), "filesystem") + ", nothing needs attention", kOk);
 } catch (const std::exception& error) {
   return tell("UNKNOWN", error.what(), kNagiosUnknown);
 }

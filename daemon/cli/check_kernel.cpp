@@ -1,10 +1,11 @@
+#include "base/error.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "kernel/installed_kernel.hpp"
 #include "kernel/patched.hpp"
-#include "service/json.hpp"
-#include "service/kernel_memory.hpp"
+#include "pool/kernel_memory.hpp"
 
 namespace tierd {
 namespace {

@@ -1,8 +1,8 @@
 // One function per command, each in a file of its own.
 #pragma once
 
-#include "service/paths.hpp"
-#include "service/pools.hpp"
+#include "pool/paths.hpp"
+#include "pool/pools.hpp"
 
 namespace tierd {
 

@@ -2,12 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
 #include "base/clock.hpp"
+#include "base/json.hpp"
 #include "cli/terminal.hpp"
 #include "kernel/lock.hpp"
-#include "service/report.hpp"
 
 namespace tierd {
 
@@ -23,12 +21,8 @@ void Console::tell(const std::string& message) {
 
 void Console::report(const Event& event) {
   tell((event.severity == Severity::warning ? "warning: " : "") + event.message);
-  if (event.kind == "wait") return;
   events_.push_back(event);
-  headway_.note(event);
-  const std::set<std::string> changes{"move", "undo", "hint", "read-policy", "readahead"};
-  changed_ |= changes.contains(event.kind) &&
-              (event.severity == Severity::info || event.reason == "size-adjusted" || event.reason == "surprise");
+  changed_ |= event.effect == Effect::change;
   try {
     store_.record({wall_time(), filesystem_.uuid, event});
   } catch (const Error&) {
@@ -38,7 +32,7 @@ void Console::report(const Event& event) {
 
 Supervisor::Verdict Console::consider(const Survey& /*survey*/, const Plan& plan) {
   if (chunks_left_ == 0) tell(plan.reason);
-  if (headway_.is_lost(plan.strays)) {
+  if (progress_.stalled(plan.strays)) {
     tell("new chunks land on the wrong devices as fast as they are moved; run this again once the writing has ended");
     return Verdict::leave;
   }
@@ -49,12 +43,24 @@ Supervisor::Verdict Console::consider(const Survey& /*survey*/, const Plan& plan
   return Verdict::go;
 }
 
-void Console::step_ended(const Step& step, Seconds duration) {
+void Console::step_ended(const Step& step, const Judgement& judgement, Seconds duration) {
+  progress_.step_ended(step, judgement);
   step_began_ = 0;
-  if (step.action != Action::move) return;
+  if (!std::holds_alternative<MoveChunk>(step)) return;
   ++chunks_done_;
-  estimated_done_ += step.estimate;
+  estimated_done_ += common(step).estimate;
   really_taken_ += duration;
+}
+
+std::optional<Lock> Console::wait_for_turn() {
+  std::optional<Lock> waiting;
+  for (int round = 0; !stopping(); ++round) {
+    if (auto acting = Lock::try_take(filesystem_.uuid, Lock::Purpose::acting)) return acting;
+    if (!waiting) waiting = Lock::try_take(filesystem_.uuid, Lock::Purpose::waiting);
+    if (round == 2) tell("another tierd is at work here; waiting for it");
+    sleep_for(tunables::kWatchInterval);
+  }
+  return std::nullopt;
 }
 
 void Console::draw_progress() {
@@ -76,7 +82,7 @@ void Console::clear_progress() {
 
 Json Console::summary() const {
   Json events = Json::array();
-  for (const Event& event : events_) events.push_back(event_report(event));
+  for (const Event& event : events_) events.push_back(event_json(event));
   Json summary{{"uuid", filesystem_.uuid}, {"mount", filesystem_.path()}, {"changed", changed_}, {"events", events}};
   summary.update(details);
   return summary;

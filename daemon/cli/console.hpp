@@ -1,9 +1,10 @@
 // Supervises a command's work on one pool: prints and records its events, and shows progress.
 #pragma once
 
-#include "policies/headway.hpp"
-#include "service/json.hpp"
-#include "service/supervisor.hpp"
+#include "base/json.hpp"
+#include "kernel/lock.hpp"
+#include "placement/supervisor.hpp"
+#include "policies/pacing/progress_guard.hpp"
 
 namespace tierd {
 
@@ -16,8 +17,10 @@ class Console : public Supervisor {
   bool stopping() override;
   void report(const Event& event) override;
   Verdict consider(const Survey& survey, const Plan& plan) override;
-  void step_ended(const Step& step, Seconds duration) override;
+  void step_ended(const Step& step, const Judgement& judgement, Seconds duration) override;
 
+  // Asks the daemon, or waits for another command, to let go of the pool. Empty if this one is stopped first.
+  std::optional<Lock> wait_for_turn();
   void tell(const std::string& message);
   void clear_progress();
 
@@ -34,7 +37,7 @@ class Console : public Supervisor {
   bool quiet_;
   std::vector<Event> events_;
   bool changed_ = false;
-  Headway headway_;
+  ProgressGuard progress_;
 
   size_t chunks_done_ = 0;
   size_t chunks_left_ = 0;

@@ -1,8 +1,8 @@
 #include "cli/each_pool.hpp"
 
 #include "cli/terminal.hpp"
-#include "service/report.hpp"
-#include "service/undo.hpp"
+#include "placement/undo.hpp"
+#include "report/status_json.hpp"
 
 namespace tierd {
 
@@ -37,7 +37,7 @@ int for_each_pool(const Pools& pools, const Invocation& invocation,
     print(json_text({{"schema", kJsonSchema},
                      {"changed", changed},
                      {"filesystems", reports},
-                     {"absent", absent_report(pools.absent)}},
+                     {"absent", absent_json(pools.absent)}},
                     2) +
           "\n");
   }

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include "base/clock.hpp"
+#include "base/json.hpp"
 #include "base/quantities.hpp"
 #include "base/text.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
-#include "service/report.hpp"
 
 namespace tierd {
 namespace {
@@ -47,13 +47,13 @@ std::string format_entry(const HistoryEntry& entry, const std::string& where) {
 
 int history_command(const Invocation& invocation) {
   const auto entries = Store(invocation.paths.state_dir).history(uuid_of(invocation), parse_since(invocation.since));
-  Facts mounts;
+  std::map<std::string, std::string> mounts;
   for (const Filesystem& filesystem : mounted_filesystems()) mounts[filesystem.uuid] = filesystem.path();
   Json list = Json::array();
   for (const HistoryEntry& entry : entries) {
     if (invocation.json) {
       list.push_back({{"time", entry.time}, {"uuid", entry.filesystem}});
-      list.back().update(event_report(entry.event));
+      list.back().update(event_json(entry.event));
     } else {
       print(format_entry(entry, mounts.contains(entry.filesystem) ? mounts[entry.filesystem] : entry.filesystem));
     }

@@ -1,4 +1,4 @@
-#include "service/hooks.hpp"
+#include "notify/hooks.hpp"
 
 #include "base/error.hpp"
 #include "cli/commands.hpp"

@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
-#include "service/survey.hpp"
+#include "pool/survey.hpp"
 
 namespace tierd {
 namespace {

@@ -5,8 +5,8 @@
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "kernel/lock.hpp"
-#include "service/kernel_memory.hpp"
-#include "service/read_control.hpp"
+#include "pool/kernel_memory.hpp"
+#include "reads/read_control.hpp"
 
 namespace tierd {
 namespace {
@@ -35,7 +35,7 @@ std::string before_and_after(const Json& before, const Json& after) {
 }
 
 void tell_of_kernel(const Survey& survey, Console& console) {
-  const auto earlier = earlier_kernel(survey);
+  const auto earlier = earlier_kernel(survey.stored, survey.kernel);
   const KernelFeatures& now = survey.kernel;
   console.details["kernel"] = {{"before", earlier ? Json(earlier->release) : Json()},
                                {"now", now.release},
@@ -48,13 +48,13 @@ void tell_of_kernel(const Survey& survey, Console& console) {
 
 // The policy to write, if any. A running daemon, a pin and somebody's own choice all come first.
 std::optional<ReadPolicy> policy_for(const Survey& survey, const ReadControl& control) {
-  const ReadSetting& setting = survey.pool.config.read_policy;
   const OfferedPolicies& offered = survey.read_policies;
   if (Lock::is_taken(survey.uuid(), Lock::Purpose::steering)) return std::nullopt;
   if (control.is_dangerous(offered.current)) return ReadPolicy{};
-  if (setting.off || control.record().pin || (!setting.fixed && offered.current.mode != "pid")) return std::nullopt;
-  const ReadPolicy wanted = setting.fixed ? nearest_policy(*setting.fixed, offered) : usual_policy(offered);
-  return wanted.is_met_by(offered.current) || control.objection_to(wanted) ? std::nullopt : std::optional(wanted);
+  const auto& pin = control.record().pin;
+  const ReadAuthority authority{survey.pool.config.read_policy, true, pin ? std::optional(pin->policy) : std::nullopt};
+  const auto wanted = authority.after_kernel_change(offered);
+  return wanted && !control.objection_to(*wanted) ? wanted : std::nullopt;
 }
 
 int migrate(const Pool& pool, const Invocation& invocation, Console& console) {
@@ -71,18 +71,18 @@ int migrate(const Pool& pool, const Invocation& invocation, Console& console) {
     return kDone;
   }
 
-  const KernelNews news = notice_kernel(survey);
-  if (news.alert) store.record({wall_time(), survey.uuid(), *news.alert});
-  store.remember(survey.uuid(), news.to_remember);
+  PoolMemory memory = survey.stored;
+  if (const auto alert = notice_kernel(memory, survey.kernel)) store.record({wall_time(), survey.uuid(), *alert});
+  if (survey.memory_is_known()) store.save(survey.uuid(), survey.stored, memory);
   if (policy) {
     control.write(*policy);
-    console.report({"read-policy", "migrate",
-                    "switched reads from " + survey.read_policies.current.text() + " to " + policy->text()});
+    console.report(as_change({"read-policy", "migrate",
+                              "switched reads from " + survey.read_policies.current.text() + " to " + policy->text()}));
   }
   const int code = apply_to(pool, invocation.paths, console);
   console.details["after"] = snapshot(take_survey(refreshed(pool), store));
   if (!invocation.json) print(before_and_after(console.details["before"], console.details["after"]));
-  if (code == kDone && earlier_kernel(survey)) store.remember(survey.uuid(), migrated_to(survey.kernel));
+  if (code == kDone) store.save(survey.uuid(), {.earlier_kernel = memory.earlier_kernel}, {});
   return code;
 }
 

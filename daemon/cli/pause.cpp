@@ -1,12 +1,11 @@
-#include "service/pause.hpp"
+#include "pool/pause.hpp"
 
 #include "base/clock.hpp"
 #include "cli/each_pool.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
-#include "service/converger.hpp"
+#include "placement/undo.hpp"
 #include "service/status.hpp"
-#include "service/undo.hpp"
 
 namespace tierd {
 namespace {
@@ -32,7 +31,7 @@ int pause_command(const Invocation& invocation) {
     std::optional<Lock> pausing;
     while (!(pausing = Lock::try_take(pool.filesystem.uuid, Lock::Purpose::pausing)) && !console.stopping())
       sleep_for(0.01);
-    auto acting = wait_for_turn(pool.filesystem, console);
+    auto acting = console.wait_for_turn();
     if (!acting) return kNotReached;
     undo_leftover(pool.filesystem, Store(invocation.paths.state_dir), console, kPatienceForUndo);
     drop_parked_reserve(pool.filesystem, console);

@@ -3,7 +3,7 @@
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "kernel/lock.hpp"
-#include "service/read_control.hpp"
+#include "reads/read_control.hpp"
 #include "service/status.hpp"
 
 namespace tierd {
@@ -42,7 +42,7 @@ int pin_command(const Invocation& invocation) {
     } else {
       const Lock lock = lock_for_steering(pool.filesystem);
       control.pin({policy});
-      console.report({"read-policy", "pin", message});
+      console.report(as_change({"read-policy", "pin", message}));
     }
     return kDone;
   });

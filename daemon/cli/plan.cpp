@@ -4,7 +4,7 @@
 #include "cli/plan_report.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
-#include "service/report.hpp"
+#include "report/status_json.hpp"
 
 namespace tierd {
 
@@ -37,9 +37,12 @@ int plan_command(const Invocation& invocation) {
   Json plans = Json::array();
   std::vector<std::string> texts;
   for (const Pool& pool : pools.mounted) {
-    Survey survey = invocation.json ? take_survey(pool, store) : take_bare_survey(pool, store);
+    Survey survey = take_survey(pool, store);
     const bool buying = survey.layout && !disks.empty();
-    if (buying) survey.layout = with_disks(*survey.layout, disks);
+    if (buying) {
+      survey.layout = with_disks(*survey.layout, disks);
+      survey.advice = advice_for(survey);
+    }
     const Plan plan = plan_for(survey, {.max_steps = kStepsPlanned});
     if (buying) survey.free_space = plan.free_now;
     if (invocation.json) {
@@ -51,7 +54,7 @@ int plan_command(const Invocation& invocation) {
     }
   }
   if (invocation.json) {
-    print(json_text(Json{{"schema", kJsonSchema}, {"filesystems", plans}, {"absent", absent_report(pools.absent)}}, 2) +
+    print(json_text(Json{{"schema", kJsonSchema}, {"filesystems", plans}, {"absent", absent_json(pools.absent)}}, 2) +
           "\n");
     return kDone;
   }

@@ -12,21 +12,20 @@ namespace {
 constexpr size_t kStepsShown = 12;
 
 std::string format_step(size_t number, const Step& step) {
-  std::string lines =
-      wrapped((step.action == Action::move ? "move " : "") + describe(step), fmt::format("{:>4}. ", number), 6);
-  lines += wrapped(explain(step.motive), "      why: ", 11);
-  if (step.fences.empty()) return lines;
+  std::string lines = wrapped(describe(step), fmt::format("{:>4}. ", number), 6);
+  lines += wrapped(explain(common(step).motive), "      why: ", 11);
+  if (common(step).fences.empty()) return lines;
   const auto fence_text = [](const Fence& f) {
     return fmt::format("devid {} from {} to {}", f.devid, size_text(f.from), size_text(f.to));
   };
-  return lines + wrapped(join(step.fences, ", ", fence_text), "      fence: ", 13);
+  return lines + wrapped(join(common(step).fences, ", ", fence_text), "      fence: ", 13);
 }
 
 std::string format_summary(const Survey& survey, const Plan& plan) {
   const Dip dip = dip_of(plan, survey.free_space);
   std::string text =
       fmt::format("About {} to copy, in roughly {}. ", size_text(plan.to_copy), duration_text(plan.estimate));
-  if (std::ranges::none_of(plan.steps, &Step::uses_lever))
+  if (std::ranges::none_of(plan.steps, lowers_free_space))
     return wrapped(text + "Free space in `df` is not affected.", "", 0);
   text += fmt::format("Free space in `df` drops from {} to as low as {} ", size_text(survey.free_space.value_or(0)),
                       size_text(dip.lowest));
@@ -44,7 +43,7 @@ std::string format_plan(const Survey& survey, const Plan& plan) {
     lines += wrapped(plan.blockers[index].reason + ". " + plan.blockers[index].remedy, "  Also: ", 8);
   }
   for (const std::string& warning : survey.warnings) lines += wrapped(warning, "  Warning: ", 11);
-  for (const Advice& advice : plan.advice) {
+  for (const Advice& advice : survey.advice) {
     lines += wrapped(advice.message + ". " + advice.remedy,
                      advice.urgent ? "  Warning: " : "  Note: ", advice.urgent ? 11 : 8);
   }

@@ -1,8 +1,8 @@
 // A plan as people read it.
 #pragma once
 
-#include "policies/purchase.hpp"
-#include "service/survey.hpp"
+#include "policies/advice/purchase.hpp"
+#include "pool/survey.hpp"
 
 namespace tierd {
 

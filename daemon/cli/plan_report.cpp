@@ -1,30 +1,33 @@
 #include "cli/plan_report.hpp"
 
-#include "service/report.hpp"
+#include "pool/status_builder.hpp"
+#include "report/status_json.hpp"
 
 namespace tierd {
 namespace {
 
 Json step_report(const Step& step) {
-  const bool moves = step.action == Action::move;
-  return {{"action", name(step.action)},
-          {"code", name(step.motive)},
-          {"reason", explain(step.motive)},
-          {"kind", moves ? name(step.chunk.kind) : "data"},
-          {"chunk", moves ? Json(step.chunk.start) : Json()},
-          {"length_bytes", moves ? step.chunk.length : step.reserve_bytes},
-          {"used_bytes", moves ? step.chunk.used : 0},
-          {"from", moves ? Json(step.chunk.devids()) : Json::array()},
-          {"to", step.destination},
-          {"fences", fences_report(step.fences)},
-          {"lowest_free_bytes", step.lowest_free},
-          {"estimated_seconds", step.estimate}};
+  const auto* move = std::get_if<MoveChunk>(&step);
+  const bool moves = move != nullptr;
+  const StepCommon& part = common(step);
+  return {{"action", moves ? "move" : "reserve"},
+          {"code", name(part.motive)},
+          {"reason", explain(part.motive)},
+          {"kind", name(moves ? move->chunk.kind : Kind::data)},
+          {"chunk", moves ? Json(move->chunk.start) : Json()},
+          {"length_bytes", moves ? move->chunk.length : std::get<BuildReserve>(step).bytes},
+          {"used_bytes", moves ? move->chunk.used : 0},
+          {"from", moves ? Json(move->chunk.devids()) : Json::array()},
+          {"to", moves ? Json(move->destination) : Json::array()},
+          {"fences", fences_json(part.fences)},
+          {"lowest_free_bytes", part.lowest_free},
+          {"estimated_seconds", part.estimate}};
 }
 
 }  // namespace
 
 Json plan_report(const Survey& survey, const Plan& plan) {
-  Json report = pool_report(survey, plan);
+  Json report = pool_json(status_of(survey, plan));
   report["hints"] = Json::array();
   for (const HintChange& change : plan.hints)
     report["hints"].push_back({{"devid", change.devid}, {"from", name(change.from)}, {"to", name(change.to)}});

@@ -1,9 +1,9 @@
 // A plan as `plan --json` shows it.
 #pragma once
 
-#include "policies/purchase.hpp"
-#include "service/json.hpp"
-#include "service/survey.hpp"
+#include "base/json.hpp"
+#include "policies/advice/purchase.hpp"
+#include "pool/survey.hpp"
 
 namespace tierd {
 

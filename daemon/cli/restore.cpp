@@ -4,15 +4,14 @@
 #include "cli/each_pool.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
-#include "service/converger.hpp"
-#include "service/read_control.hpp"
-#include "service/undo.hpp"
+#include "placement/undo.hpp"
+#include "reads/read_control.hpp"
 
 namespace tierd {
 namespace {
 
 int restore(const Filesystem& filesystem, const Paths& paths, Console& console) {
-  const auto acting = wait_for_turn(filesystem, console);
+  const auto acting = console.wait_for_turn();
   if (!acting) return kNotReached;
   undo_leftover(filesystem, Store(paths.state_dir), console, kPatienceForUndo);
   drop_parked_reserve(filesystem, console);

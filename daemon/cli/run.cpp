@@ -1,5 +1,4 @@
 #include "cli/commands.hpp"
-#include "cli/status_format.hpp"
 #include "cli/terminal.hpp"
 #include "service/daemon.hpp"
 
@@ -8,7 +7,7 @@ namespace tierd {
 int run_command(const Invocation& invocation) {
   invocation.paths.load();  // a bad config is bad usage, whoever runs it
   require_root("run");
-  return run_daemon(invocation.paths, invocation.dry_run, write_status) ? kDone : kFailed;
+  return run_daemon(invocation.paths, invocation.dry_run) ? kDone : kFailed;
 }
 
 }  // namespace tierd

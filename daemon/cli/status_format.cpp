@@ -4,143 +4,133 @@
 
 #include "base/text.hpp"
 #include "cli/terminal.hpp"
-#include "policies/names.hpp"
-#include "policies/reads/health.hpp"
-#include "policies/units.hpp"
-#include "service/problems.hpp"
 
 namespace tierd {
 namespace {
 
-std::string text(const Json& value) {
-  return value.is_string() ? value.get<std::string>() : value.is_null() ? "-" : value.dump();
-}
+using DeviceList = std::vector<DeviceStatus>;
 
-std::string short_size(const Json& size) {
-  if (size.is_null() || size == 0) return text(size);
-  const std::string full = size_text(size);
+std::string short_size(std::optional<Bytes> size) {
+  if (!size || *size == 0) return size ? "0" : "-";
+  const std::string full = size_text(*size);
   const size_t space = full.find(' ');
   return full.substr(0, space) + full[space + 1];
 }
 
-std::string short_path(const Json& path) {
+std::string short_path(std::string path) {
   constexpr size_t kWidth = 14;
-  std::string shown = text(path);
-  if (shown.size() > kWidth) shown = shown.substr(shown.rfind('/') + 1);
-  return shown.size() > kWidth ? shown.substr(0, kWidth - 1) + "~" : shown;
+  if (path.empty()) return "-";
+  if (path.size() > kWidth) path = path.substr(path.rfind('/') + 1);
+  return path.size() > kWidth ? path.substr(0, kWidth - 1) + "~" : path;
 }
 
 std::string field(const char* title, const std::string& value) {
   return wrapped(value, fmt::format("  {:<11}", title), 13);
 }
 
-std::string verdict(const Json& status) {
-  if (status["filesystems"].empty() && status["problems"].empty()) return "No btrfs filesystem is mounted.\n";
-  std::string lines = !status["ok"]                  ? "Attention needed.\n"
+std::string verdict(const Status& status, const std::vector<Problem>& problems) {
+  if (status.filesystems.empty() && problems.empty()) return "No btrfs filesystem is mounted.\n";
+  std::string lines = !all_is_well(problems)         ? "Attention needed.\n"
                       : has_unseen_placement(status) ? "Nothing is wrong as far as can be seen.\n"
                                                      : "All is well.\n";
-  for (const Json& problem : status["problems"]) {
-    const std::string message = problem["message"];
-    lines += wrapped(message + (message.ends_with('.') ? "" : "."), problem["level"] == "notice" ? "  - " : "  ! ", 4);
-    if (!problem["remedy"].is_null()) lines += wrapped(text(problem["remedy"]), "    Next: ", 10);
+  for (const Problem& problem : problems) {
+    lines += wrapped(problem.message + (problem.message.ends_with('.') ? "" : "."),
+                     problem.level == Level::notice ? "  - " : "  ! ", 4);
+    if (!problem.remedy.empty()) lines += wrapped(problem.remedy, "    Next: ", 10);
   }
   return lines;
 }
 
-std::string device_table(const Json& devices) {
+std::string device_table(const DeviceList& devices) {
   std::vector<std::vector<std::string>> rows{{"ID", "DEVICE", "CLASS", "ROLE", "META", "DATA", "FREE", "HEALTH"}};
-  for (const Json& device : devices) {
-    rows.push_back({text(device["devid"]), short_path(device["path"]), text(device["class"]), text(device["role"]),
-                    short_size(device["metadata_bytes"]), short_size(device["data_bytes"]),
-                    short_size(device["unallocated_bytes"]), text(device["health"])});
+  for (const DeviceStatus& device : devices) {
+    rows.push_back({std::to_string(device.id), short_path(device.path), name(device.device_class), name(device.role),
+                    short_size(device.metadata), short_size(device.data), short_size(device.unallocated),
+                    name(device.health)});
   }
   return table(rows, "rlllrrrl");
 }
 
-std::string reads_table(const Json& devices) {
-  const auto latency = [](const Json& ms) { return ms.is_null() ? "-" : latency_text(ms.get<double>() / 1000); };
+std::string reads_table(const DeviceList& devices) {
+  const auto latency = [](std::optional<double> ms) { return ms ? latency_text(*ms / 1000) : "-"; };
   std::vector<std::vector<std::string>> rows{{"ID", "DEVICE", "HEALTH", "LATENCY", "USUAL", "READS/S", "SHARE"}};
-  for (const Json& device : devices) {
-    rows.push_back({text(device["devid"]), short_path(device["path"]), text(device["health"]),
-                    latency(device["read_latency_ms"]), latency(device["baseline_latency_ms"]),
-                    device["reads_per_second"].is_null() ? "-" : decimal(device["reads_per_second"], 0),
-                    device["read_share"].is_null() ? "-" : percent_text(device["read_share"])});
+  for (const DeviceStatus& device : devices) {
+    rows.push_back({std::to_string(device.id), short_path(device.path), name(device.health),
+                    latency(device.read_latency_ms), latency(device.baseline_latency_ms),
+                    device.reads_per_second ? decimal(*device.reads_per_second, 0) : "-",
+                    device.read_share ? percent_text(*device.read_share) : "-"});
   }
   return table(rows, "rllrrrr");
 }
 
-std::string kernel_stats_table(const Json& devices) {
+std::string kernel_stats_table(const DeviceList& devices) {
   std::vector<std::vector<std::string>> rows{{"ID", "KERNEL'S AVERAGE", "RECENT", "SCORE", "VETOED", "OVERFLOW"}};
-  for (const Json& device : devices) {
-    const Json& stats = device["read_stats"];
-    if (stats.is_null()) continue;
-    const auto figure = [&](const char* key) { return stats.value(key, Json()); };
+  for (const DeviceStatus& device : devices) {
+    if (!device.read_stats) continue;
+    auto stats = *device.read_stats;
+    const auto count = [&](const char* key) { return stats[key] ? std::to_string(*stats[key]) : "-"; };
     const auto latency = [&](const char* key) {
-      return figure(key).is_null() ? "-" : latency_text(figure(key).get<double>() / 1e9);
+      return stats[key] ? latency_text(static_cast<double>(*stats[key]) / 1e9) : "-";
     };
-    rows.push_back({text(device["devid"]), latency("avg"), latency("health_avg"), text(figure("score")),
-                    text(figure("vetoed")), text(figure("overflow"))});
+    rows.push_back({std::to_string(device.id), latency("avg"), latency("health_avg"), count("score"), count("vetoed"),
+                    count("overflow")});
   }
   return rows.size() > 1 ? "\n" + table(rows, "rrrrrr") : "";
 }
 
-std::string reads_field(const Json& pool) {
-  return field("Reads", text(pool["read_policy"]["current"]) + ": " + text(pool["read_policy"]["reason"]));
+std::string reads_field(const PoolStatus& pool) {
+  return field("Reads", pool.read_policy.current + ": " + pool.read_policy.reason);
 }
 
-std::string evidence(const Json& devices) {
-  bool unclear = false;
-  const std::string lines = join(devices, "; ", [&](const Json& device) {
-    unclear |= device["class"] == "unknown" && device["health"] != "missing" && device["role_source"] == "detected";
-    return text(device["devid"]) + ": " + text(device["class_evidence"]);
+std::string evidence(const DeviceList& devices) {
+  const bool unclear = std::ranges::any_of(devices, [](const DeviceStatus& device) {
+    return device.device_class == DeviceClass::unknown && device.health != Health::missing &&
+           device.role_source == RoleSource::detected;
+  });
+  const std::string lines = join(devices, "; ", [](const DeviceStatus& device) {
+    return std::to_string(device.id) + ": " + device.class_evidence;
   });
   return field("Classes",
                lines + (unclear ? ". Where it is unknown, set `class: ssd` or `class: hdd` in the config." : ""));
 }
 
-std::string format_pool(const Json& pool, const Json& daemon) {
-  const std::string label = pool["label"];
-  std::string lines = "\n" + wrapped(text(pool["mount"]) + (label.empty() ? "" : " (" + label + ")"), "", 2);
-  lines += field("UUID", text(pool["uuid"]));
-  if (!pool["profiles"]["data"].is_null()) {
-    lines += field("Layout", fmt::format("data {}, metadata {}; {} free", text(pool["profiles"]["data"]),
-                                         text(pool["profiles"]["metadata"]), size_text(pool["free_bytes"])));
+std::string format_pool(const PoolStatus& pool, const DaemonStatus& daemon) {
+  std::string lines = "\n" + wrapped(pool.mount + (pool.label.empty() ? "" : " (" + pool.label + ")"), "", 2);
+  lines += field("UUID", pool.uuid);
+  if (pool.profiles.data && pool.profiles.metadata) {
+    lines += field("Layout", fmt::format("data {}, metadata {}; {} free", name(*pool.profiles.data),
+                                         name(*pool.profiles.metadata), size_text(pool.free.value_or(0))));
   }
-  if (const Json& room = pool["room"]; !room.is_null() && room["strict_roles"]) {
-    lines += field("True free", size_text(room["free_for_data_bytes"]) + " for data, " +
-                                    size_text(room["free_for_metadata_bytes"]) + " for metadata");
-  }
-  lines +=
-      field("Kernel", text(pool["kernel"]["release"]) + (pool["kernel"]["hints"] ? ", with hints" : ", without hints"));
-  lines += field("Placement", text(pool["placement"]["state"]) + ": " + text(pool["placement"]["reason"]));
+  if (pool.room && pool.room->strict_roles)
+    lines += field("True free", size_text(pool.room->free_for_data) + " for data, " +
+                                    size_text(pool.room->free_for_metadata) + " for metadata");
+  lines += field("Kernel", pool.kernel.release + (pool.kernel.hints ? ", with hints" : ", without hints"));
+  lines += field("Placement", name(pool.placement.state) + ": " + pool.placement.reason);
   lines += reads_field(pool);
   lines +=
-      field("Daemon", std::string(!daemon["running"]  ? "not running"
-                                  : daemon["dry_run"] ? "in a dry run"
-                                                      : "running") +
-                          (pool["managed"] ? "; the config lists this pool" : "; the config does not list this pool"));
-  if (pool["devices"].empty()) return lines;
-  const Json& devices = pool["devices"];
+      field("Daemon", std::string(!daemon.running  ? "not running"
+                                  : daemon.dry_run ? "in a dry run"
+                                                   : "running") +
+                          (pool.managed ? "; the config lists this pool" : "; the config does not list this pool"));
+  if (pool.devices.empty()) return lines;
   const bool sampled =
-      std::any_of(devices.begin(), devices.end(), [](const Json& d) { return !d["read_latency_ms"].is_null(); });
-  return lines + evidence(devices) + "\n" + device_table(devices) + (sampled ? "\n" + reads_table(devices) : "") +
-         kernel_stats_table(devices);
+      std::ranges::any_of(pool.devices, [](const DeviceStatus& device) { return device.read_latency_ms.has_value(); });
+  return lines + evidence(pool.devices) + "\n" + device_table(pool.devices) +
+         (sampled ? "\n" + reads_table(pool.devices) : "") + kernel_stats_table(pool.devices);
 }
 
 }  // namespace
 
-std::string write_status(const Json& status, bool as_json) {
-  if (as_json) return json_text(status, 2) + "\n";
-  std::string lines = verdict(status);
-  for (const Json& pool : status["filesystems"]) lines += format_pool(pool, status["daemon"]);
+std::string format_status(const Status& status, const std::vector<Problem>& problems) {
+  std::string lines = verdict(status, problems);
+  for (const PoolStatus& pool : status.filesystems) lines += format_pool(pool, status.daemon);
   return lines;
 }
 
-std::string format_live_status(const Json& status) {
-  std::string lines = verdict(status);
-  for (const Json& pool : status["filesystems"]) {
-    lines += "\n" + wrapped(text(pool["mount"]), "", 2) + reads_field(pool) + "\n" + reads_table(pool["devices"]);
-  }
+std::string format_live_status(const Status& status, const std::vector<Problem>& problems) {
+  std::string lines = verdict(status, problems);
+  for (const PoolStatus& pool : status.filesystems)
+    lines += "\n" + wrapped(pool.mount, "", 2) + reads_field(pool) + "\n" + reads_table(pool.devices);
   return lines;
 }
 

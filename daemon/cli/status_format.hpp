@@ -1,12 +1,13 @@
+// A status as people read it.
 #pragma once
 
-#include "service/json.hpp"
+#include "policies/advice/problems.hpp"
 
 namespace tierd {
 
 // For 80 columns: the verdict and the next step first, then each pool.
-std::string write_status(const Json& status, bool as_json);
+std::string format_status(const Status& status, const std::vector<Problem>& problems);
 // The verdict, and how each device is being read.
-std::string format_live_status(const Json& status);
+std::string format_live_status(const Status& status, const std::vector<Problem>& problems);
 
 }  // namespace tierd

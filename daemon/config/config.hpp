@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "policies/read_policy.hpp"
-#include "policies/roles.hpp"
-#include "policies/schedule.hpp"
+#include "policies/pacing/schedule.hpp"
+#include "policies/reads/authority.hpp"
+#include "policies/roles/roles.hpp"
 
 namespace tierd {
 
@@ -18,12 +18,6 @@ struct ListedDevice {
   std::string key;  // a devid, or a path
   DeviceRule rule;
   bool operator==(const ListedDevice&) const = default;
-};
-
-struct ReadSetting {
-  bool off = false;
-  std::optional<ReadPolicy> fixed;
-  bool operator==(const ReadSetting&) const = default;
 };
 
 struct PoolConfig {

@@ -6,7 +6,7 @@
 #include <map>
 #include <sstream>
 
-#include "policies/units.hpp"
+#include "policies/core/units.hpp"
 
 namespace tierd {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "policies/names.hpp"
+#include "policies/core/names.hpp"
 
 namespace tierd {
 namespace {

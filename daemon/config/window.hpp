@@ -1,6 +1,6 @@
 #pragma once
 
-#include "policies/schedule.hpp"
+#include "policies/pacing/schedule.hpp"
 
 namespace tierd {
 

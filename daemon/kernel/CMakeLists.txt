@@ -1,3 +1,3 @@
-tierd_library(kernel PUBLIC tierd_base PRIVATE Boost::iostreams PkgConfig::libbtrfsutil PkgConfig::libudev PkgConfig::mount)
-# They need five libraries to unpack kernels, which the planner does without.
-tierd_keep_apart(installed_kernel.cpp kernel_image.cpp)
+tierd_library(kernel
+  PUBLIC tierd_base tierd_policies_kernels tierd_policies_planner
+  PRIVATE Boost::iostreams PkgConfig::libbtrfsutil PkgConfig::libudev PkgConfig::mount)

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "policies/hardware.hpp"
+#include "policies/roles/hardware.hpp"
 
 namespace tierd {
 
@@ -18,16 +18,14 @@ struct BlockDevice {
   std::string hardware_id;  // the same after a reboot; empty if the disks have none
   std::string model;
   std::string serial;
+  bool vanished =
+      false;  // it, or a disk beneath it, has dropped off its bus; up to 6.12 at least, btrfs does not notice
 };
 
 std::optional<dev_t> device_number(const std::string& path);
 std::optional<BlockDevice> block_device(dev_t number);
 std::optional<BlockDevice> block_device(const std::string& name);
-// Apart, since only people need them, and they cost more than all the rest.
-void add_model_and_serial(BlockDevice& device);
 Bytes capacity_of(const std::string& name);
-// Whether it, or a disk beneath it, has dropped off its bus. Up to 6.12 at least, btrfs does not notice.
-bool has_vanished(const std::string& name);
 std::optional<std::string> stable_path(dev_t number);
 
 }  // namespace tierd

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "kernel/mounts.hpp"
-#include "policies/blockers.hpp"
+#include "policies/planner/blockers.hpp"
 
 namespace tierd {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "policies/kernel_forecast.hpp"
+#include "policies/kernels/forecast.hpp"
 
 namespace tierd {
 

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <array>
 
-#include "policies/units.hpp"
+#include "policies/core/units.hpp"
 
 namespace tierd {
 namespace {

@@ -21,6 +21,8 @@ class Lock {
     steering,  // changing how reads are served
   };
 
+  Lock() = default;  // of nothing
+
   static std::optional<Lock> try_take(const std::string& uuid, Purpose purpose);
   static bool is_taken(const std::string& uuid, Purpose purpose);
 

@@ -1,7 +1,6 @@
 // The devices of one filesystem, as the kernel has them.
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "kernel/block_device.hpp"
@@ -19,10 +18,8 @@ struct MemberDevice : DeviceInfo {
 };
 
 // Without `btrfs`, which takes access to a mount point, only the devids are known.
-// `meanwhile` runs while other cores read many devices, or after a few.
-std::vector<MemberDevice> read_members(const std::string& uuid, const Btrfs* btrfs,
-                                       const std::function<void()>& meanwhile = {});
-// Whether any would count as missing.
+std::vector<MemberDevice> read_members(const std::string& uuid, const Btrfs* btrfs);
+// Whether any is missing, or its own block device has gone. It costs far less than reading the members.
 bool lacks_a_member(const Sysfs& sysfs);
 // Where the kernel has no hints, adds those that another left on the disks. It may read from them.
 void add_stored_hints(std::vector<MemberDevice>& members, const Btrfs& btrfs);

@@ -53,8 +53,8 @@ std::optional<std::string> find_uuid(const Superblock& superblock) {
 
 }  // namespace
 
-std::vector<Filesystem> mounted_filesystems(const std::string& process) {
-  const std::string table = "/proc/" + process + "/mountinfo";
+std::vector<Filesystem> mounted_filesystems() {
+  const std::string table = "/proc/self/mountinfo";
   std::map<dev_t, Superblock> superblocks;
   const bool parsed = for_each_entry(mnt_table_parse_file, table.c_str(), [&](libmnt_fs* entry) {
     if (mnt_fs_match_fstype(entry, "btrfs") == 0) return;

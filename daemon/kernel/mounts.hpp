@@ -31,7 +31,7 @@ struct Filesystem {
 };
 
 // Only what has finished mounting: sysfs shows a filesystem earlier, when touching it can crash patched kernels.
-std::vector<Filesystem> mounted_filesystems(const std::string& process = "self");
+std::vector<Filesystem> mounted_filesystems();
 Filesystem mounted_filesystem(const std::string& uuid);
 
 // Empty if the mount is gone, or another one hides it.

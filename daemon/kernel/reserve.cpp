@@ -1,6 +1,6 @@
 // The kernel adds a data chunk only when no gap fits an extent, and deletes a chunk that is empty. So fillers call
-// the chunks forth, and a pin after each filler keeps them. Fillers are freed batch by batch, to keep `df` up; those
-// of the next batch are a little longer, and so do not fit the gaps between the pins.
+// the chunks forth, and an anchor after each filler keeps them. Fillers are freed batch by batch, to keep `df` up;
+// those of the next batch are a little longer, and so do not fit the gaps between the anchors.
 #include "kernel/reserve.hpp"
 
 #include <fcntl.h>
@@ -16,12 +16,12 @@
 #include "kernel/filler.hpp"
 #include "kernel/sysfs.hpp"
 #include "kernel/trees.hpp"
-#include "policies/tunables.hpp"
+#include "policies/core/tunables.hpp"
 
 namespace tierd {
 namespace {
 
-using tunables::kReservePin;
+using tunables::kReserveAnchor;
 
 constexpr Bytes kFillerSteps = 128;  // in the longest filler
 constexpr const char* kParkedName = ".tierd-reserve";
@@ -48,24 +48,25 @@ Bytes address_of(int file, Bytes offset) {
 
 // Only within one call does the kernel put an extent after the one before. Separators, made first, tell it where
 // each ends. Returns the new end of the file.
-Bytes add_pairs(int file, Bytes first, Bytes count, Bytes filler, std::vector<Bytes>& pins) {
+Bytes add_pairs(int file, Bytes first, Bytes count, Bytes filler, std::vector<Bytes>& anchors) {
   Bytes end = first;
   for (; count > 0; --count) {
     allocate(file, end + filler, kSeparator);
-    pins.push_back(end + filler + kSeparator);
-    allocate(file, pins.back() + kReservePin, kSeparator);
-    end = pins.back() + kReservePin + kSeparator;
+    anchors.push_back(end + filler + kSeparator);
+    allocate(file, anchors.back() + kReserveAnchor, kSeparator);
+    end = anchors.back() + kReserveAnchor + kSeparator;
   }
   allocate(file, first, end - first);
   return end;
 }
 
-void keep_one_pin_per_chunk(const Btrfs& btrfs, int file, const std::vector<Bytes>& pins) {
+void keep_one_anchor_per_chunk(const Btrfs& btrfs, int file, const std::vector<Bytes>& anchors) {
   const auto chunks = read_chunk_map(btrfs).chunks;
-  std::set<Bytes> pinned;
-  for (const Bytes pin : pins) {
-    const auto after = std::ranges::upper_bound(chunks, address_of(file, pin), {}, &Chunk::start);
-    if (after == chunks.begin() || !pinned.insert(std::prev(after)->start).second) punch(file, pin, pin + kReservePin);
+  std::set<Bytes> anchored;
+  for (const Bytes anchor : anchors) {
+    const auto after = std::ranges::upper_bound(chunks, address_of(file, anchor), {}, &Chunk::start);
+    if (after == chunks.begin() || !anchored.insert(std::prev(after)->start).second)
+      punch(file, anchor, anchor + kReserveAnchor);
   }
 }
 
@@ -85,11 +86,6 @@ Fd open_parked(const Fd& top, int access) {
 int Reserve::descriptor(const Btrfs& btrfs) {
   if (!file_) file_ = nameless_file(btrfs);
   return file_.get();
-}
-
-void Reserve::release(const Btrfs& btrfs) {
-  file_.close();
-  remove_parked_reserve(btrfs);
 }
 
 void Reserve::park(const Btrfs& btrfs) {
@@ -119,26 +115,26 @@ void grow_reserve(const Btrfs& btrfs, int file, Bytes bytes, Bytes smallest_chun
   const Bytes goal = sysfs.allocated(Kind::data) + bytes;
   const Bytes batch = std::max(btrfs.free_space() / tunables::kReserveBatches, GiB);
   const Bytes step =
-      round_down(std::min(kLongestExtent, smallest_chunk - kReservePin - MiB) / kFillerSteps, kSeparator);
+      round_down(std::min(kLongestExtent, smallest_chunk - kReserveAnchor - MiB) / kFillerSteps, kSeparator);
   const Bytes longest = step * kFillerSteps;
   auto end = static_cast<Bytes>(lseek(file, 0, SEEK_END));
-  std::vector<Bytes> pins;
+  std::vector<Bytes> anchors;
   const auto lacking = [&] { return minus_or_zero(goal, sysfs.allocated(Kind::data)); };
   for (Bytes filler = longest - (tunables::kReserveBatches + 3) * step; lacking() > 0; filler += step) {
-    const size_t first_pin = pins.size();
+    const size_t first_anchor = anchors.size();
     Bytes from = end;
     // The longest filler has no next one, so its batch goes on to the end.
     while (lacking() > 0 && (end - from < batch || filler == longest)) {
-      check(first_pin * kReservePin + end - from);
+      check(first_anchor * kReserveAnchor + end - from);
       end = add_pairs(file, end, std::clamp<Bytes>(std::min(lacking(), batch) / GiB, 1, kMostPairsInOneCall), filler,
-                      pins);
+                      anchors);
     }
-    for (size_t index = first_pin; index < pins.size(); from = pins[index++] + kReservePin)
-      punch(file, from, pins[index]);
+    for (size_t index = first_anchor; index < anchors.size(); from = anchors[index++] + kReserveAnchor)
+      punch(file, from, anchors[index]);
     btrfs.commit();  // freed extents are usable only after a commit
     if (filler == longest) break;
   }
-  keep_one_pin_per_chunk(btrfs, file, pins);
+  keep_one_anchor_per_chunk(btrfs, file, anchors);
   btrfs.commit();
 }
 

@@ -15,7 +15,6 @@ class Reserve {
   bool held() const { return static_cast<bool>(file_); }
   // Of the file, which is made if there is none yet.
   int descriptor(const Btrfs& btrfs);
-  void release(const Btrfs& btrfs);
   // An open file keeps the mount busy, so through a rest between moves it is given a name and closed.
   void park(const Btrfs& btrfs);
 

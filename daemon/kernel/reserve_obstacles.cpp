@@ -6,7 +6,7 @@
 #include "base/files.hpp"
 #include "kernel/sysfs.hpp"
 #include "kernel/trees.hpp"
-#include "policies/commands.hpp"
+#include "policies/model/commands.hpp"
 
 namespace tierd {
 namespace {
@@ -26,7 +26,8 @@ std::optional<Blocker> quota_limit(const Btrfs& btrfs, const std::string& mount,
     restore.push_back(command_on(fmt::format("btrfs qgroup limit{} {} {}/{}", option, limit, level, number), mount));
   }
   if (!lift.empty()) {
-    return Blocker{"quota-limit", fmt::format("it would count against the limit of quota group {}/{}", level, number),
+    return Blocker{BlockerCode::quota_limit,
+                   fmt::format("it would count against the limit of quota group {}/{}", level, number),
                    "Lift that limit for the migration with " + join(lift, " and ") +
                        ", and set it again afterwards with " + join(restore, " and ") + "."};
   }
@@ -43,7 +44,7 @@ std::optional<Blocker> automatic_reclaim(const Sysfs& sysfs) {
   if (value == 0) return std::nullopt;
   const auto set_to = [&](uint64_t number) { return command_on(fmt::format("echo {} | tee", number), file); };
   return Blocker{
-      "reclaim", "the kernel's automatic reclaim would remove them again",
+      BlockerCode::reclaim, "the kernel's automatic reclaim would remove them again",
       "Switch it off for the migration with " + set_to(0) + ", and on again afterwards with " + set_to(value) + "."};
 }
 

@@ -15,8 +15,6 @@ namespace {
 constexpr const char* kConfigs = "/etc/snapper/configs/";
 constexpr double kDefaultFreeShare = 0.2;
 constexpr double kDefaultSpaceShare = 0.5;
-// Snapshots come to hold more while a migration runs.
-constexpr double kSnapshotGrowth = 1.1;
 
 std::map<std::string, std::string> assignments_in(const std::string& text) {
   std::map<std::string, std::string> values;
@@ -59,7 +57,7 @@ bool lies_on(const Filesystem& filesystem, const std::string& path) {
 
 }  // namespace
 
-SnapperConfig parse_snapper_config(const std::string& text, Bytes filesystem_size) {
+SnapperConfig parse_snapper_config(const std::string& text) {
   auto values = assignments_in(text);
   // Only a limit given as a range, such as 2-10, leaves snapper a choice.
   const bool prunes = std::ranges::any_of(values, [](const auto& entry) {
@@ -70,23 +68,21 @@ SnapperConfig parse_snapper_config(const std::string& text, Bytes filesystem_siz
   if (!prunes) return {values["SUBVOLUME"]};
   const auto free_share = share_in(values["FREE_LIMIT"], kDefaultFreeShare);
   return {values["SUBVOLUME"],
-          free_share ? static_cast<Bytes>(*free_share * real(filesystem_size)) : parse_size(values["FREE_LIMIT"]),
-          values["QGROUP"], share_in(values["SPACE_LIMIT"], kDefaultSpaceShare)};
+          values["QGROUP"],
+          {free_share ? 0 : parse_size(values["FREE_LIMIT"]), free_share.value_or(0),
+           values["QGROUP"].empty() ? std::nullopt : share_in(values["SPACE_LIMIT"], kDefaultSpaceShare)}};
 }
 
-SnapperLimits snapper_limits(const Filesystem& filesystem, Bytes filesystem_size) {
-  SnapperLimits limits;
+std::vector<PruningLimits> snapper_limits(const Filesystem& filesystem) {
+  std::vector<PruningLimits> found;
   for (const std::string& name : list_directory(kConfigs)) {
-    const auto config = parse_snapper_config(read_file(kConfigs + name).value_or(""), filesystem_size);
+    auto config = parse_snapper_config(read_file(kConfigs + name).value_or(""));
     if (!lies_on(filesystem, config.subvolume)) continue;
-    limits.free = std::max(limits.free, config.free_limit);
-    if (config.qgroup.empty() || config.space_share.value_or(0) == 0) continue;
-    const double least_size = real(held_by_snapshots(Sysfs(filesystem.uuid), config.qgroup)) / *config.space_share;
-    // Snapshots that exceed the limit anyway are pruned with or without a fence.
-    if (least_size < real(filesystem_size))
-      limits.size = std::max(limits.size, static_cast<Bytes>(kSnapshotGrowth * least_size));
+    if (config.limits.space_share)
+      config.limits.held_by_snapshots = held_by_snapshots(Sysfs(filesystem.uuid), config.qgroup);
+    found.push_back(config.limits);
   }
-  return limits;
+  return found;
 }
 
 }  // namespace tierd

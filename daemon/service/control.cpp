@@ -4,13 +4,13 @@
 #include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 
 #include <algorithm>
 #include <array>
 #include <list>
 
 #include "base/clock.hpp"
-#include "base/control_socket.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 
@@ -20,6 +20,32 @@ namespace {
 constexpr size_t kLongestRequest = 4096;
 constexpr size_t kMostClients = 64;
 constexpr Seconds kClientPatience = 10;
+
+constexpr const char* kSocketName = "control";
+
+// By way of the folder's descriptor, since a socket's path may be 107 bytes at most.
+sockaddr_un socket_address_in(const Fd& directory) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", directory.get(), kSocketName);
+  return address;
+}
+
+void set_timeouts(const Fd& socket, time_t seconds) {
+  const timeval limit{.tv_sec = seconds};
+  setsockopt(socket.get(), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+  setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+}
+
+// Empty if no daemon runs.
+Fd connect_to_daemon(const std::string& runtime_dir, time_t patience) {
+  const Fd directory = open_folder(runtime_dir);
+  if (!directory) return {};
+  Fd connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  set_timeouts(connection, patience);
+  const sockaddr_un address = socket_address_in(directory);
+  if (connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) connection.close();
+  return connection;
+}
 
 std::optional<std::string> receive_line(const Fd& socket, size_t longest, Seconds patience) {
   std::string line;
@@ -97,7 +123,7 @@ bool ControlServer::serve_a_little(Client& client) {
 
 std::optional<std::string> ask_daemon(const std::string& runtime_dir, const std::string& request) {
   constexpr time_t kPatience = 10;
-  const Fd connection = connect_to_daemon(runtime_dir.c_str(), kPatience);
+  const Fd connection = connect_to_daemon(runtime_dir, kPatience);
   if (!connection) return std::nullopt;
   errno = 0;
   auto answer =

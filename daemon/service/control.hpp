@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "base/fd.hpp"
-#include "policies/units.hpp"
+#include "policies/core/units.hpp"
 
 namespace tierd {
 

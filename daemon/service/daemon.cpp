@@ -11,36 +11,35 @@
 #include "base/text.hpp"
 #include "kernel/hotplug.hpp"
 #include "policies/reads/tunables.hpp"
+#include "report/metrics.hpp"
+#include "report/status_json.hpp"
 #include "service/control.hpp"
 #include "service/event_loop.hpp"
-#include "service/metrics.hpp"
-#include "service/problems.hpp"
-#include "service/report.hpp"
+#include "service/pool_registry.hpp"
 #include "service/sleep_monitor.hpp"
-#include "service/tended_pools.hpp"
+#include "service/status.hpp"
 
 namespace tierd {
 namespace {
 
-// Everything here runs on the main thread, which never waits on a disk. The scout thread reads files for it.
+// Everything here runs on the main thread, which never waits on a disk. The file thread reads files for it.
 class Daemon {
  public:
-  Daemon(Paths paths, bool dry_run, StatusWriter write_status)
+  Daemon(Paths paths, bool dry_run)
       : paths_(std::move(paths)),
         dry_run_(dry_run),
         store_(paths_.state_dir),
         config_(paths_.load()),
         loop_([this](const std::string& error) { recorder_.log(error, Severity::warning); }),
         recorder_(dry_run ? std::nullopt : std::optional(store_)),
-        status_text_(
-            paths_, [this](const std::vector<Pool>& pools) { return view_of(pools); }, write_status),
         control_(paths_.runtime_dir,
                  [this](const std::string& request, const ucred& caller) { return answer(request, caller); }) {}
 
   bool run() {
     recorder_.log(std::string("started") + (dry_run_ ? " as a dry run" : "") + "; the config lists " +
-                  counted(config_.filesystems.size(), "filesystem"));
-    // Before any look at a disk, so that a slow one does not hold up the boot.
+                      counted(config_.filesystems.size(), "filesystem"),
+                  Severity::info);
+    // Before any disk is read, so that a slow one does not hold up the boot.
     sd_notify(0, "READY=1");
     set_hooks();
     pools_.adopt(find_pools(config_, store_));
@@ -62,7 +61,7 @@ class Daemon {
   Seconds tick() {
     const Seconds next = pools_.tick(config_.interval, sleep_.going_down());
     if (sleep_.going_down() && !pools_.hold_up_shutdown()) sleep_.let_it_proceed();
-    if (pools_.take_urgent_news() || uptime() >= next_export_) export_view();
+    if (pools_.take_urgent_news() || uptime() >= next_export_) export_status();
     return next;
   }
 
@@ -71,24 +70,23 @@ class Daemon {
     recorder_.set_hooks(config_.hook_refusal.empty() ? config_.hooks : std::vector<Hook>{});
   }
 
-  void export_view() {
+  void export_status() {
     next_export_ =
         uptime() + (pools_.all_surveyed() ? config_.metrics.interval : 1) - tunables::kCloseWatchInterval / 2;
-    Json view = pools_.status(false);
+    const Status status = pools_.status();
     if (const auto& file = config_.metrics.textfile) {
       const std::string path = file->empty() ? paths_.runtime_dir + "/tierd.prom" : *file;
-      if (!pools_.would_wake_a_disk(path)) recorder_.write_metrics(path, metrics_text(view, wall_time()));
+      if (!pools_.would_wake_a_disk(path)) recorder_.write_metrics(path, metrics_text(status, wall_time()));
     }
-    add_problems(view);
-    const std::string line = view["problems"].empty()
-                                 ? "All is well on " + counted(view["filesystems"].size(), "filesystem")
-                                 : printable(text_of(view["problems"][0]["message"]));
+    const auto problems = problems_in(status);
+    const std::string line = problems.empty() ? "All is well on " + counted(status.filesystems.size(), "filesystem")
+                                              : printable(problems.front().message);
     if (std::exchange(status_line_, line) != line) sd_notify(0, ("STATUS=" + line).c_str());
   }
 
-  // Runs `task` on the scout thread, and what it returns on this one.
-  void scout(std::function<EventLoop::Handler()> task) {
-    scout_.post([this, task = std::move(task)] {
+  // Runs `task` on the file thread, and what it returns on this one.
+  void on_file_thread(std::function<EventLoop::Handler()> task) {
+    file_thread_.post([this, task = std::move(task)] {
       try {
         loop_.post(task());
       } catch (const std::exception& error) {
@@ -98,16 +96,18 @@ class Daemon {
   }
 
   void rescan() {
-    scout([this, config = config_] { return [this, pools = find_pools(config, store_)] { pools_.adopt(pools); }; });
+    on_file_thread(
+        [this, config = config_] { return [this, pools = find_pools(config, store_)] { pools_.adopt(pools); }; });
   }
 
   void reload() {
-    scout([this]() -> EventLoop::Handler {
+    on_file_thread([this]() -> EventLoop::Handler {
       try {
         return [this, config = paths_.load()] {
           config_ = config;
           set_hooks();
-          recorder_.log("reloaded; the config lists " + counted(config_.filesystems.size(), "filesystem"));
+          recorder_.log("reloaded; the config lists " + counted(config_.filesystems.size(), "filesystem"),
+                        Severity::info);
           pools_.note_reload();
           rescan();
         };
@@ -120,17 +120,10 @@ class Daemon {
   // On the control server's thread.
   std::string answer(const std::string& line, const ucred& caller) try {
     const Json request = Json::parse(line);
-    if (request.at("command") == "status-text") return status_text_.answer(request, caller);
     auto reply = ask_main_thread([=, this] { return pools_.answer(request, caller.uid == 0, config_.interval); });
-    return json_text(std::move(reply).value_or(view_without_daemon({})));
+    return json_text(std::move(reply).value_or(daemon_answer({})));
   } catch (const std::exception& error) {
     return json_text(Json{{"error", error.what()}});
-  }
-
-  DaemonView view_of(const std::vector<Pool>& pools) {
-    auto seen = ask_main_thread([pools, this] { return pools_.view_of(pools); });
-    if (!seen) throw Error("the daemon is stopping");
-    return std::move(*seen);
   }
 
   // Empty if the daemon stops first.
@@ -165,18 +158,20 @@ class Daemon {
   MountMonitor mounts_;
   HotplugMonitor hotplug_;
   SleepMonitor sleep_{loop_, [this](bool) { tick(); }};
-  TendedPools pools_{paths_, recorder_, dry_run_};
-  TaskThread scout_;
-  StatusText status_text_;
+  PoolRegistry pools_{paths_, recorder_, dry_run_};
+  TaskThread file_thread_{[this](size_t dropped) {
+    recorder_.log("skipped " + counted(dropped, "reload") + " or rescan, since too many were waiting",
+                  Severity::warning);
+  }};
   ControlServer control_;
 };
 
 }  // namespace
 
-bool run_daemon(const Paths& paths, bool dry_run, StatusWriter write_status) {
+bool run_daemon(const Paths& paths, bool dry_run) {
   // Its own pages may lie on the disk that stalls.
   mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT);
-  return Daemon(paths, dry_run, write_status).run();
+  return Daemon(paths, dry_run).run();
 }
 
 }  // namespace tierd

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "service/paths.hpp"
-#include "service/status_text.hpp"
+#include "pool/paths.hpp"
 
 namespace tierd {
 
 // Returns after SIGTERM or SIGINT, once every temporary change is undone. False if one could not be.
-bool run_daemon(const Paths& paths, bool dry_run, StatusWriter write_status);
+bool run_daemon(const Paths& paths, bool dry_run);
 
 }  // namespace tierd

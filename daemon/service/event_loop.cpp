@@ -16,7 +16,7 @@ void check(int result) {
   if (result < 0) fail_with_errno("cannot set up the event loop", -result);
 }
 
-int call(void* handler) {
+int call(void* handler) noexcept {
   (*static_cast<EventLoop::Handler*>(handler))();
   return 0;
 }
@@ -39,24 +39,22 @@ EventLoop::EventLoop(std::function<void(const std::string&)> on_error)
     std::unique_lock lock(mutex_);
     const auto tasks = std::exchange(posted_, {});
     lock.unlock();
-    for (const Handler& task : tasks) {
-      try {
-        task();
-      } catch (const std::exception& error) {
-        on_error_(error.what());
-      }
-    }
+    for (const Handler& task : tasks) run_guarded(task);
   });
 }
 
+void EventLoop::run_guarded(const Handler& handler) const noexcept {
+  try {
+    handler();
+  } catch (const std::exception& error) {
+    on_error_(error.what());
+  } catch (...) {
+    on_error_("a handler failed for an unknown reason");
+  }
+}
+
 EventLoop::Handler* EventLoop::guarded(Handler handler) {
-  return &handlers_.emplace_back([this, handler = std::move(handler)] {
-    try {
-      handler();
-    } catch (const std::exception& error) {
-      on_error_(error.what());
-    }
-  });
+  return &handlers_.emplace_back([this, handler = std::move(handler)] { run_guarded(handler); });
 }
 
 void EventLoop::on_signal(int signal, Handler handler) {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/fd.hpp"
-#include "policies/units.hpp"
+#include "policies/core/units.hpp"
 
 struct sd_event;
 struct sd_event_source;
@@ -27,6 +27,9 @@ class EventLoop {
   // The handler returns the time until its next call.
   void repeat(std::function<Seconds()> handler);
   void post(Handler handler);  // from any thread
+
+  // For a callback from C, which no exception may cross.
+  void run_guarded(const Handler& handler) const noexcept;
 
   sd_event* native() const { return loop_.get(); }
   void run();

@@ -18,6 +18,7 @@ class SleepMonitor {
  private:
   void ask_for_delay();
 
+  EventLoop& loop_;
   std::function<void(bool)> on_change_;
   std::shared_ptr<sd_bus> bus_;
   Fd delay_;

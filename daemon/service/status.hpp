@@ -1,19 +1,14 @@
-// Puts together the status: the daemon's view where it has a fresh one, otherwise a look of our own.
+// Puts together the status: the daemon's where it has a fresh one, otherwise from a survey of our own.
 #pragma once
 
-#include "service/json.hpp"
-#include "service/paths.hpp"
-#include "service/pools.hpp"
+#include "base/json.hpp"
+#include "policies/advice/problems.hpp"
+#include "pool/paths.hpp"
 
 namespace tierd {
 
-Json gather_status(const Paths& paths, const std::string& filesystem);
-
-// Whether the view's report still shows the filesystem as it is.
-bool is_fresh(Json& view, const Filesystem& filesystem);
-
-// Takes a look of its own at any pool that the view lacks.
-Json status_from(Json view, const std::vector<Pool>& pools, const Paths& paths);
+Status gather_status(const Paths& paths, const std::string& filesystem);
+std::vector<Problem> problems_in(const Status& status);
 
 // Empty if no daemon runs. Throws what the daemon refuses with.
 std::optional<Json> request_from_daemon(const Paths& paths, const Json& request);

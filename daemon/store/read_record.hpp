@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "policies/read_policy.hpp"
+#include "policies/reads/read_policy.hpp"
 
 namespace tierd {
 

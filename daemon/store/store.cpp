@@ -8,6 +8,8 @@
 namespace tierd {
 namespace {
 
+constexpr const char* kMountPointScope = "mount-points";
+
 // Entries never expire by age, since one wrong clock would then erase them all.
 constexpr double kHistoryEntries = 20'000;
 
@@ -17,8 +19,8 @@ std::vector<Database::Row> query(const std::string& path, const std::string& sql
   return database ? database->run(sql, values) : std::vector<Database::Row>{};
 }
 
-Facts as_map(const std::vector<Database::Row>& rows) {
-  Facts map;
+std::map<std::string, std::string> as_map(const std::vector<Database::Row>& rows) {
+  std::map<std::string, std::string> map;
   for (const auto& row : rows) map[row[0]] = row[1];
   return map;
 }
@@ -37,30 +39,39 @@ void Store::drop_undo(const std::string& filesystem) const {
   query(path_, "DELETE FROM undo WHERE filesystem = ?", {filesystem});
 }
 
-Facts Store::facts(const std::string& scope) const { return std::move(facts_in({scope}).front()); }
+PoolMemory Store::memory(const std::string& scope) const { return memory_from(rows_of(scope)); }
 
-std::vector<Facts> Store::facts_in(const std::vector<std::string>& scopes) const {
-  std::vector<Facts> found(scopes.size());
-  auto database = Database::for_reading(path_);
-  for (size_t index = 0; database && index < scopes.size(); ++index)
-    found[index] = as_map(database->run("SELECT key, value FROM facts WHERE scope = ?", {scopes[index]}));
+std::map<std::string, PoolMemory> Store::memories() const {
+  std::map<std::string, PoolMemory> found;
+  for (const auto& row : query(path_, "SELECT DISTINCT scope FROM facts WHERE scope != ?", {kMountPointScope}))
+    found[row[0]] = memory(row[0]);
   return found;
 }
 
-Facts Store::in_every_scope(const std::string& key) const {
-  return as_map(query(path_, "SELECT scope, value FROM facts WHERE key = ?", {key}));
+void Store::save(const std::string& scope, const PoolMemory& before, const PoolMemory& after) const {
+  write_rows(scope, to_rows(before), to_rows(after));
 }
 
-void Store::remember(const std::string& scope, const Facts& changes) const {
-  if (changes.empty()) return;
+std::map<std::string, std::string> Store::mount_points() const { return rows_of(kMountPointScope); }
+
+void Store::add_mount_points(const std::map<std::string, std::string>& points) const {
+  write_rows(kMountPointScope, {}, points);
+}
+
+FactRows Store::rows_of(const std::string& scope) const {
+  return as_map(query(path_, "SELECT key, value FROM facts WHERE scope = ?", {scope}));
+}
+
+void Store::write_rows(const std::string& scope, const FactRows& before, const FactRows& after) const {
+  if (before == after) return;
   auto database = Database::for_writing(path_);
   database.run("BEGIN IMMEDIATE");
-  for (const auto& [key, value] : changes) {
-    if (value.empty()) {
-      database.run("DELETE FROM facts WHERE scope = ? AND key = ?", {scope, key});
-    } else {
+  for (const auto& row : before) {
+    if (!after.contains(row.first)) database.run("DELETE FROM facts WHERE scope = ? AND key = ?", {scope, row.first});
+  }
+  for (const auto& [key, value] : after) {
+    if (!before.contains(key) || before.at(key) != value)
       database.run("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", {scope, key, value});
-    }
   }
   database.run("COMMIT");
 }

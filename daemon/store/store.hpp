@@ -6,18 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "policies/event.hpp"
-#include "policies/units.hpp"
+#include "policies/core/event.hpp"
+#include "store/pool_memory.hpp"
 
 namespace tierd {
-
-using Facts = std::map<std::string, std::string>;
-
-// Empty if it is not known.
-inline std::string fact(const Facts& facts, const std::string& key) {
-  const auto found = facts.find(key);
-  return found == facts.end() ? "" : found->second;
-}
 
 struct HistoryEntry {
   Seconds time = 0;
@@ -25,7 +17,7 @@ struct HistoryEntry {
   Event event;
 };
 
-class Store {
+class Store : public MemoryWriter {
  public:
   explicit Store(const std::string& state_dir) : path_(state_dir + "/tierd.db") {}
 
@@ -33,16 +25,22 @@ class Store {
   void save_undo(const std::string& filesystem, const std::string& record) const;
   void drop_undo(const std::string& filesystem) const;
 
-  // A scope is a filesystem's UUID, or another word for what belongs to none. An empty value forgets the fact.
-  Facts facts(const std::string& scope) const;
-  std::vector<Facts> facts_in(const std::vector<std::string>& scopes) const;  // of each, with one opening
-  Facts in_every_scope(const std::string& key) const;                         // by scope
-  void remember(const std::string& scope, const Facts& changes) const;
+  // A scope is a filesystem's UUID, or a word for what belongs to none.
+  PoolMemory memory(const std::string& scope) const;
+  std::map<std::string, PoolMemory> memories() const;  // by scope
+  void save(const std::string& scope, const PoolMemory& before, const PoolMemory& after) const override;
+
+  // The listed paths that have been seen to be mount points, with the UUID that was mounted there.
+  std::map<std::string, std::string> mount_points() const;
+  void add_mount_points(const std::map<std::string, std::string>& points) const;
 
   void record(const HistoryEntry& entry) const;
   std::vector<HistoryEntry> history(const std::optional<std::string>& filesystem, Seconds since) const;
 
  private:
+  FactRows rows_of(const std::string& scope) const;
+  void write_rows(const std::string& scope, const FactRows& before, const FactRows& after) const;
+
   std::string path_;
 };
 

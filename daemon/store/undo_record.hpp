@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "policies/scene.hpp"
+#include "policies/model/simulated_pool.hpp"
 
 namespace tierd {
 

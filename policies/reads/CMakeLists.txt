@@ -1,1 +1,1 @@
-tierd_library(reads PUBLIC tierd_policies)
+tierd_library(policies_reads PUBLIC tierd_policies_roles)

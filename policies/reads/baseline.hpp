@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "policies/units.hpp"
+#include "policies/core/units.hpp"
 
 namespace tierd {
 

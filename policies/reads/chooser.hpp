@@ -8,7 +8,7 @@
 
 namespace tierd {
 
-struct ReadScene {
+struct ReadInputs {
   const PoolHealth& health;
   const Load& load;
   const std::vector<Mirror>& mirrors;
@@ -24,7 +24,7 @@ struct Switch {
 
 class ReadChooser {
  public:
-  std::optional<Switch> decide(const ReadScene& scene);
+  std::optional<Switch> decide(const ReadInputs& inputs);
   // After a time in which someone else chose: the next decision begins from the usual policy.
   void start_over() { starting_ = true; }
   // Why the policy is what it is.
@@ -48,13 +48,13 @@ class ReadChooser {
     double readers = 0;  // it holds for a load like this one
   };
 
-  bool note_verdicts(const ReadScene& scene);
-  std::optional<Switch> check_trial(const ReadScene& scene, Trial& trial);
-  std::optional<Switch> choose(const ReadScene& scene);
-  std::vector<Candidate> candidates(const ReadScene& scene, const ReadModel& model) const;
+  bool note_verdicts(const ReadInputs& inputs);
+  std::optional<Switch> check_trial(const ReadInputs& inputs, Trial& trial);
+  std::optional<Switch> choose(const ReadInputs& inputs);
+  std::vector<Candidate> candidates(const ReadInputs& inputs, const ReadModel& model) const;
   bool has_lasted(const ReadPolicy& policy, double gain, Seconds now);
-  bool may_switch(const ReadScene& scene, bool urgent);
-  Switch make_switch(const ReadScene& scene, const ReadPolicy& to, const char* cause, const std::string& why);
+  bool may_switch(const ReadInputs& inputs, bool urgent);
+  Switch make_switch(const ReadInputs& inputs, const ReadPolicy& to, const char* cause, const std::string& why);
 
   std::string reason_ = "no other policy promises a clear gain";
   std::vector<std::pair<DevId, Health>> sick_;

@@ -174,7 +174,7 @@ Event HealthWatch::verdict(Health health, const char* cause, const std::string& 
   if (sample_)
     event.numbers = {
         {"latency_ms", recent_.latency / kMillisecond}, {"depth", sample_->depth}, {"relapses", real(relapses_)}};
-  return event;
+  return event.severity == Severity::info ? as_all_clear(event) : event;
 }
 
 bool HealthWatch::flaps() const { return relapses_ >= kRelapsesOfAFlapper && now_ - last_bad_ < kRelapsesForgotten; }

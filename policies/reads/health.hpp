@@ -1,7 +1,7 @@
 // One device's health, from one reading of its counters after another.
 #pragma once
 
-#include "policies/event.hpp"
+#include "policies/core/event.hpp"
 #include "policies/reads/symptoms.hpp"
 
 namespace tierd {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "policies/layout.hpp"
+#include "policies/model/layout.hpp"
 
 namespace tierd {
 

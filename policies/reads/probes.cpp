@@ -15,24 +15,25 @@ bool is_in_doubt(const HealthWatch& device, const HealthWatch& partner, const Of
 
 }  // namespace
 
-std::vector<DevId> ProbeSchedule::due(const ReadScene& scene) {
+std::vector<DevId> ProbeSchedule::due(const ReadInputs& inputs) {
   std::vector<DevId> ids;
-  if (!scene.load.in_use()) return ids;
-  for (const auto& entry : scene.health) {
+  if (!inputs.load.in_use()) return ids;
+  for (const auto& entry : inputs.health) {
     const DevId id = entry.first;
     const HealthWatch& device = entry.second;
-    if (scene.now < next_[id] || scene.load.is_read(id) || device.reads_in_flight() > 0 ||
+    if (inputs.now < next_[id] || inputs.load.is_read(id) || device.reads_in_flight() > 0 ||
         device.health() == Health::missing)
       continue;
     const auto calls_for_probe = [&](DevId partner) {
-      return scene.load.is_read(partner) && scene.health.contains(partner) &&
-             is_in_doubt(device, scene.health.at(partner), scene.offered);
+      return inputs.load.is_read(partner) && inputs.health.contains(partner) &&
+             is_in_doubt(device, inputs.health.at(partner), inputs.offered);
     };
     const auto is_read_without_it = [&](const Mirror& mirror) {
       return std::ranges::count(mirror.copies, id) > 0 && std::ranges::any_of(mirror.copies, calls_for_probe);
     };
-    if (std::ranges::none_of(scene.mirrors, is_read_without_it)) continue;
-    next_[id] = scene.now + tunables::kProbeInterval / (device.improving() ? 2 : 1) - tunables::kCloseWatchInterval / 2;
+    if (std::ranges::none_of(inputs.mirrors, is_read_without_it)) continue;
+    next_[id] =
+        inputs.now + tunables::kProbeInterval / (device.improving() ? 2 : 1) - tunables::kCloseWatchInterval / 2;
     ids.push_back(id);
   }
   return ids;

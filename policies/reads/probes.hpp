@@ -8,7 +8,7 @@ namespace tierd {
 class ProbeSchedule {
  public:
   // Only disks whose mirror partners are being read, so that an idle pool's disks may sleep.
-  std::vector<DevId> due(const ReadScene& scene);
+  std::vector<DevId> due(const ReadInputs& inputs);
 
  private:
   std::map<DevId, Seconds> next_;

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "policies/read_policy.hpp"
 #include "policies/reads/mirrors.hpp"
+#include "policies/reads/read_policy.hpp"
 
 namespace tierd {
 

@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "policies/hardware.hpp"
 #include "policies/reads/baseline.hpp"
 #include "policies/reads/traffic.hpp"
+#include "policies/roles/hardware.hpp"
 
 namespace tierd {
 

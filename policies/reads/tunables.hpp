@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "policies/units.hpp"
+#include "policies/core/units.hpp"
 
 namespace tierd::tunables {
 

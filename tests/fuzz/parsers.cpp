@@ -11,7 +11,7 @@
 #include "kernel/kernel_image.hpp"
 #include "kernel/patched.hpp"
 #include "kernel/snapper.hpp"
-#include "shortcut/plain_call.hpp"
+#include "store/pool_memory.hpp"
 #include "store/undo_record.hpp"
 
 namespace tierd {
@@ -19,14 +19,6 @@ namespace {
 
 void require(bool holds) {
   if (!holds) abort();
-}
-
-void recognise(const std::string& line) {
-  const auto arguments = split("tierd " + line, ' ');
-  std::vector<const char*> pointers(arguments.size());
-  std::ranges::transform(arguments, pointers.begin(), &std::string::c_str);
-  const auto call = recognise_plain_call("status", pointers);
-  require(!call || (std::string(call->config_file) + call->filesystem).find_first_of("\"\\\n") == std::string::npos);
 }
 
 void parse(char choice, const std::string& text) {
@@ -39,11 +31,13 @@ void parse(char choice, const std::string& text) {
       parse_offered_policies,
       parse_read_stats,
       parse_block_stat,
-      [](const std::string& config) { parse_snapper_config(config, TiB); },
+      [](const std::string& config) { parse_snapper_config(config); },
       [](const std::string& record) { UndoRecord::parse(record).text(); },
       [](const std::string& image) { built_in_symbol_names(unpack_kernel_code(image).value_or(image)); },
       [](const std::string& label) { require(printable(label).find('\n') == std::string::npos); },
-      recognise};
+      [](const std::string& row) {
+        to_rows(memory_from({{row.substr(0, row.find('=')), row.substr(row.find('=') + 1)}}));
+      }};
   parsers[static_cast<unsigned char>(choice - 'a') % parsers.size()](text);
 }
 

@@ -13,6 +13,7 @@ setup() {
   config=$scratch/etc/tierd.yaml
   : >"$config"
   export ASAN_OPTIONS=log_path=$scratch/sanitizer:verify_asan_link_order=0 UBSAN_OPTIONS=log_path=$scratch/sanitizer
+  export TSAN_OPTIONS=log_path=$scratch/sanitizer
   tierd=("$TIERD_BUILD/tierd" --config "$config" --state-dir "$scratch/state" --runtime-dir "$scratch/run")
 }
 
@@ -20,14 +21,14 @@ teardown() {
   local findings
   ! declare -F full_speed >/dev/null || full_speed
   [[ -n ${BATS_TEST_COMPLETED:-} ]] || tail -n 40 "$scratch/log" 2>/dev/null || true
-  findings=$(grep -shA 30 -E 'ERROR: |runtime error' "$scratch"/sanitizer.* || true)
+  findings=$(grep -shA 30 -E 'ERROR: |runtime error|ThreadSanitizer' "$scratch"/sanitizer.* || true)
   close_scratch
   same "$findings" ''
 }
 
 tierd() { "${tierd[@]}" "$@"; }
 
-# From here on, tierd is the command that users get: the front, with the whole program behind it.
+# From here on, tierd is the installed command.
 use_installed() {
   cmake --install "$TIERD_BUILD" --component programs --prefix "$scratch/usr" >/dev/null
   tierd[0]=$scratch/usr/bin/tierd

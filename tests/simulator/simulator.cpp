@@ -144,13 +144,13 @@ void Simulator::tick() {
   next_tick_ = now_ + (close_watch ? tunables::kCloseWatchInterval : 1);
   load_.observe(health_, now_);
   if (!steering_) return;
-  const ReadScene scene{health_, load_, mirrors_, offered, now_};
-  if (const auto chosen = chooser_.decide(scene)) {
+  const ReadInputs inputs{health_, load_, mirrors_, offered, now_};
+  if (const auto chosen = chooser_.decide(inputs)) {
     offered.current = chosen->to;
     load_.restart();
     log.push_back({now_, chosen->event});
   }
-  for (const DevId id : probes_.due(scene)) {
+  for (const DevId id : probes_.due(inputs)) {
     load_.note_probe(id);
     submit({0, now_, kProbe, id - 1, run_, 4 * KiB, false});
   }

@@ -65,3 +65,21 @@ load ../lib/tierd
   exits 2 tierd run
   says "$output" "$config:2: unknown key"
 }
+
+@test "each of many devices is traced to its own disk" {
+  mapfile -t many < <(yes hdd:1T | head -n 32)
+  make_pool raid1/raid1 "${many[@]}"
+  add_disks ssd:128G hdd:1T ssd:128G
+  btrfs device remove 7 "$pool"
+  expected=$(btrfs filesystem show "$pool" | awk '$1 == "devid" {print $2, $NF, $2 == 33 || $2 == 35 ? "ssd" : "hdd"}')
+  exits 0 tierd plan "$pool" --json
+  same "$(jq -r '.filesystems[0].devices[] | "\(.devid) \(.path) \(.class)"' <<<"$output")" "$expected"
+  same "$(jq -c '[.filesystems[0].steps[].to] | unique' <<<"$output")" '[[33,35]]'
+}
+
+@test "the program is installed once, and answers under libexec too" {
+  use_installed
+  same "$(find "$scratch/usr" -type f)" "$scratch/usr/bin/tierd"
+  exits 0 "$scratch/usr/libexec/tierd/tierd" --version
+  same "$output" "$(tierd --version)"
+}

@@ -2,7 +2,7 @@ add_executable(workload workload.cpp)
 target_link_libraries(workload PRIVATE tierd_base)
 
 add_executable(check-allocator check_allocator.cpp)
-target_link_libraries(check-allocator PRIVATE tierd_service)
+target_link_libraries(check-allocator PRIVATE tierd_pool)
 
 # Loaded into other programs, which bring no sanitizer runtime.
 foreach(module faults slow_disk)
@@ -14,3 +14,5 @@ endforeach()
 
 add_executable(fake-logind fake_logind.cpp)
 target_link_libraries(fake-logind PRIVATE PkgConfig::libsystemd)
+
+add_custom_target(daemon-test-programs DEPENDS tierd workload faults slow_disk fake-logind)

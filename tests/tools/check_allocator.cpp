@@ -9,7 +9,7 @@
 #include <random>
 
 #include "kernel/trees.hpp"
-#include "service/survey.hpp"
+#include "pool/survey.hpp"
 
 namespace tierd {
 namespace {

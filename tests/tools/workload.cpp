@@ -20,7 +20,7 @@
 #include "base/error.hpp"
 #include "base/fd.hpp"
 #include "base/files.hpp"
-#include "policies/names.hpp"
+#include "policies/core/names.hpp"
 
 namespace tierd {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <random>
 
-#include "policies/goal.hpp"
-#include "policies/track_record.hpp"
+#include "policies/pacing/track_record.hpp"
+#include "policies/planner/goal.hpp"
 #include "pools.hpp"
 
 namespace tierd {
@@ -23,10 +23,8 @@ class Eviction {
     if (plan.steps.empty() || record_.stopped(0)) return false;
     const Step& next = plan.steps.front();
     const Layout before = pool.layout;
-    for (const Fence& fence : next.fences) pool.layout.devices.at(fence.devid - 1).size = fence.to;
-    if (!next.gathers) pool.grow(next.chunk.kind, 1, real(next.chunk.used) / real(next.chunk.length));
-    pool.drop(next.chunk.start).layout.devices = before.devices;
-    surprised |= record_.judge_move(next, before, pool.layout, 0, 0).reason == "surprise";
+    pool.carry_out(as_move(next));
+    surprised |= record_.judge(next, {}, before, &pool.layout, 0).result == StepResult::surprise;
     return true;
   }
 

@@ -1,4 +1,4 @@
-#include "policies/reads/foreground.hpp"
+#include "policies/pacing/foreground.hpp"
 
 #include <gtest/gtest.h>
 

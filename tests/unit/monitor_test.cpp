@@ -1,4 +1,4 @@
-#include "service/monitor.hpp"
+#include "reads/monitor.hpp"
 
 #include <gtest/gtest.h>
 
@@ -6,19 +6,19 @@ namespace tierd {
 namespace {
 
 std::optional<Seconds> baseline_of(const std::string& device_uuid, const std::string& hardware,
-                                   bool glance_first = false) {
+                                   bool devices_first = false) {
   Survey survey;
-  survey.facts = {{"baseline/old-uuid/old-disk", "100 1 0.005 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0"}};
+  survey.memory = memory_from({{"baseline/old-uuid/old-disk", "100 1 0.005 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0"}});
   Member& member = survey.members.emplace_back();
   member.id = 3;
   member.uuid = device_uuid;
   member.block = BlockDevice{.name = "absent", .hardware_id = hardware};
   Monitor monitor;
-  if (glance_first) {
-    Survey glance = survey;
-    glance.facts.clear();
-    glance.is_glance = true;
-    monitor.follow(glance);
+  if (devices_first) {
+    Survey early = survey;
+    early.memory = {};
+    early.devices_only = true;
+    monitor.follow(early);
   }
   monitor.follow(survey);
   return monitor.health().at(3).baseline().most_at(1);
@@ -30,7 +30,9 @@ TEST(Monitor, GivesAStoredBaselineToItsOwnDiskAndToNoOtherWithThatDevid) {
   EXPECT_EQ(baseline_of("old-uuid", "new-disk"), std::nullopt);
 }
 
-TEST(Monitor, RecallsAStoredBaselineAfterAGlance) { EXPECT_EQ(baseline_of("old-uuid", "old-disk", true), 0.005); }
+TEST(Monitor, RecallsAStoredBaselineAfterASurveyOfTheDevicesAlone) {
+  EXPECT_EQ(baseline_of("old-uuid", "old-disk", true), 0.005);
+}
 
 }  // namespace
 }  // namespace tierd

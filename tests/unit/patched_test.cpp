@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 
 #include "kernel/disk_stats.hpp"
-#include "policies/features.hpp"
-#include "policies/kernel_forecast.hpp"
-#include "policies/roles.hpp"
+#include "policies/kernels/features.hpp"
+#include "policies/kernels/forecast.hpp"
+#include "policies/roles/roles.hpp"
 #include "pools.hpp"
 
 namespace tierd {
@@ -74,7 +74,7 @@ TEST(Hints, MakeLeversNeedless) {
   const Plan plan = patched(common_pool()).plan({.trust_hints = true});
   EXPECT_EQ(plan.hints.size(), 2U);
   EXPECT_EQ(plan.steps.size(), 2U);
-  EXPECT_TRUE(std::ranges::none_of(plan.steps, &Step::uses_lever));
+  EXPECT_TRUE(std::ranges::none_of(plan.steps, lowers_free_space));
 }
 
 TEST(Hints, AreNotSetWhereTheyWouldHarm) {

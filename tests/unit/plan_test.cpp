@@ -3,9 +3,9 @@
 
 #include <numeric>
 
-#include "policies/goal.hpp"
-#include "policies/room.hpp"
-#include "policies/space_watch.hpp"
+#include "policies/model/room.hpp"
+#include "policies/pacing/space_watch.hpp"
+#include "policies/planner/goal.hpp"
 #include "pools.hpp"
 
 namespace tierd {
@@ -21,8 +21,8 @@ TEST(Plan, FencesTheHddsForEachStray) {
   const Plan plan = common_pool().plan();
   ASSERT_EQ(plan.steps.size(), 2U);
   for (const Step& step : plan.steps) {
-    EXPECT_THAT(step.destination, ElementsAre(3, 4));
-    EXPECT_EQ(step.fences.size(), 2U);
+    EXPECT_THAT(as_move(step).destination, ElementsAre(3, 4));
+    EXPECT_EQ(common(step).fences.size(), 2U);
   }
   EXPECT_EQ(plan.misplaced_metadata, GiB + 32 * MiB);
 }
@@ -30,13 +30,15 @@ TEST(Plan, FencesTheHddsForEachStray) {
 TEST(Plan, NeedsNoFenceWhereTheSsdsAreRoomiest) {
   const Plan plan = TestPool(Profile::raid1, Profile::raid1).hdds(2, 100 * GiB).in_use().ssds(2, TiB).plan();
   ASSERT_FALSE(plan.steps.empty());
-  EXPECT_TRUE(std::ranges::none_of(plan.steps, &Step::uses_lever));
+  EXPECT_TRUE(std::ranges::none_of(plan.steps, lowers_free_space));
 }
 
 TEST(Plan, ReservesOnlyWhatAFenceCannotOrMayNotTake) {
   const auto reserved = [](const Plan& plan) {
     Bytes total = 0;
-    for (const Step& step : plan.steps) total += step.reserve_bytes;
+    for (const Step& step : plan.steps) {
+      if (const auto* reserve = std::get_if<BuildReserve>(&step)) total += reserve->bytes;
+    }
     EXPECT_EQ(plan.strays_left, 0U);
     return total;
   };
@@ -46,9 +48,9 @@ TEST(Plan, ReservesOnlyWhatAFenceCannotOrMayNotTake) {
 
 TEST(Plan, UsesNoLeverWhileTheOtherChunksHoldWhatMoves) {
   const Plan plan = part_filled_pool(0.1).plan();
-  EXPECT_EQ(std::ranges::find_if(plan.steps, &Step::uses_lever) - plan.steps.begin(), 17);
+  EXPECT_EQ(std::ranges::find_if(plan.steps, lowers_free_space) - plan.steps.begin(), 17);
   // What was gathered into the oldest chunk moves again with it.
-  const Step& last_metadata = plan.steps.at(plan.steps.size() - 2);
+  const MoveChunk& last_metadata = as_move(plan.steps.at(plan.steps.size() - 2));
   EXPECT_EQ(last_metadata.chunk.used, GiB);
   EXPECT_THAT(last_metadata.destination, ElementsAre(3, 4));
   EXPECT_EQ(plan.strays_left, 0U);
@@ -57,7 +59,7 @@ TEST(Plan, UsesNoLeverWhileTheOtherChunksHoldWhatMoves) {
 TEST(Plan, KeepsAboveSnappersLimitOrSaysThatItCannot) {
   const Plan roomy = common_pool().plan({.floor = {TiB}, .min_free_is_snappers = true});
   EXPECT_EQ(roomy.strays_left, 0U);
-  for (const Step& step : roomy.steps) EXPECT_GE(step.lowest_free, TiB);
+  for (const Step& step : roomy.steps) EXPECT_GE(common(step).lowest_free, TiB);
   const Plan tight = common_pool().plan({.floor = {4 * TiB}, .min_free_is_snappers = true});
   EXPECT_EQ(tight.state, PlacementState::blocked);
   EXPECT_THAT(tight.remedy, HasSubstr("FREE_LIMIT"));
@@ -68,7 +70,7 @@ TEST(Plan, NeverPutsBothCopiesOnPartitionsOfOneDisk) {
   pool.layout.devices[3].disks = pool.layout.devices[2].disks;
   const Plan plan = pool.plan();
   ASSERT_FALSE(plan.steps.empty());
-  for (const Step& step : plan.steps) EXPECT_NE(step.destination, (std::vector<DevId>{3, 4}));
+  for (const Step& step : plan.steps) EXPECT_NE(as_move(step).destination, (std::vector<DevId>{3, 4}));
 }
 
 TEST(Plan, SuggestsAMirrorAsSafeAsTheStripedMetadataThatItCannotSteer) {
@@ -94,7 +96,7 @@ TEST(Plan, RefusesWhatIsNotKnownToBeSafe) {
   for (const auto& [conditions, code] : cases) {
     const Plan plan = common_pool().plan({}, conditions);
     EXPECT_EQ(plan.state, PlacementState::blocked);
-    EXPECT_EQ(plan.blockers.at(0).code, code);
+    EXPECT_EQ(name(plan.blockers.at(0).code), code);
     EXPECT_TRUE(plan.steps.empty());
   }
 }
@@ -140,8 +142,8 @@ TEST(Plan, KeepsItsRulesOnRandomPools) {
     const Plan plan = pool.plan();
     RC_ASSERT(plan.strays > 0U);
     RC_ASSERT(plan.strays_left == 0U);
-    const Step& step = plan.steps.at(0);
-    if (step.gathers) return;
+    const StepCommon& step = common(plan.steps.at(0));
+    if (const auto* move = std::get_if<MoveChunk>(&plan.steps.front()); move != nullptr && move->gathers) return;
     ++fenced_plans;
 
     std::vector<Bytes> unallocated;
@@ -161,9 +163,23 @@ TEST(Plan, KeepsItsRulesOnRandomPools) {
     roomiest.resize(copies);
     RC_ASSERT(static_cast<size_t>(std::ranges::count_if(roomiest, [&](size_t index) { return index >= hdds; })) ==
               std::min(ssds, copies));
-    for (const Step& later : plan.steps) RC_ASSERT(!later.uses_lever() || later.lowest_free >= tunables::kMinFree);
+    for (const Step& later : plan.steps)
+      RC_ASSERT(!lowers_free_space(later) || common(later).lowest_free >= tunables::kMinFree);
   }));
   EXPECT_GT(fenced_plans, 50U);
+}
+
+TEST(Goal, DecidesWhichChunksAreStrays) {
+  TestPool pool = common_pool();
+  label_chunks(pool.layout, [](const Chunk&) { return Label::bulk_data; });
+  EXPECT_TRUE(strays(pool.layout).empty());
+  const Bytes chosen = pool.layout.chunks.back().start;
+  label_chunks(pool.layout,
+               [&](const Chunk& chunk) { return chunk.start == chosen ? Label::metadata : Label::bulk_data; });
+  ASSERT_EQ(strays(pool.layout).size(), 1U);
+  const Plan plan = pool.plan();
+  EXPECT_EQ(as_move(plan.steps.at(0)).chunk.start, chosen);
+  EXPECT_THAT(as_move(plan.steps.at(0)).destination, ElementsAre(3, 4));
 }
 
 TEST(Fence, GivesBackTheSizeThatTheOwnerMeant) {

@@ -1,7 +1,7 @@
 // Layouts for tests, grown by the allocator model as the kernel would grow them.
 #pragma once
 
-#include "policies/plan.hpp"
+#include "policies/planner/plan.hpp"
 
 namespace tierd {
 
@@ -44,6 +44,17 @@ class TestPool {
     std::erase_if(layout.chunks, [&](const Chunk& other) { return other.start == start; });
     return *this;
   }
+  // As a kernel would that makes a new chunk for every move.
+  void carry_out(const MoveChunk& move, bool fenced = true) {
+    const auto devices = layout.devices;
+    for (const Fence& fence : fenced ? move.fences : std::vector<Fence>{})
+      layout.devices.at(place_of(fence.devid, devices)).size = fence.to;
+    if (!move.gathers) {
+      grow(move.chunk.kind, 1, real(move.chunk.used) / real(move.chunk.length));
+      layout.chunks.back().label = move.chunk.label;
+    }
+    drop(move.chunk.start).layout.devices = devices;
+  }
   TestPool& in_use(size_t metadata_chunks = 1, double fullness = 0.1) {
     return grow(Kind::system, 1, 0.01).grow(Kind::metadata, metadata_chunks, fullness).grow(Kind::data, 10);
   }
@@ -61,6 +72,8 @@ class TestPool {
   }
   PerKind<Profile> profiles_;
 };
+
+inline const MoveChunk& as_move(const Step& step) { return std::get<MoveChunk>(step); }
 
 inline TestPool common_pool() { return TestPool(Profile::raid1, Profile::raid1).hdds(2).in_use().ssds(2); }
 

@@ -1,4 +1,4 @@
-#include "policies/roles.hpp"
+#include "policies/roles/roles.hpp"
 
 #include <gmock/gmock.h>
 

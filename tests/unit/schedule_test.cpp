@@ -1,4 +1,4 @@
-#include "policies/schedule.hpp"
+#include "policies/pacing/schedule.hpp"
 
 #include <gtest/gtest.h>
 
@@ -16,7 +16,8 @@ constexpr Seconds kNow = kDay;
 
 std::string wait_code(const MoverSettings& settings, Circumstances circumstances) {
   circumstances.now = circumstances.last_hdd_activity = kNow;
-  return reason_to_wait(settings, circumstances).value_or(Wait{"go"}).code;
+  const auto wait = reason_to_wait(settings, circumstances);
+  return wait ? name(wait->code) : "go";
 }
 
 TEST(Schedule, AnIdlePoolMovesAtFullSpeedUnlessADutyCycleIsSet) {

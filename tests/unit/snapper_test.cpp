@@ -5,7 +5,10 @@
 namespace tierd {
 namespace {
 
-Bytes limit_in(const std::string& text) { return parse_snapper_config(text, 100 * GiB).free_limit; }
+Bytes limit_in(const std::string& text) {
+  const PruningLimits limits = parse_snapper_config(text).limits;
+  return std::max(limits.free, static_cast<Bytes>(limits.free_share * real(100 * GiB)));
+}
 
 TEST(Snapper, PrunesByFreeSpaceOnlyWhereALimitIsARange) {
   EXPECT_EQ(limit_in("FREE_LIMIT=\"0.5\"\nNUMBER_LIMIT=\"50\"\n"), 0U);
@@ -19,7 +22,7 @@ TEST(Snapper, ReadsAShareASizeOrNothing) {
   EXPECT_EQ(limit_in(range + "FREE_LIMIT=0"), 0U);
   for (const char* unusable : {"", "FREE_LIMIT=\"\"", "FREE_LIMIT=lots", "FREE_LIMIT=-1", "FREE_LIMIT=nan"})
     EXPECT_EQ(limit_in(range + unusable), 20 * GiB) << unusable;
-  EXPECT_EQ(parse_snapper_config("SUBVOLUME=\"/srv/my pool\"", GiB).subvolume, "/srv/my pool");
+  EXPECT_EQ(parse_snapper_config("SUBVOLUME=\"/srv/my pool\"").subvolume, "/srv/my pool");
 }
 
 }  // namespace

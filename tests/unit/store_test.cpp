@@ -23,26 +23,29 @@ class StoreTest : public testing::Test {
 };
 
 TEST_F(StoreTest, ReadingCreatesNothing) {
-  EXPECT_TRUE(store.facts("a").empty());
+  EXPECT_EQ(store.memory("a"), PoolMemory{});
   EXPECT_FALSE(exists(folder));
 }
 
 TEST_F(StoreTest, TextStaysText) {
   const std::string nasty = "'); DROP TABLE facts; --\n\xff";
-  store.remember(nasty, {{nasty, nasty}});
+  const PoolMemory memory{.hint_distrust = HintDistrust{nasty}};
+  store.save(nasty, {}, memory);
   store.record({5, nasty, {.message = nasty, .devid = 3, .numbers = {{"ms", 1.5}}}});
-  EXPECT_EQ(store.facts(nasty), (Facts{{nasty, nasty}}));
+  EXPECT_EQ(store.memory(nasty), memory);
   const Event event = store.history(nasty, 0).at(0).event;
   EXPECT_EQ(event.message, nasty);
   EXPECT_EQ(event.devid, 3U);
   EXPECT_EQ(event.numbers.at("ms"), 1.5);
 }
 
-TEST_F(StoreTest, GivesTheFactsOfEachScopeAskedFor) {
-  EXPECT_EQ(store.facts_in({"a", "b"}), std::vector<Facts>(2));
-  store.remember("a", {{"key", "1"}});
-  store.remember("b", {{"key", "2"}});
-  EXPECT_EQ(store.facts_in({"b", "none", "a"}), (std::vector{Facts{{"key", "2"}}, Facts{}, Facts{{"key", "1"}}}));
+TEST_F(StoreTest, KeepsWhatAnotherProcessSavedMeanwhile) {
+  store.save("a", {}, {.degraded = true});
+  const PoolMemory read = store.memory("a");
+  store.save("a", {}, {.pause = PauseRecord{1, 5}});
+  store.save("a", read, {.errors = {{"disk", {3, 7}}}});
+  EXPECT_EQ(store.memory("a"), (PoolMemory{.errors = {{"disk", {3, 7}}}, .pause = PauseRecord{1, 5}}));
+  EXPECT_EQ(store.memory("b"), PoolMemory{});
 }
 
 TEST_F(StoreTest, AClockFarAheadErasesNoHistory) {

@@ -1,0 +1,1 @@
+tierd_library(notify PUBLIC tierd_pool PRIVATE PkgConfig::libsystemd)

@@ -1,0 +1,41 @@
+// Runs the config's hooks, each on a thread of its own, so that a hung one delays nothing else.
+#pragma once
+
+#include <atomic>
+#include <list>
+
+#include "base/child.hpp"
+#include "base/json.hpp"
+#include "base/task_thread.hpp"
+#include "config/config.hpp"
+#include "kernel/mounts.hpp"
+#include "policies/core/event.hpp"
+
+namespace tierd {
+
+Json hook_input(const Filesystem* filesystem, const Event& event);
+
+class Hooks {
+ public:
+  explicit Hooks(std::function<void(const std::string&)> complain) : complain_(std::move(complain)) {}
+  ~Hooks();
+
+  void configure(const std::vector<Hook>& hooks);
+  void send(const Event& event, const Json& input);
+
+ private:
+  struct Runner {
+    Runner(Hook to_run, std::function<void(size_t)> tell_of_loss)
+        : hook(std::move(to_run)), thread(std::move(tell_of_loss)) {}
+    Hook hook;
+    bool listed = true;
+    TaskThread thread;
+  };
+
+  std::function<void(const std::string&)> complain_;
+  std::atomic<Seconds> give_up_at_ = 1e18;
+  std::mutex mutex_;
+  std::list<Runner> runners_;
+};
+
+}  // namespace tierd

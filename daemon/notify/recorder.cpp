@@ -1,0 +1,113 @@
+#include "notify/recorder.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <systemd/sd-journal.h>
+
+#include "base/clock.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "notify/smart.hpp"
+
+namespace tierd {
+
+namespace {
+
+// systemd says which stream leads to the journal. Standard error may have been redirected since.
+bool stderr_is_journal() {
+  const char* stream = getenv("JOURNAL_STREAM");
+  struct stat status {};
+  return stream != nullptr && fstat(STDERR_FILENO, &status) == 0 &&
+         stream == fmt::format("{}:{}", status.st_dev, status.st_ino);
+}
+
+bool send_to_journal(std::vector<std::string> fields) {
+  std::vector<iovec> parts;
+  parts.reserve(fields.size());
+  for (std::string& field : fields) parts.push_back({field.data(), field.size()});
+  return sd_journal_sendv(parts.data(), static_cast<int>(parts.size())) == 0;
+}
+
+}  // namespace
+
+Recorder::Recorder(std::optional<Store> store)
+    : store_(std::move(store)),
+      to_journal_(stderr_is_journal()),
+      log_thread_([](size_t dropped) {
+        write_all(STDERR_FILENO, "warning: the log fell behind, and lost " + counted(dropped, "line") + "\n");
+      }),
+      hooks_([this](const std::string& failure) { log(failure, Severity::warning); }) {}
+
+std::function<void(size_t)> Recorder::loss_of(const char* what) {
+  return [this, what](size_t dropped) {
+    log("dropped " + counted(dropped, what) + ", since too many were waiting", Severity::warning);
+  };
+}
+
+void Recorder::set_hooks(const std::vector<Hook>& hooks) {
+  if (store_) hooks_.configure(hooks);
+}
+
+void Recorder::log(const std::string& message, Severity severity) {
+  log_event(nullptr, {.message = message, .severity = severity});
+}
+
+void Recorder::log_event(const Filesystem* filesystem, const Event& event) {
+  const bool warning = event.severity == Severity::warning;
+  const std::string message = printable((filesystem != nullptr ? filesystem->path() + ": " : "") + event.message);
+  std::vector<std::string> fields{"MESSAGE=" + message, warning ? "PRIORITY=4" : "PRIORITY=6",
+                                  "SYSLOG_IDENTIFIER=tierd"};
+  if (filesystem != nullptr)
+    fields.insert(fields.end(),
+                  {"TIERD_UUID=" + filesystem->uuid, "TIERD_KIND=" + event.kind, "TIERD_REASON=" + event.reason});
+  if (event.devid) fields.push_back("TIERD_DEVID=" + std::to_string(*event.devid));
+  log_thread_.post([this, fields, line = (warning ? "warning: " : "") + message + "\n"] {
+    if (!to_journal_ || !send_to_journal(fields)) write_all(STDERR_FILENO, line);
+  });
+}
+
+void Recorder::keep(const Filesystem& filesystem, const Event& event) {
+  log_event(&filesystem, event);
+  write([entry = HistoryEntry{wall_time(), filesystem.uuid, event}](const Store& store) { store.record(entry); });
+}
+
+void Recorder::report(const Filesystem& filesystem, const Event& event, const std::string& sick_disk) {
+  keep(filesystem, event);
+  Json input = hook_input(&filesystem, event);
+  if (sick_disk.empty() || !store_) return hooks_.send(event, input);
+  smart_thread_.post([=, this]() mutable {
+    if (const SmartFigures figures = read_smart(sick_disk); !figures.empty()) {
+      const std::string text = "SMART of " + sick_disk + ": " + join(figures, ", ", [](const auto& pair) {
+                                 return pair.first + " " + decimal(pair.second, 0);
+                               });
+      keep(filesystem, {"smart", event.reason, text, Severity::info, event.devid, figures});
+      input.update({{"smart", figures}, {"message", event.message + " " + text + "."}});
+    }
+    hooks_.send(event, input);
+  });
+}
+
+void Recorder::write_metrics(const std::string& path, const std::string& text) {
+  if (store_) post(metrics_, [=] { replace_file(path, text); });
+}
+
+void Recorder::write(std::function<void(const Store&)> change) {
+  if (store_) post(database_, [store = *store_, change = std::move(change)] { change(store); });
+}
+
+void Recorder::write_file(std::function<void()> change) {
+  if (store_) post(files_, std::move(change));
+}
+
+void Recorder::post(Writer& writer, std::function<void()> change) {
+  writer.thread.post([this, &writer, change = std::move(change)] {
+    try {
+      change();
+      writer.last_error.clear();
+    } catch (const std::exception& error) {
+      if (std::exchange(writer.last_error, error.what()) != error.what()) log(error.what(), Severity::warning);
+    }
+  });
+}
+
+}  // namespace tierd

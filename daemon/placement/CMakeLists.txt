@@ -1,0 +1,1 @@
+tierd_library(placement PUBLIC tierd_pool)

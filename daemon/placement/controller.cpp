@@ -1,0 +1,303 @@
+#include "placement/controller.hpp"
+
+#include "placement/fences.hpp"
+#include "policies/pacing/standing_fence.hpp"
+#include "pool/kernel_memory.hpp"
+#include "pool/status_builder.hpp"
+
+namespace tierd {
+namespace {
+
+constexpr Seconds kRetryAfterError = kMinute;
+constexpr Seconds kRetryBlockedUndo = 2;
+constexpr Seconds kRetryAfterStall = 2;
+constexpr Seconds kRetryDatabase = 10;
+constexpr Seconds kMountCheckInterval = 10;
+// For an undo that another operation holds up. The daemon comes back to it, so it need not wait long.
+constexpr Seconds kPatienceInDaemon = 1;
+// A reserve keeps the mount busy, so it is parked for a longer rest.
+constexpr Seconds kLongestRestInRun = 10;
+
+}  // namespace
+
+PlacementController::PlacementController(Pool pool, bool dry_run, const Surroundings& surroundings)
+    : access_(surroundings.access),
+      store_(surroundings.store),
+      clock_(surroundings.clock),
+      sink_(surroundings.sink),
+      snapshot_(surroundings.snapshot),
+      called_off_(surroundings.called_off),
+      dry_run_(dry_run),
+      pool_(std::move(pool)),
+      converger_(access_, store_, clock_),
+      pacer_(access_, clock_),
+      announcer_(dry_run) {}
+
+void PlacementController::run_once(bool forced) {
+  try {
+    advance(forced);
+  } catch (const UndoBlocked& error) {
+    state_ = fail(error.what(), true);
+  } catch (const std::exception& error) {
+    state_ = fail(error.what(), false);
+  }
+  fence_is_standing_ = has_standing_fence();
+  access_.let_other_jobs_run();
+}
+
+void PlacementController::retire() try {
+  access_.lift_standing_fences(*this);
+  if (const auto acting = reserve_parked_ ? access_.try_lock(pool_.filesystem) : std::nullopt) release_parked_reserve();
+} catch (const std::exception& error) {
+  state_ = fail(error.what(), true);
+}
+
+void PlacementController::advance(bool forced) {
+  forced |= access_.standing_fences_have_fallen(*this);
+  // At a shutdown, a `nofail` mount may go before this service is stopped.
+  if (has_standing_fence() && (pacer_.going_down() || is_locked(Lock::Purpose::waiting))) {
+    access_.lift_standing_fences(*this);
+    retry_at_ = clock_.uptime();
+    return;
+  }
+  const bool changed = needs_survey(forced);
+  if (changed) state_ = resurvey();
+  if (state_ == State::waiting) state_ = try_to_move();
+  if ((changed || (pool_.config.standing_fence && !has_standing_fence())) && !dry_run_ && survey_)
+    update_standing_fence();
+}
+
+bool PlacementController::needs_survey(bool forced) {
+  const std::string signature = access_.activity_signature(pool_.filesystem);
+  const bool active = std::exchange(signature_, signature) != signature;
+  if (forced || (retry_at_ && clock_.uptime() >= *retry_at_) || was_forced_read_only()) return true;
+  if (state_ == State::yielding && !is_locked(Lock::Purpose::acting)) return true;
+  return active && (!survey_ || access_.fingerprint(pool_.filesystem) != survey_->fingerprint);
+}
+
+// The kernel tells nobody when it does that.
+bool PlacementController::was_forced_read_only() {
+  if (clock_.uptime() < next_mount_check_ || !pool_.filesystem.writable()) return false;
+  next_mount_check_ = clock_.uptime() + kMountCheckInterval;
+  return !access_.refreshed(pool_).filesystem.writable();
+}
+
+PlacementController::State PlacementController::resurvey() {
+  pool_ = access_.refreshed(pool_);
+  bool alone = has_standing_fence() || !is_locked(Lock::Purpose::acting);
+  if (!survey_) {
+    // So that a disk that is stalled already, and holds up the survey, is found.
+    snapshot_.post_devices(access_.survey_devices_only(pool_));
+    observe(access_.survey(pool_, OnStall::read_trees));
+  }
+  if (alone && !dry_run_ && !has_standing_fence()) alone = recover();
+  observe(access_.survey(pool_, OnStall::read_trees));
+  if (alone && pool_.managed && !dry_run_) alone = set_hints();
+  if (alone && pool_.managed) name_rival();
+  reserve_parked_ =
+      alone && !dry_run_ && !survey_->conditions.read_only && access_.has_parked_reserve(pool_.filesystem);
+  Plan plan = converger_.plan(*survey_, reserve_parked_);
+  if ((plan.steps.empty() || !pool_.managed) && release_parked_reserve()) return resurvey();
+  if (alone) return settle_on(std::move(plan));
+  plan.state = PlacementState::moving;
+  plan.reason = "another tierd is at work";
+  plan.steps.clear();
+  settle_on(std::move(plan));
+  return State::yielding;
+}
+
+// A plan with steps is published once it is known whether they may be taken.
+PlacementController::State PlacementController::settle_on(Plan plan) {
+  plan_ = std::move(plan);
+  schedule_retry();
+  if (pool_.managed && !plan_.steps.empty()) return State::waiting;
+  publish(plan_);
+  return State::idle;
+}
+
+PlacementController::State PlacementController::try_to_move() {
+  const auto wait = dry_run_ ? Wait{WaitCode::dry_run, "dry run: would first " + describe(plan_.steps.front())}
+                             : pacer_.reason_to_wait(*survey_, plan_);
+  if (wait) publish_wait(plan_, *wait);
+  if (wait || is_locked(Lock::Purpose::waiting)) return State::waiting;
+  access_.lift_standing_fences(*this);
+  const auto acting = access_.try_lock(pool_.filesystem);
+  if (!acting) return State::waiting;
+  state_ = State::moving;
+  access_.undo_leftover(pool_.filesystem, *this, kPatienceInDaemon);
+  announcer_.forget_state();
+  Convergence result = converger_.run(pool_, *acting, *this);
+  reserve_parked_ = result.reserve_parked;
+  observe(std::move(result.survey));
+  const State next = settle_on(std::move(result.plan));
+  if (next == State::waiting) publish(plan_);
+  return next;
+}
+
+PlacementController::State PlacementController::fail(const std::string& error, bool undo_blocked) {
+  // An unmount in the middle of a survey is no news.
+  if (!access_.is_still_mounted(pool_.filesystem)) return State::failed;
+  plan_ = {.state = PlacementState::blocked,
+           .reason = error,
+           .misplaced_metadata = plan_.misplaced_metadata,
+           .misplaced_data = plan_.misplaced_data};
+  retry_at_ = clock_.uptime() + (undo_blocked ? kRetryBlockedUndo : kRetryAfterError);
+  publish(plan_, std::nullopt, undo_blocked);
+  return State::failed;
+}
+
+// Also on filesystems that are only observed: `tierd apply` may have died there.
+bool PlacementController::recover() {
+  if (!access_.has_leftover(pool_.filesystem)) return true;
+  const auto acting = access_.try_lock(pool_.filesystem);
+  if (acting) access_.undo_leftover(pool_.filesystem, *this, kPatienceInDaemon);
+  return acting.has_value();
+}
+
+// At once, unlike moves: hints cost nothing, and keep new chunks from straying meanwhile.
+bool PlacementController::set_hints() {
+  if (!survey_->has_hints() || converger_.plan(*survey_).hints.empty()) return true;
+  const auto acting = access_.try_lock(pool_.filesystem);
+  if (!acting) return false;
+  Survey survey = *survey_;
+  converger_.set_hints(survey, *this);
+  observe(std::move(survey));
+  return true;
+}
+
+void PlacementController::name_rival() {
+  const bool balancing = survey_->conditions.exclusive_operation == "balance";
+  if (std::exchange(rival_named_, balancing) || !balancing) return;
+  const std::string who = access_.who_is_balancing(pool_.filesystem);
+  pacer_.note_rival(who);
+  report({"rival", "balance", "a balance is running that may undo the placement: " + who});
+}
+
+bool PlacementController::release_parked_reserve() {
+  if (!std::exchange(reserve_parked_, false)) return false;
+  access_.release_reserve(pool_.filesystem);
+  return true;
+}
+
+void PlacementController::update_standing_fence() {
+  const PoolConfig& config = pool_.config;
+  const bool wanted = wants_standing_fence(
+      {.configured = pool_.managed && config.standing_fence && config.placement == Placement::automatic,
+       .hints_work = survey_->trusts_hints,
+       .paused = survey_->paused_until.has_value(),
+       .going_down = pacer_.going_down(),
+       .is_up = has_standing_fence(),
+       .state = plan_.state});
+  if (!wanted && !has_standing_fence()) return;
+  // No size can change during another exclusive operation.
+  if (!survey_->layout || !survey_->conditions.exclusive_operation.empty() || is_locked(Lock::Purpose::waiting)) return;
+  const auto before = access_.standing_fences();
+  access_.set_standing_fences(wanted ? standing_fences(*survey_->layout, survey_->floor) : std::vector<Fence>{},
+                              *survey_, *this);
+  fence_is_standing_ = has_standing_fence();
+  if (access_.standing_fences() != before) state_ = resurvey();
+}
+
+// For what ends without any sign in sysfs.
+void PlacementController::schedule_retry() {
+  retry_at_ = converger_.next_retry();
+  const auto no_later_than = [&](Seconds delay) {
+    const Seconds time = clock_.uptime() + delay;
+    retry_at_ = std::min(retry_at_.value_or(time), time);
+  };
+  for (const auto& wall : {survey_->paused_until, survey_->errors_old_from}) {
+    if (wall) no_later_than(*wall - clock_.wall_time());
+  }
+  if (!survey_->conditions.degradation.stalled.empty()) no_later_than(kRetryAfterStall);
+  if (!survey_->memory_is_known()) no_later_than(kRetryDatabase);
+}
+
+bool PlacementController::stopping() {
+  return called_off_() || pacer_.going_down() || is_locked(Lock::Purpose::pausing);
+}
+
+Supervisor::Verdict PlacementController::consider(const Survey& survey, const Plan& plan) {
+  observe(survey);
+  const Seconds began = clock_.uptime();
+  for (bool waited = false;; waited = true) {
+    if (stopping() || is_locked(Lock::Purpose::waiting)) return Verdict::leave;
+    const auto wait = pacer_.reason_to_wait(survey, plan);
+    if (!wait && waited) return Verdict::plan_again;
+    if (!wait) break;
+    if (!wait->brief || clock_.uptime() - began > kLongestRestInRun) return Verdict::rest;
+    publish_wait(plan, *wait);
+    clock_.sleep_for(tunables::kWatchInterval);
+  }
+  Plan moving = plan;
+  moving.state = PlacementState::moving;
+  publish(moving);
+  pacer_.step_begins();
+  return Verdict::go;
+}
+
+void PlacementController::step_ended(const Step& step, const Judgement& judgement, Seconds duration) {
+  const auto* move = std::get_if<MoveChunk>(&step);
+  if (move == nullptr) return;
+  if (judgement.chunk_moved()) moved_ += move->chunk.used;
+  pacer_.move_ended(*move, duration);
+}
+
+void PlacementController::observe(Survey survey) {
+  const Degradation& degradation = survey.conditions.degradation;
+  // Reads are steered by the chunk map, which is the same as before the stall.
+  if (!survey.layout && survey_ && !degradation.stalled.empty()) survey.layout = survey_->layout;
+  if (survey.memory_is_known()) {
+    PoolMemory& memory = survey.memory;
+    if (const auto news = announcer_.new_degradation(degradation, memory.degraded, pool_.filesystem.path()))
+      report(*news);
+    memory.degraded = degradation.any();
+    if (pool_.managed && !std::exchange(kernel_noticed_, true)) {
+      if (const auto alert = notice_kernel(memory, survey.kernel)) report(*alert);
+    }
+    if (!saved_budget_) pacer_.budget().recall(saved_budget_.emplace(memory.repeat_moves));
+    // Of a pool that is only observed, no more is kept than its health needs.
+    const auto kept = [&](const PoolMemory& all) {
+      return pool_.managed ? all : PoolMemory{.errors = all.errors, .degraded = all.degraded};
+    };
+    save(kept(survey.stored), kept(memory));
+    survey.stored = memory;
+  }
+  pacer_.observe(survey);
+  for (const Event& event : announcer_.new_warnings(survey.warnings)) {
+    if (pool_.managed) report(event);
+  }
+  status_ = status_of(survey);
+  survey_ = std::make_shared<const Survey>(std::move(survey));
+}
+
+void PlacementController::save(const PoolMemory& before, const PoolMemory& after) try {
+  if (!dry_run_) store_.save(pool_.filesystem.uuid, before, after);
+} catch (const Error& error) {
+  if (std::exchange(last_save_error_, error.what()) != error.what()) sink_.log(error.what(), Severity::warning);
+}
+
+void PlacementController::publish(const Plan& plan, std::optional<WaitCode> waiting_for, bool undo_blocked) {
+  Budget& budget = pacer_.budget();
+  budget.note_plan(plan);
+  if (pool_.managed && saved_budget_)
+    save({.repeat_moves = std::exchange(*saved_budget_, budget.record())}, {.repeat_moves = budget.record()});
+  if (pool_.managed && survey_) {
+    for (const Event& event : announcer_.new_advice(survey_->advice, plan.state)) report(event);
+  }
+  if (const auto event = pool_.managed || undo_blocked ? announcer_.new_state(plan, waiting_for) : std::nullopt)
+    report(*event);
+  if (!survey_) return;
+  set_placement(status_, plan, waiting_for);
+  status_.interrupted_move = undo_blocked;
+  status_.standing_fence = has_standing_fence();
+  status_.moved = moved_;
+  snapshot_.post(status_, survey_, clock_.uptime());
+}
+
+void PlacementController::publish_wait(Plan plan, const Wait& wait) {
+  plan.reason += "; " + wait.reason;
+  if (wait.brief) plan.state = PlacementState::moving;
+  publish(plan, wait.code);
+}
+
+}  // namespace tierd

@@ -1,0 +1,126 @@
+#include "placement/converger.hpp"
+
+#include <cmath>
+
+#include "policies/model/commands.hpp"
+
+namespace tierd {
+namespace {
+
+// A reserve serves metadata alone, and its chunks would only confuse what follows.
+bool needs_reserve(const Plan& plan) {
+  if (plan.steps.empty()) return false;
+  const auto* move = std::get_if<MoveChunk>(&plan.steps.front());
+  return move == nullptr || move->chunk.kind != Kind::data;
+}
+
+}  // namespace
+
+Plan Converger::plan(const Survey& survey, bool reserve_held) const {
+  PlanOptions options{.reserve_held = reserve_held};
+  track_record_.inform(options, clock_.uptime());
+  Plan next = plan_for(survey, options);
+  if (const auto why = track_record_.stopped(clock_.uptime()); why && !next.steps.empty()) {
+    next.state = PlacementState::blocked;
+    next.reason = *why;
+    next.remedy = "See `tierd history` and `dmesg`; " + command_on("tierd apply", survey.conditions.mount) +
+                  " tries again at once.";
+    next.steps.clear();
+  }
+  return next;
+}
+
+void Converger::set_hints(Survey& survey, Supervisor& supervisor) const {
+  const auto changes = plan(survey).hints;
+  if (changes.empty()) return;
+  for (const HintChange& change : changes) {
+    access_.write_hint(survey.pool.filesystem, change);
+    supervisor.report(
+        as_change({"hint", name(change.to), "changed " + describe(change), Severity::info, change.devid}));
+  }
+  survey = resurvey(survey.pool);
+}
+
+Survey Converger::resurvey(const Pool& pool) const {
+  Survey survey = access_.survey(access_.refreshed(pool), OnStall::skip_trees);
+  if (!survey.memory_is_known()) throw Error(survey.conditions.database_error);
+  store_.save(survey.uuid(), survey.stored, survey.memory);
+  survey.stored = survey.memory;
+  return survey;
+}
+
+Convergence Converger::run(const Pool& pool, const Lock& /*acting*/, Supervisor& supervisor) {
+  Convergence state{resurvey(pool)};
+  set_hints(state.survey, supervisor);
+  track_record_.start_run();
+  const Filesystem& filesystem = state.survey.pool.filesystem;
+  if (state.survey.layout && !state.survey.conditions.read_only) access_.take_up_parked_reserve(filesystem);
+  try {
+    state.reserve_parked = take_steps(state, supervisor) == Supervisor::Verdict::rest && access_.holds_reserve();
+  } catch (...) {
+    if (access_.holds_reserve()) access_.release_reserve(pool.filesystem);
+    throw;
+  }
+  if (state.reserve_parked) access_.park_reserve(filesystem);
+  if (access_.holds_reserve()) access_.release_reserve(filesystem);
+  // Only a reserve that was no help must not be built again.
+  if (!state.plan.steps.empty()) track_record_.start_run();
+  const Conditions& conditions = state.survey.conditions;
+  if (state.steps_taken > 0 && !conditions.degradation.any() && !conditions.read_only) access_.commit(filesystem);
+  state.plan = plan(state.survey, state.reserve_parked);
+  return state;
+}
+
+// Returns why it ended.
+Supervisor::Verdict Converger::take_steps(Convergence& state, Supervisor& supervisor) {
+  using Verdict = Supervisor::Verdict;
+  while (!supervisor.stopping()) {
+    state.plan = plan(state.survey, access_.holds_reserve());
+    if (access_.holds_reserve() && (!needs_reserve(state.plan) || state.survey.no_reserve)) {
+      access_.release_reserve(state.survey.pool.filesystem);
+      access_.commit(state.survey.pool.filesystem);
+      state.survey = resurvey(state.survey.pool);
+      continue;
+    }
+    if (state.plan.steps.empty()) break;
+    const Verdict verdict = supervisor.consider(state.survey, state.plan);
+    if (verdict == Verdict::rest || verdict == Verdict::leave) return verdict;
+    if (verdict == Verdict::plan_again) {
+      state.survey = resurvey(state.survey.pool);
+    } else if (take_step(state, supervisor) == StepEnd::stopped) {
+      break;
+    }
+  }
+  return Verdict::leave;
+}
+
+StepEnd Converger::take_step(Convergence& state, Supervisor& supervisor) {
+  const Step step = state.plan.steps.front();
+  const Seconds began = clock_.uptime();
+  ++state.steps_taken;
+  const StepOutcome outcome = access_.run_step(step, state.survey, supervisor);
+  const bool reserve_failed = std::holds_alternative<BuildReserve>(step) && outcome.end != StepEnd::finished;
+  if (outcome.end == StepEnd::low_space || reserve_failed) access_.release_reserve(state.survey.pool.filesystem);
+  const Survey before = std::exchange(state.survey, resurvey(state.survey.pool));
+  const Seconds now = clock_.uptime();
+  const auto& after = state.survey.layout;
+  Judgement judgement = track_record_.judge(step, outcome, *before.layout, after ? &*after : nullptr, now);
+  if (judgement.chunk_moved()) {
+    ++state.moves;
+    state.bytes_moved += std::get<MoveChunk>(step).chunk.used;
+  }
+  supervisor.step_ended(step, judgement, now - began);
+  if (!judgement.event) return outcome.end;
+  if (judgement.result == StepResult::surprise && before.trusts_hints) {
+    judgement.event->message += ": this kernel does not honour the hints, so for " +
+                                duration_text(tunables::kDistrustOfHints) + " tierd uses fences as on a stock kernel";
+    store_.save(before.uuid(), {},
+                {.hint_distrust = HintDistrust{access_.kernel_build(), std::floor(clock_.wall_time())}});
+    state.survey = resurvey(state.survey.pool);
+  }
+  judgement.event->numbers.insert({{"seconds", now - began}, {"fenced_seconds", outcome.fenced_for}});
+  supervisor.report(*judgement.event);
+  return outcome.end;
+}
+
+}  // namespace tierd

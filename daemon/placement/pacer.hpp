@@ -1,0 +1,44 @@
+// Gathers the circumstances that decide whether the daemon may move a chunk now.
+#pragma once
+
+#include <atomic>
+
+#include "base/clock.hpp"
+#include "placement/pool_access.hpp"
+#include "policies/pacing/budget.hpp"
+#include "policies/pacing/foreground.hpp"
+
+namespace tierd {
+
+class Pacer {
+ public:
+  Pacer(PoolAccess& access, Clock& clock) : access_(access), clock_(clock) {}
+
+  // From the main thread, at every tick.
+  void set_going_down(bool going_down);
+  bool going_down() const { return going_down_; }
+
+  void observe(const Survey& survey);
+  std::optional<Wait> reason_to_wait(const Survey& survey, const Plan& plan);
+  void step_begins();
+  void step_goes_on();
+  void move_ended(const MoveChunk& move, Seconds duration);
+  void note_rival(const std::string& who);
+  Budget& budget() { return budget_; }
+
+ private:
+  RequestCounters sample_reads();
+
+  PoolAccess& access_;
+  Clock& clock_;
+  std::atomic<bool> going_down_ = false;
+  std::atomic<Seconds> resumed_at_ = 0;
+  std::atomic<Seconds> time_suspended_ = 0;
+  Circumstances now_;
+  std::string members_;
+  std::optional<uint64_t> hdd_requests_ = 0;
+  Foreground foreground_;
+  Budget budget_;
+};
+
+}  // namespace tierd

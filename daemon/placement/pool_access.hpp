@@ -1,0 +1,63 @@
+// All that placement asks of the kernel, for one pool. Tests substitute a simulated one.
+#pragma once
+
+#include "kernel/lock.hpp"
+#include "placement/supervisor.hpp"
+
+namespace tierd {
+
+struct DiskActivity {
+  RequestCounters reads;
+  std::optional<uint64_t> hdd_requests;  // none without an HDD
+};
+
+struct OtherJobs {
+  std::string running;  // a scrub or the like
+  bool snapshots_to_clean = false;
+};
+
+class PoolAccess {
+ public:
+  virtual ~PoolAccess() = default;
+
+  virtual Pool refreshed(const Pool& pool) = 0;
+  virtual bool is_still_mounted(const Filesystem& filesystem) = 0;
+  virtual Survey survey(const Pool& pool, OnStall on_stall) = 0;
+  virtual Survey survey_devices_only(const Pool& pool) = 0;
+  // From sysfs alone, so that an idle pool is never even opened.
+  virtual std::string activity_signature(const Filesystem& filesystem) = 0;
+  virtual std::string fingerprint(const Filesystem& filesystem) = 0;
+  virtual std::string kernel_build() = 0;
+
+  virtual bool is_locked(const Filesystem& filesystem, Lock::Purpose purpose) = 0;
+  // Takes the `acting` lock, which all changes below need.
+  virtual std::optional<Lock> try_lock(const Filesystem& filesystem) = 0;
+  virtual void write_hint(const Filesystem& filesystem, const HintChange& change) = 0;
+  virtual StepOutcome run_step(const Step& step, const Survey& survey, Supervisor& supervisor) = 0;
+  virtual void commit(const Filesystem& filesystem) = 0;
+  virtual bool has_leftover(const Filesystem& filesystem) = 0;
+  virtual void undo_leftover(const Filesystem& filesystem, Supervisor& supervisor, Seconds patience) = 0;
+
+  virtual bool holds_reserve() = 0;
+  virtual bool has_parked_reserve(const Filesystem& filesystem) = 0;
+  virtual void take_up_parked_reserve(const Filesystem& filesystem) = 0;
+  virtual void park_reserve(const Filesystem& filesystem) = 0;
+  // Held or parked.
+  virtual void release_reserve(const Filesystem& filesystem) = 0;
+
+  virtual std::vector<Fence> standing_fences() = 0;
+  virtual void set_standing_fences(const std::vector<Fence>& wanted, const Survey& survey, Supervisor& supervisor) = 0;
+  virtual void lift_standing_fences(Supervisor& supervisor) = 0;
+  virtual bool standing_fences_have_fallen(Supervisor& supervisor) = 0;
+
+  virtual void follow_members(const Survey& survey) = 0;
+  // Of the members last followed.
+  virtual DiskActivity disk_activity() = 0;
+  virtual bool on_battery() = 0;
+  virtual std::string who_is_balancing(const Filesystem& filesystem) = 0;
+  // It may read from the disks. From then on btrfsmaintenance is kept waiting, until the call below.
+  virtual OtherJobs other_jobs(const Filesystem& filesystem) = 0;
+  virtual void let_other_jobs_run() = 0;
+};
+
+}  // namespace tierd

@@ -1,0 +1,62 @@
+#include "placement/step_runner.hpp"
+
+#include "placement/undo.hpp"
+
+namespace tierd {
+namespace {
+
+void add_task(GuardOrder& order, const MoveChunk& move) {
+  order.record.balanced_chunk = move.chunk.start;
+  order.kind = move.chunk.kind;
+  order.chunk_length = move.chunk.length;
+  order.timing = move.timing;
+}
+
+void add_task(GuardOrder& order, const BuildReserve& reserve) {
+  order.task = GuardTask::build_reserve;
+  order.reserve_bytes = reserve.bytes;
+  order.smallest_reserved_chunk = reserve.smallest_chunk;
+}
+
+}  // namespace
+
+GuardOrder guard_order_for(GuardTask task, const std::vector<Fence>& fences, const Survey& survey) {
+  return {.task = task,
+          .record = undo_record_for(fences, survey),
+          .min_free = survey.floor.free,
+          .min_metadata_room = SimulatedPool::of(*survey.layout).metadata_room_needed() / 2};
+}
+
+void settle_step(const StepOutcome& outcome, const Filesystem& filesystem, const Store& store, Supervisor& supervisor) {
+  if (outcome.end == StepEnd::undo_blocked) throw UndoBlocked(outcome.detail);
+  if (outcome.end != StepEnd::failed) return drop_undo(Btrfs(filesystem), store, supervisor);
+  // The lifting itself may be what failed.
+  if (const Filesystem now = mounted_filesystem(filesystem.uuid); now.writable())
+    undo_leftover(now, store, supervisor, kPatienceForUndo);
+  throw Error(outcome.detail);
+}
+
+StepOutcome run_step(const Step& step, const Survey& survey, const Paths& paths, Reserve& reserve,
+                     Supervisor& supervisor) {
+  GuardOrder order = guard_order_for(GuardTask::move, common(step).fences, survey);
+  std::visit([&](const auto& task) { add_task(order, task); }, step);
+  order.fence_limit = common(step).fence_limit;
+  order.reserve_held = reserve.held();
+
+  const Store store(paths.state_dir);
+  const Filesystem& filesystem = survey.pool.filesystem;
+  std::optional<Guard> guard;
+  try {
+    const Btrfs btrfs(filesystem);
+    write_undo(btrfs, store, order.record);
+    guard.emplace(paths, order, order.task == GuardTask::build_reserve ? reserve.descriptor(btrfs) : -1);
+  } catch (const Error&) {
+    drop_undo(Btrfs(filesystem), store, supervisor);
+    throw;
+  }
+  StepOutcome outcome = guard->wait(supervisor);
+  settle_step(outcome, filesystem, store, supervisor);
+  return outcome;
+}
+
+}  // namespace tierd

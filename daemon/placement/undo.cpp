@@ -1,0 +1,74 @@
+#include "placement/undo.hpp"
+
+#include <algorithm>
+
+#include "kernel/reserve.hpp"
+#include "kernel/undo_xattr.hpp"
+#include "pool/fence_marker.hpp"
+
+namespace tierd {
+
+UndoRecord undo_record_for(const std::vector<Fence>& fences, const Survey& survey) {
+  UndoRecord record{.filesystem_uuid = survey.uuid()};
+  for (const Fence& fence : fences)
+    record.fences.push_back({fence, std::ranges::find(survey.members, fence.devid, &Member::id)->uuid});
+  return record;
+}
+
+void write_undo(const Btrfs& btrfs, const Store& store, const UndoRecord& record) {
+  store.save_undo(btrfs.uuid(), record.text());
+  write_undo_xattr(btrfs, record.text());
+}
+
+void drop_undo(const Btrfs& btrfs, const Store& store, Supervisor& supervisor) {
+  if (read_undo_xattr(btrfs)) remove_undo_xattr(btrfs);
+  try {
+    store.drop_undo(btrfs.uuid());
+  } catch (const Error& error) {
+    supervisor.report({"error", "database", error.what(), Severity::warning});
+  }
+}
+
+std::optional<UndoRecord> find_leftover(const Filesystem& filesystem, const Store& store) {
+  std::vector<std::string> texts;
+  try {
+    if (const auto note = read_undo_xattr(Btrfs(filesystem))) texts.push_back(*note);
+  } catch (const Error&) {
+    // One that was forced read-only may be unable to read anything.
+    if (filesystem.writable()) throw;
+  }
+  try {
+    if (const auto records = store.undo_records(); records.contains(filesystem.uuid))
+      texts.push_back(records.at(filesystem.uuid));
+  } catch (const Error&) {
+    // The attribute is enough: it is on the disks before any fence is. A survey reports the database.
+  }
+  for (const std::string& text : texts) {
+    // A record that names another filesystem came along in a copy.
+    if (UndoRecord record = UndoRecord::parse(text); record.filesystem_uuid == filesystem.uuid) return record;
+  }
+  // Someone may have undone it by hand, and left only this.
+  const auto marker = read_fence_marker(filesystem.uuid);
+  return marker ? std::optional(marker->record) : std::nullopt;
+}
+
+void undo_leftover(const Filesystem& filesystem, const Store& store, Supervisor& supervisor, Seconds patience) {
+  const auto record = find_leftover(filesystem, store);
+  if (!record) return;
+  if (!filesystem.writable()) {
+    throw UndoBlocked(
+        "an interrupted move cannot be undone while the filesystem is read-only; mount it read-write and run `tierd "
+        "restore`");
+  }
+  const Btrfs btrfs(filesystem);
+  for (const Event& change : lift_fences(btrfs, *record, supervisor, patience)) supervisor.report(change);
+  drop_undo(btrfs, store, supervisor);
+  btrfs.commit();
+}
+
+void drop_parked_reserve(const Filesystem& filesystem, Supervisor& supervisor) {
+  if (filesystem.writable() && remove_parked_reserve(Btrfs(filesystem)))
+    supervisor.report(as_change({"undo", "reserve-released", "released the reserve that was kept between moves"}));
+}
+
+}  // namespace tierd

@@ -1,0 +1,24 @@
+// Writes down how to undo a step, and undoes it. The caller holds the pool's `acting` lock.
+#pragma once
+
+#include "placement/fences.hpp"
+
+namespace tierd {
+
+// How long a command waits for another exclusive operation to end.
+inline constexpr Seconds kPatienceForUndo = 30;
+
+UndoRecord undo_record_for(const std::vector<Fence>& fences, const Survey& survey);
+void write_undo(const Btrfs& btrfs, const Store& store, const UndoRecord& record);
+// Once its fences are lifted.
+void drop_undo(const Btrfs& btrfs, const Store& store, Supervisor& supervisor);
+
+// What an earlier process left, from the filesystem and from the database.
+std::optional<UndoRecord> find_leftover(const Filesystem& filesystem, const Store& store);
+
+// Undoes and reports it. Waits up to `patience` for another exclusive operation.
+void undo_leftover(const Filesystem& filesystem, const Store& store, Supervisor& supervisor, Seconds patience);
+// Removes the reserve that a resting daemon keeps, if there is one.
+void drop_parked_reserve(const Filesystem& filesystem, Supervisor& supervisor);
+
+}  // namespace tierd

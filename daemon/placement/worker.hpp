@@ -1,0 +1,52 @@
+// The daemon's thread for one filesystem. It does all that may wait on that filesystem's disks.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <thread>
+
+#include "placement/controller.hpp"
+#include "placement/kernel_access.hpp"
+
+namespace tierd {
+
+class PlacementWorker {
+ public:
+  PlacementWorker(Pool pool, const Paths& paths, EventSink& sink, bool dry_run);
+  ~PlacementWorker();
+
+  // None of these waits on a disk.
+  void update(const Pool& pool);
+  void tick();
+  void request_survey();
+  void set_going_down(bool going_down) { controller_.set_going_down(going_down); }
+  bool holds_up_shutdown() const { return controller_.holds_up_shutdown(); }
+  void ask_to_stop();
+  bool stopped() const { return stopped_; }
+  const PlacementSnapshot& snapshot() const { return snapshot_; }
+
+  // Waits for the thread. False if it had to leave something undone.
+  bool finish();
+
+ private:
+  void join();
+  void work();
+
+  KernelAccess access_;
+  Store store_;
+  Clock clock_;
+  PlacementSnapshot snapshot_;
+  PlacementController controller_;
+
+  std::mutex mutex_;
+  std::condition_variable woken_;
+  Pool wanted_;
+  bool due_ = true;
+  bool forced_ = true;
+  std::atomic<bool> quitting_ = false;
+  std::atomic<bool> interrupted_ = false;
+  std::atomic<bool> stopped_ = false;
+  std::thread thread_;
+};
+
+}  // namespace tierd

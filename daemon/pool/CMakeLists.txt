@@ -1,0 +1,1 @@
+tierd_library(pool PUBLIC tierd_kernel tierd_store tierd_config tierd_policies_advice)

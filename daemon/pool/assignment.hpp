@@ -1,0 +1,21 @@
+// Gathers what decides each member's role: the config, the hardware, and what was remembered.
+#pragma once
+
+#include "kernel/members.hpp"
+#include "pool/pools.hpp"
+
+namespace tierd {
+
+struct Member : MemberDevice {
+  RoleChoice choice;
+};
+
+struct Assignment {
+  std::vector<Member> members;
+  std::vector<std::string> warnings;
+  PoolMemory memory;  // brought up to date
+};
+
+Assignment assign_roles(const std::vector<MemberDevice>& devices, const PoolConfig& config, const PoolMemory& memory);
+
+}  // namespace tierd

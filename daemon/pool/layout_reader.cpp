@@ -1,0 +1,90 @@
+#include "pool/layout_reader.hpp"
+
+#include <fmt/core.h>
+
+#include "kernel/disk_stats.hpp"
+#include "kernel/patched.hpp"
+#include "kernel/trees.hpp"
+#include "kernel/undo_xattr.hpp"
+#include "policies/planner/fence_timing.hpp"
+#include "store/undo_record.hpp"
+
+namespace tierd {
+namespace {
+
+// Each lookup may cost a seek. The rest count as full until their turn comes near.
+constexpr size_t kDataChunksLookedUp = 256;
+
+Device device_of(const Member& member, bool hints_in_force) {
+  Device device{.id = member.id,
+                .size = member.size,
+                .role = member.choice.role,
+                .role_by_hand = member.choice.source != RoleSource::detected,
+                .temporary = member.choice.classification.temporary,
+                .hint = hints_in_force ? role_of_hint(member.hint) : std::nullopt,
+                .read_latency = member.block ? mean_read_latency(*member.block) : std::nullopt};
+  for (const PhysicalDisk& disk : member.block.value_or(BlockDevice{}).disks) device.disks.push_back(disk.name);
+  return device;
+}
+
+std::vector<Chunk*> worth_looking_up(Layout& layout) {
+  std::vector<Chunk*> chunks;
+  size_t data_chunks = 0;
+  for (const Chunk* stray : strays(layout)) {
+    if (stray->kind != Kind::data || data_chunks++ < kDataChunksLookedUp)
+      chunks.push_back(&layout.chunks[static_cast<size_t>(stray - layout.chunks.data())]);
+  }
+  return chunks;
+}
+
+// Plans are made as if tierd's own fences were lifted, since they will be before any step.
+void see_through_fences(const Btrfs& btrfs, const std::vector<Member>& members, Layout& layout) try {
+  const auto note = read_undo_xattr(btrfs);
+  for (const FenceRecord& entry : note ? UndoRecord::parse(*note).fences : std::vector<FenceRecord>{}) {
+    const auto place = find_place(entry.fence.devid, members);
+    if (!place) continue;
+    const Member& member = members[*place];
+    const Bytes capacity = member.block ? capacity_of(member.block->name) : entry.fence.from;
+    layout.devices[*place].size =
+        size_after_fence(entry.fence.from, entry.fence.to, member.size, capacity).value_or(member.size);
+  }
+} catch (const Error&) {
+  // Whoever looks for leftovers reports a record that cannot be read.
+}
+
+}  // namespace
+
+Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, const Goal& goal, Conditions& conditions) {
+  ChunkMap map = read_chunk_map(btrfs);
+  Layout layout{.narrow_stripes = !kernel_older_than(5, 15)};
+  const bool hints_in_force = has_hints(Sysfs(btrfs.uuid()));
+  // Nothing in sysfs tells the series that have this bug from those that do not.
+  layout.data_only_ranks_last = hints_in_force && kernel_older_than(6, 18);
+  Bytes total_size = 0;
+  for (const Member& member : members) {
+    layout.devices.push_back(device_of(member, hints_in_force));
+    total_size += member.size;
+  }
+  layout.chunks = std::move(map.chunks);
+  label_chunks(layout, goal);
+  if (map.unknown_flags != 0)
+    conditions.unknown_features.push_back(fmt::format("block group flags {:#x}", map.unknown_flags));
+  for (const Chunk& chunk : layout.chunks) {
+    for (const Stripe& stripe : chunk.stripes) {
+      if (find_place(stripe.devid, layout.devices)) continue;
+      layout.devices.push_back({.id = stripe.devid});
+      conditions.degradation.missing.push_back(stripe.devid);
+    }
+  }
+  const Sysfs sysfs(btrfs.uuid());
+  for (const Kind kind : kKinds) {
+    const SpaceInfo space = sysfs.space(kind);
+    layout.chunk_size[kind] = sysfs.chunk_size(kind, total_size);
+    layout.free_inside[kind] = minus_or_zero(space.total, kind == Kind::data ? space.claimed : space.used);
+  }
+  see_through_fences(btrfs, members, layout);
+  look_up_usage(btrfs, worth_looking_up(layout));
+  return layout;
+}
+
+}  // namespace tierd

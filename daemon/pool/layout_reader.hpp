@@ -1,0 +1,12 @@
+// Reads a pool's chunk map into the planner's model. It may read from the disks.
+#pragma once
+
+#include "policies/planner/goal.hpp"
+#include "pool/assignment.hpp"
+
+namespace tierd {
+
+// Adds to `conditions` what only the chunk map shows.
+Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, const Goal& goal, Conditions& conditions);
+
+}  // namespace tierd

@@ -1,0 +1,47 @@
+// One reading of everything about a pool. It writes nothing, and leaves no descriptor open.
+#pragma once
+
+#include "policies/advice/advice.hpp"
+#include "policies/kernels/features.hpp"
+#include "policies/planner/plan.hpp"
+#include "pool/assignment.hpp"
+
+namespace tierd {
+
+struct Survey : Assignment {
+  Pool pool;
+  PoolMemory stored;  // as it was read, where `memory` is as it should now be
+  std::string fingerprint;
+  OfferedPolicies read_policies;
+  KernelFeatures kernel;
+  bool trusts_hints = false;  // not for a while after a move has shown that this kernel did not honour them
+  Conditions conditions;
+  std::optional<Layout> layout;  // only root can read it
+  std::vector<Advice> advice;
+  std::optional<Bytes> free_space;
+  Floor floor;  // the config's, or snapper's
+  std::optional<Blocker> no_reserve;
+  std::optional<Seconds> errors_old_from;  // the wall time at which new error counts stop being new
+  std::optional<Seconds> paused_until;
+  bool devices_only = false;
+
+  const std::string& uuid() const { return pool.filesystem.uuid; }
+  bool memory_is_known() const { return !devices_only && conditions.database_error.empty(); }
+  bool has_hints() const { return kernel.features.contains(kHintsFeature); }
+};
+
+// A search of the trees may never return while a disk is stalled.
+enum class OnStall { skip_trees, read_trees };
+
+Survey take_survey(const Pool& pool, const Store& store, OnStall on_stall = OnStall::skip_trees);
+// All that can be known without waiting on a disk.
+Survey survey_devices_only(const Pool& pool);
+
+// Changes whenever a new survey could tell something new. Costs no disk I/O.
+std::string fingerprint_of(const Filesystem& filesystem);
+
+// `options` are completed from the pool's config.
+Plan plan_for(const Survey& survey, PlanOptions options);
+std::vector<Advice> advice_for(const Survey& survey);
+
+}  // namespace tierd

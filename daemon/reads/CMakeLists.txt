@@ -1,0 +1,1 @@
+tierd_library(reads PUBLIC tierd_pool)

@@ -1,0 +1,1 @@
+tierd_library(report PUBLIC tierd_pool)

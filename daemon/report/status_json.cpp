@@ -1,0 +1,258 @@
+#include "report/status_json.hpp"
+
+#include <type_traits>
+
+namespace tierd {
+namespace {
+
+// Text that is null where it is empty.
+struct Nullable {
+  std::string& text;
+};
+
+// Each list gives a struct's fields by their public names, for writing and for reading.
+template <class Field>
+void for_each_field(DeviceStatus& value, Field field) {
+  field("devid", value.id);
+  field("path", Nullable{value.path});
+  field("class", value.device_class);
+  field("class_evidence", value.class_evidence);
+  field("role", value.role);
+  field("role_source", value.role_source);
+  field("hint", value.hint);
+  field("model", Nullable{value.model});
+  field("serial", Nullable{value.serial});
+  field("size_bytes", value.size);
+  field("unallocated_bytes", value.unallocated);
+  field("data_bytes", value.data);
+  field("metadata_bytes", value.metadata);
+  field("health", value.health);
+  field("health_reason", value.health_reason);
+  field("error_count", value.error_count);
+  field("new_errors", value.new_errors);
+  field("steering", Nullable{value.steering});
+  field("read_latency_ms", value.read_latency_ms);
+  field("baseline_latency_ms", value.baseline_latency_ms);
+  field("reads_per_second", value.reads_per_second);
+  field("read_share", value.read_share);
+  field("read_stats", value.read_stats);
+}
+
+template <class Field>
+void for_each_field(KernelStatus& value, Field field) {
+  field("release", value.release);
+  field("hints", value.hints);
+  field("hints_honoured", value.hints_honoured);
+  field("other_hint_file", value.other_hint_file);
+  field("read_policies", value.read_policies);
+}
+
+template <class Field>
+void for_each_field(Profiles& value, Field field) {
+  field("data", value.data);
+  field("metadata", value.metadata);
+}
+
+template <class Field>
+void for_each_field(ReadPolicyStatus& value, Field field) {
+  field("current", value.current);
+  field("reason", value.reason);
+  field("mode", value.mode);
+  field("switches", value.switches);
+}
+
+template <class Field>
+void for_each_field(Blocker& value, Field field) {
+  field("code", value.code);
+  field("reason", value.reason);
+  field("remedy", value.remedy);
+}
+
+template <class Field>
+void for_each_field(PlacementStatus& value, Field field) {
+  field("state", value.state);
+  field("reason", value.reason);
+  field("remedy", Nullable{value.remedy});
+  field("state_age_seconds", value.state_age);
+  field("waiting_for", value.waiting_for);
+  field("misplaced_metadata_bytes", value.misplaced_metadata);
+  field("misplaced_data_bytes", value.misplaced_data);
+  field("shortfall_bytes", value.shortfall);
+  field("blockers", value.blockers);
+}
+
+template <class Field>
+void for_each_field(RoomStatus& value, Field field) {
+  field("free_for_data_bytes", value.free_for_data);
+  field("free_for_metadata_bytes", value.free_for_metadata);
+  field("strict_roles", value.strict_roles);
+  field("ssd_headroom_bytes", value.ssd_headroom);
+  field("metadata_copies", value.fast_copies.of);
+  field("fast_metadata_copies", value.fast_copies.fewest);
+  field("slow_metadata_read_share", value.fast_copies.slow_share);
+}
+
+template <class Field>
+void for_each_field(Fence& value, Field field) {
+  field("devid", value.devid);
+  field("from_bytes", value.from);
+  field("to_bytes", value.to);
+}
+
+template <class Field>
+void for_each_field(Advice& value, Field field) {
+  field("code", value.code);
+  field("message", value.message);
+  field("remedy", value.remedy);
+  field("urgent", value.urgent);
+}
+
+template <class Field>
+void for_each_field(PoolStatus& value, Field field) {
+  field("uuid", value.uuid);
+  field("label", value.label);
+  field("mount", value.mount);
+  field("managed", value.managed);
+  field("kernel", value.kernel);
+  field("profiles", value.profiles);
+  field("free_bytes", value.free);
+  field("read_policy", value.read_policy);
+  field("placement", value.placement);
+  field("degraded", value.degraded);
+  field("interrupted_move", value.interrupted_move);
+  field("paused", value.paused);
+  field("paused_until", value.paused_until);
+  field("fences", value.fences);
+  field("fence_alarm", Nullable{value.fence_alarm});
+  field("standing_fence", value.standing_fence);
+  field("moved_bytes", value.moved);
+  field("room", value.room);
+  field("advice", value.advice);
+  field("acknowledged", value.acknowledged);
+  field("warnings", value.warnings);
+  field("devices", value.devices);
+}
+
+template <class Field>
+void for_each_field(AbsentPool& value, Field field) {
+  field("match", value.match);
+  field("reason", value.reason);
+  field("acknowledged", value.acknowledged);
+}
+
+template <class Field>
+void for_each_field(DaemonStatus& value, Field field) {
+  field("running", value.running);
+  field("pid", value.pid);
+  field("dry_run", value.dry_run);
+}
+
+template <class Field>
+void for_each_field(Status& value, Field field) {
+  field("daemon", value.daemon);
+  field("absent", value.absent);
+  field("filesystems", value.filesystems);
+}
+
+template <class Field>
+void for_each_field(Problem& value, Field field) {
+  field("level", value.level);
+  field("code", value.code);
+  field("acknowledged", value.acknowledged);
+  field("uuid", Nullable{value.uuid});
+  field("message", value.message);
+  field("remedy", Nullable{value.remedy});
+}
+
+template <class Value, template <class...> class Template>
+constexpr bool kIs = false;
+template <template <class...> class Template, class... Arguments>
+constexpr bool kIs<Template<Arguments...>, Template> = true;
+
+template <class Value>
+constexpr bool kIsPlain = std::is_arithmetic_v<Value> || std::is_same_v<Value, std::string>;
+
+template <class Value>
+Json written(const Value& value) {
+  if constexpr (kIsPlain<Value>) {
+    return value;
+  } else if constexpr (std::is_same_v<Value, Nullable>) {
+    return or_null(value.text);
+  } else if constexpr (std::is_enum_v<Value>) {
+    return name(value);
+  } else if constexpr (kIs<Value, std::optional>) {
+    return value ? written(*value) : Json();
+  } else if constexpr (kIs<Value, std::vector>) {
+    Json list = Json::array();
+    for (const auto& item : value) list.push_back(written(item));
+    return list;
+  } else if constexpr (kIs<Value, std::map>) {
+    Json object = Json::object();
+    for (const auto& [key, item] : value) object[key] = written(item);
+    return object;
+  } else {
+    Json object = Json::object();
+    // One list serves both directions, and here nothing is changed through it.
+    for_each_field(const_cast<Value&>(value),
+                   [&](const char* key, const auto& field) { object[key] = written(field); });
+    return object;
+  }
+}
+
+template <class Value>
+void read_into(Value& value, const Json& json) {
+  if (json.is_null()) return;
+  if constexpr (kIsPlain<Value>) {
+    value = json.get<Value>();
+  } else if constexpr (std::is_same_v<Value, Nullable>) {
+    value.text = json.get<std::string>();
+  } else if constexpr (std::is_enum_v<Value>) {
+    value = from_name<Value>(text_of(json)).value_or(value);
+  } else if constexpr (kIs<Value, std::optional>) {
+    read_into(value.emplace(), json);
+  } else if constexpr (kIs<Value, std::vector>) {
+    for (const Json& item : json) read_into(value.emplace_back(), item);
+  } else if constexpr (kIs<Value, std::map>) {
+    for (const auto& item : json.items()) read_into(value[item.key()], item.value());
+  } else {
+    for_each_field(value, [&](const char* key, auto&& field) {
+      if (json.contains(key)) read_into(field, json[key]);
+    });
+  }
+}
+
+}  // namespace
+
+Json pool_json(const PoolStatus& pool) { return written(pool); }
+
+Json placement_json(const PlacementStatus& placement) { return written(placement); }
+
+Json fences_json(const std::vector<Fence>& fences) { return written(fences); }
+
+Json absent_json(const std::vector<AbsentPool>& absent) { return written(absent); }
+
+Json status_json(const Status& status, const std::vector<Problem>& problems) {
+  return {{"schema", kJsonSchema},
+          {"daemon", status.daemon.running ? written(status.daemon) : Json{{"running", false}}},
+          {"filesystems", written(status.filesystems)},
+          {"absent", written(status.absent)},
+          {"ok", all_is_well(problems)},
+          {"problems", written(problems)}};
+}
+
+Json daemon_answer(const Status& status) {
+  Json answer = written(status);
+  for (size_t index = 0; index < status.filesystems.size(); ++index)
+    answer["filesystems"][index]["fingerprint"] = status.filesystems[index].fingerprint;
+  return answer;
+}
+
+Status status_in(const Json& answer) {
+  Status status;
+  read_into(status, answer);
+  for (size_t index = 0; index < status.filesystems.size(); ++index)
+    status.filesystems[index].fingerprint = answer["filesystems"][index].value("fingerprint", "");
+  return status;
+}
+
+}  // namespace tierd

@@ -1,0 +1,1 @@
+tierd_library(policies_advice PUBLIC tierd_policies_pacing)

@@ -1,0 +1,77 @@
+// The fixed numbers behind placement, each with its reason.
+#pragma once
+
+#include "policies/core/units.hpp"
+
+namespace tierd::tunables {
+
+// The default of `mover.min_free`; docs/placement.md has the measurements that it follows from.
+inline constexpr Bytes kMinFree = 5 * GiB;
+
+// A step is abandoned when free space, falling as it does now, would reach the floor within this time.
+inline constexpr Seconds kAbortHorizon = 10;
+inline constexpr Seconds kWatchInterval = 0.05;
+
+// A fix of up to this much is not worth waking the HDDs for.
+inline constexpr Bytes kBriefMigration = 512 * MiB;
+
+// The fence goes up when the metadata chunks would be full within this time, or have no more room than this.
+inline constexpr Seconds kRoomLookahead = 0.3;
+inline constexpr Bytes kLeastRoomUnfenced = 8 * MiB;
+inline constexpr Seconds kNewChunkInterval = 0.005;  // between two looks for the chunk that a fence is waiting for
+
+// A move of this much data is over about as soon as a fence could be raised and lifted without it.
+inline constexpr Bytes kBriefDataMove = 64 * MiB;
+
+// A fence that has had no effect for this long is lifted. One that stands for the grace beyond that is critical.
+inline constexpr Seconds kFenceLimit = kMinute;
+inline constexpr Seconds kFenceGrace = 15;
+
+// Newer btrfs-progs look only once a minute whether a queued command may start.
+inline constexpr Seconds kWaitForQueuedCommand = 90;
+
+// Error counts that have not changed for this long are history.
+inline constexpr Seconds kErrorsStayNew = kDay;
+// A shorter pause is worth landing reads around, but not worth giving up a move for.
+inline constexpr Seconds kStallThatStopsMoves = 5;
+// A move that has met a read error gets this long to fail by itself, so that its chunk can be named.
+inline constexpr Seconds kGraceAfterReadError = 5;
+
+// After a move went against the hints, tierd uses fences for this long, and then tries the hints again.
+inline constexpr Seconds kDistrustOfHints = kDay;
+
+// The lead that wanted devices get over their competitors, so that a writer does not use it up during one move.
+inline constexpr Bytes kGenerousLead = 8 * GiB;
+
+// A standing fence is looked after only once in each interval, so it needs this much above the floor.
+inline constexpr Bytes kStandingFenceMargin = 16 * GiB;
+
+// The kernel adds a metadata chunk at 80% full. Packing tighter than this would have it undo the move.
+inline constexpr double kFullestPacking = 0.75;
+
+// The kernel refuses to shrink a device below this.
+inline constexpr Bytes kSmallestDevice = 256 * MiB;
+
+// Above 8 MiB, so that a reserve's anchors share a size class with its filler.
+inline constexpr Bytes kReserveAnchor = 9 * MiB;
+
+// A reserve is built in about this many batches. One batch and the anchors so far are all that `df` misses meanwhile.
+inline constexpr size_t kReserveBatches = 25;
+inline constexpr double kReserveDip = 0.09;
+
+// After a move that slowed readers down, resting this many times as long keeps it out of their 99th percentile.
+inline constexpr double kRestForReaders = 100;
+inline constexpr Seconds kUnnoticedMove = 1;
+inline constexpr double kNoticeableSlowdown = 1.25;
+
+// One surprise may be a race with a writer; two mean that the model does not fit this kernel.
+inline constexpr int kSurprisesToStop = 2;
+
+// Moves after which there are no fewer strays than before. A writer may outrun a few, and then end.
+inline constexpr int kFruitlessMoves = 10;
+
+// A stopped run or a stuck chunk is tried again after this, doubling each time up to the limit.
+inline constexpr Seconds kFirstBackoff = 10 * kMinute;
+inline constexpr Seconds kLongestBackoff = 7 * kDay;
+
+}  // namespace tierd::tunables

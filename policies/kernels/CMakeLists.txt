@@ -1,0 +1,1 @@
+tierd_library(policies_kernels PUBLIC tierd_policies_reads)

@@ -1,0 +1,1 @@
+tierd_library(policies_model PUBLIC tierd_policies_core)

@@ -1,0 +1,83 @@
+#include "policies/model/layout.hpp"
+
+#include <algorithm>
+
+namespace tierd {
+
+Geometry geometry(Profile profile) {
+  switch (profile) {
+    case Profile::single:
+      return {};
+    case Profile::dup:
+      return {.copies = 2, .stripes_per_device = 2};
+    case Profile::raid0:
+      return {.striped = true};
+    case Profile::raid1:
+      return {.copies = 2, .min_devices = 2};
+    case Profile::raid1c3:
+      return {.copies = 3, .min_devices = 3};
+    case Profile::raid1c4:
+      return {.copies = 4, .min_devices = 4};
+    case Profile::raid10:
+      return {.copies = 2, .min_devices = 2, .device_multiple = 2, .striped = true};
+    case Profile::raid5:
+      return {.parity = 1, .min_devices = 2, .striped = true};
+    case Profile::raid6:
+      return {.parity = 2, .min_devices = 3, .striped = true};
+  }
+  return {};
+}
+
+size_t redundancy(Profile profile) {
+  const Geometry shape = geometry(profile);
+  return profile == Profile::dup ? 1 : 2 * (shape.copies - 1 + shape.parity);
+}
+
+bool Chunk::touches(DevId devid) const { return std::ranges::find(stripes, devid, &Stripe::devid) != stripes.end(); }
+
+std::vector<DevId> Chunk::devids() const {
+  std::vector<DevId> ids;
+  ids.reserve(stripes.size());
+  for (const Stripe& stripe : stripes) ids.push_back(stripe.devid);
+  std::ranges::sort(ids);
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  return ids;
+}
+
+bool Device::shares_disk_with(const Device& other) const {
+  return std::ranges::find_first_of(disks, other.disks) != disks.end();
+}
+
+const Device& Layout::device(DevId id) const { return devices[place_of(id, devices)]; }
+
+const Chunk* Layout::chunk_at(Bytes start) const {
+  const auto found = std::ranges::lower_bound(chunks, start, {}, &Chunk::start);
+  return found != chunks.end() && found->start == start ? &*found : nullptr;
+}
+
+Profile Layout::profile(Kind kind) const {
+  Profile best = Profile::single;
+  for (const Chunk& chunk : chunks) {
+    if (chunk.kind == kind && chunk.profile != best && redundancy(chunk.profile) >= redundancy(best))
+      best = chunk.profile;
+  }
+  return best;
+}
+
+Geometry Layout::geometry_of(Kind kind) const {
+  Geometry shape = geometry(profile(kind));
+  if (shape.striped && shape.parity == 0 && !narrow_stripes) shape.min_devices *= 2;
+  return shape;
+}
+
+std::string devids_text(const std::vector<DevId>& devids) {
+  return (devids.size() == 1 ? "devid " : "devids ") + join(devids, ",", [](DevId id) { return std::to_string(id); });
+}
+
+std::string describe_disk(DevId id, const std::string& path, const std::string& model, const std::string& serial) {
+  std::vector<std::string> details{path, model, serial.empty() ? "" : "serial " + serial};
+  std::erase(details, "");
+  return devids_text({id}) + (details.empty() ? "" : " (" + join(details) + ")");
+}
+
+}  // namespace tierd

@@ -1,0 +1,124 @@
+// A snapshot of where everything lies on one filesystem.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "policies/core/names.hpp"
+#include "policies/core/units.hpp"
+
+namespace tierd {
+
+using DevId = uint64_t;
+
+// In the order of the patched kernels' hint values.
+enum class Role { prefer_data, prefer_metadata, metadata_only, data_only, prefer_none, none };
+constexpr auto names_of(Role) {
+  return std::array{"prefer-data", "prefer-metadata", "metadata-only", "data-only", "prefer-none", "none"};
+}
+
+enum class Kind { data, metadata, system };
+constexpr auto names_of(Kind) { return std::array{"data", "metadata", "system"}; }
+inline constexpr std::array kKinds{Kind::data, Kind::metadata, Kind::system};
+
+// What a chunk is to the goal. Its label, and not its kind, decides which devices it belongs on.
+enum class Label { bulk_data, metadata };
+// The label by which a kernel with allocator hints treats a kind.
+constexpr Label usual_label(Kind kind) { return kind == Kind::data ? Label::bulk_data : Label::metadata; }
+
+template <class Value>
+struct PerKind {
+  std::array<Value, kKinds.size()> values{};
+  Value& operator[](Kind kind) { return values.at(static_cast<size_t>(kind)); }
+  const Value& operator[](Kind kind) const { return values.at(static_cast<size_t>(kind)); }
+};
+
+enum class Profile { single, dup, raid0, raid1, raid1c3, raid1c4, raid10, raid5, raid6 };
+constexpr auto names_of(Profile) {
+  return std::array{"single", "dup", "raid0", "raid1", "raid1c3", "raid1c4", "raid10", "raid5", "raid6"};
+}
+
+struct Geometry {
+  size_t copies = 1;
+  size_t parity = 0;
+  size_t min_devices = 1;
+  size_t device_multiple = 1;
+  size_t stripes_per_device = 1;
+  bool striped = false;  // spreads over every device that has room
+
+  size_t data_stripes(size_t stripes) const { return (stripes - parity) / copies; }
+  bool mirrored() const { return copies > stripes_per_device; }
+};
+Geometry geometry(Profile profile);
+// Higher for a profile that survives more. Dup, which survives bad sectors but no lost disk, lies above single.
+size_t redundancy(Profile profile);
+
+struct Stripe {
+  DevId devid = 0;
+  Bytes offset = 0;
+  bool operator==(const Stripe&) const = default;
+};
+
+struct Chunk {
+  Bytes start = 0;
+  Bytes length = 0;
+  Bytes used = 0;  // the whole length where it was not looked up
+  Kind kind = Kind::data;
+  Profile profile = Profile::single;
+  std::vector<Stripe> stripes;
+  Label label = usual_label(kind);
+
+  Bytes stripe_length() const { return length / geometry(profile).data_stripes(stripes.size()); }
+  bool touches(DevId devid) const;
+  std::vector<DevId> devids() const;  // sorted, each once
+};
+
+struct Device {
+  DevId id = 0;
+  Bytes size = 0;
+  Role role = Role::prefer_data;
+  bool role_by_hand = false;
+  bool temporary = false;               // removable, USB or RAM-backed
+  std::vector<std::string> disks;       // the physical disks beneath it
+  std::optional<Role> hint;             // what the running kernel's allocator is told
+  std::optional<Seconds> read_latency;  // the mean since boot, once it has been read enough to tell
+
+  bool shares_disk_with(const Device& other) const;
+};
+
+// In a list with an entry for each device. Most pools number theirs from 1 without a gap.
+template <class Entry>
+std::optional<size_t> find_place(DevId id, const std::vector<Entry>& entries) {
+  if (id - 1 < entries.size() && entries[id - 1].id == id) return id - 1;
+  const auto found = std::ranges::find(entries, id, &Entry::id);
+  return found == entries.end() ? std::nullopt : std::optional<size_t>(found - entries.begin());
+}
+
+template <class Entry>
+size_t place_of(DevId id, const std::vector<Entry>& entries) {
+  if (const auto place = find_place(id, entries)) return *place;
+  throw std::out_of_range("devid " + std::to_string(id) + " is not a member");
+}
+
+struct Layout {
+  std::vector<Device> devices;
+  std::vector<Chunk> chunks;          // by start
+  PerKind<Bytes> chunk_size;          // the kernel's limit for a new chunk
+  PerKind<Bytes> free_inside;         // unused room in existing chunks
+  bool narrow_stripes = true;         // raid0 on one device and raid10 on two
+  bool data_only_ranks_last = false;  // a bug of the hint patches for 6.12
+
+  const Device& device(DevId id) const;
+  const Chunk* chunk_at(Bytes start) const;
+  Profile profile(Kind kind) const;  // of several, the most redundant, and then the newest
+  Geometry geometry_of(Kind kind) const;
+};
+
+// Enough to find it in the case.
+std::string describe_disk(DevId id, const std::string& path, const std::string& model, const std::string& serial);
+std::string devids_text(const std::vector<DevId>& devids);
+
+}  // namespace tierd

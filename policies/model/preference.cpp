@@ -1,0 +1,37 @@
+#include "policies/model/preference.hpp"
+
+namespace tierd {
+
+Preference preference(Role role, Label label) {
+  const bool data = label == Label::bulk_data;
+  switch (role) {
+    case Role::prefer_data:
+      return data ? Preference::preferred : Preference::tolerated;
+    case Role::prefer_metadata:
+      return data ? Preference::tolerated : Preference::preferred;
+    case Role::metadata_only:
+      return data ? Preference::never : Preference::only;
+    case Role::data_only:
+      return data ? Preference::only : Preference::never;
+    case Role::prefer_none:
+      return Preference::last_resort;
+    case Role::none:
+      break;
+  }
+  return Preference::never;
+}
+
+Cost cost(Role role, Label label) {
+  constexpr std::array by_preference{kWanted, kWanted, kTolerated, kLastResort, kForbidden};
+  return by_preference.at(static_cast<size_t>(preference(role, label)));
+}
+
+std::vector<DevId> devices_up_to(const Layout& layout, Label label, Cost most) {
+  std::vector<DevId> ids;
+  for (const Device& device : layout.devices) {
+    if (cost(device.role, label) <= most) ids.push_back(device.id);
+  }
+  return ids;
+}
+
+}  // namespace tierd

@@ -1,0 +1,1 @@
+tierd_library(policies_pacing PUBLIC tierd_policies_planner tierd_policies_reads)

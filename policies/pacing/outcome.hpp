@@ -1,0 +1,45 @@
+// How a step ended, as its guard saw it, and what came of it, as the chunk map shows.
+#pragma once
+
+#include <optional>
+
+#include "policies/core/event.hpp"
+#include "policies/core/units.hpp"
+
+namespace tierd {
+
+enum class StepEnd {
+  finished,  // for better or worse: the chunk map has the verdict
+  missed,    // the fence did not stand when the kernel made a chunk
+  outdated,  // the pool changed after the plan was made
+  low_space,
+  degraded,
+  cancelled,  // by someone else
+  stopped,
+  failed,
+  undo_blocked,
+};
+
+struct StepOutcome {
+  StepEnd end = StepEnd::finished;
+  std::string detail;
+  int error = 0;  // the balance's errno
+  Seconds fenced_for = 0;
+};
+
+enum class StepResult {
+  moved,
+  surprise,  // moved, but a new chunk landed against the prediction
+  stuck,
+  reserved,
+  given_up,
+};
+
+struct Judgement {
+  StepResult result = StepResult::given_up;
+  std::optional<Event> event;
+
+  bool chunk_moved() const { return result == StepResult::moved || result == StepResult::surprise; }
+};
+
+}  // namespace tierd

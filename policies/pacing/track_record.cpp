@@ -1,0 +1,192 @@
+#include "policies/pacing/track_record.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include "policies/planner/goal.hpp"
+
+namespace tierd {
+namespace {
+
+constexpr int kMissesToTolerate = 3;
+constexpr int kOutdatedToStop = 5;
+
+std::vector<const Chunk*> new_chunks(const Layout& before, const Layout& after, Kind kind) {
+  std::vector<const Chunk*> added;
+  for (const Chunk& chunk : after.chunks) {
+    const Chunk* old = before.chunk_at(chunk.start);
+    if (chunk.kind == kind && (old == nullptr || old->stripes != chunk.stripes)) added.push_back(&chunk);
+  }
+  return added;
+}
+
+bool is_as_planned(const MoveChunk& step, const Layout& after, const Chunk& landed) {
+  const bool as_aimed = std::ranges::find_first_of(landed.stripes, step.aim) != landed.stripes.end();
+  return as_aimed || improves(after, step.chunk, landed) || plugs_hole(step.chunk, landed);
+}
+
+std::string chunk_name(const Chunk& chunk) { return name(chunk.kind) + " chunk " + std::to_string(chunk.start); }
+
+Event move_event(const MoveChunk& step) {
+  const Chunk& chunk = step.chunk;
+  return {.kind = "move",
+          .reason = name(step.motive),
+          .message = "moved " + describe(step),
+          .numbers = {{"chunk", real(chunk.start)}, {"bytes", real(chunk.used)}, {"fences", real(step.fences.size())}},
+          .effect = Effect::change};
+}
+
+}  // namespace
+
+void TrackRecord::Backoff::extend(Seconds now) {
+  length = std::clamp(2 * length, tunables::kFirstBackoff, tunables::kLongestBackoff);
+  until = now + length;
+}
+
+void TrackRecord::count_setback(const std::string& why, Seconds now) {
+  if (++setbacks_in_a_row_ >= tunables::kSurprisesToStop) stop("stopped after two setbacks in a row: " + why, now);
+}
+
+void TrackRecord::stop(const std::string& why, Seconds now) {
+  setbacks_in_a_row_ = outdated_in_a_row_ = 0;
+  stop_.extend(now);
+  stop_reason_ = why;
+}
+
+Judgement TrackRecord::judge(const Step& step, const StepOutcome& outcome, const Layout& before, const Layout* after,
+                             Seconds now) {
+  const auto* move = std::get_if<MoveChunk>(&step);
+  switch (outcome.end) {
+    case StepEnd::finished:
+      if (move == nullptr) return judge_reserve(std::get<BuildReserve>(step));
+      return after != nullptr ? judge_move(*move, before, *after, outcome.error, now) : Judgement{};
+    case StepEnd::missed:
+      if (move != nullptr && after != nullptr) return judge_miss(*move, outcome.detail, *after, now);
+      return {.event = give_up("fence-missed", outcome.detail, now)};
+    case StepEnd::low_space:
+      return {.event = give_up("low-space", outcome.detail, now)};
+    case StepEnd::degraded:
+      return {.event = give_up("degraded", outcome.detail, now)};
+    case StepEnd::outdated:
+      if (++outdated_in_a_row_ >= kOutdatedToStop) stop("stopped, since " + outcome.detail, now);
+      return {.event = Event{"abort", "outdated", "gave up a step and undid it: " + outcome.detail}};
+    case StepEnd::cancelled: {
+      const std::string what =
+          "someone cancelled or paused the balance of " + chunk_name(std::get<MoveChunk>(step).chunk);
+      stop("stopped, since " + what, now);
+      return {.event = Event{"abort", "cancelled", what}};
+    }
+    case StepEnd::stopped:
+    case StepEnd::failed:
+    case StepEnd::undo_blocked:
+      break;
+  }
+  return {};
+}
+
+Judgement TrackRecord::judge_reserve(const BuildReserve& step) {
+  reserved_since_move_ = true;
+  return {StepResult::reserved,
+          Event{.kind = "reserve",
+                .reason = name(step.motive),
+                .message = "reserved " + size_text(step.bytes) + " as empty data chunks: " + explain(step.motive),
+                .numbers = {{"bytes", real(step.bytes)}}}};
+}
+
+Judgement TrackRecord::judge_move(const MoveChunk& step, const Layout& before, const Layout& after, int error,
+                                  Seconds now) {
+  const Chunk& chunk = step.chunk;
+  Event event = move_event(step);
+  const auto setback = [&](const char* reason, const std::string& message) {
+    event.reason = reason;
+    event.message = chunk_name(chunk) + " " + message;
+    event.severity = Severity::warning;
+  };
+  reserved_since_move_ = false;
+  if (const Chunk* still = after.chunk_at(chunk.start); still != nullptr && still->stripes == chunk.stripes) {
+    stuck_[chunk.start].extend(now);
+    setback("stuck", "would not move (" +
+                         (error == 0 ? "a swapfile may hold it" : std::generic_category().message(error)) +
+                         "); skipping it");
+    // A swapfile's chunk is skipped at no cost, but one failure after another is a sick filesystem.
+    if (error != 0 && error != ETXTBSY) count_setback(event.message, now);
+    event.effect = Effect::none;
+    return {StepResult::stuck, event};
+  }
+  if (!step.fences.empty()) misses_[chunk.kind] = 0;
+  // A device that came or went moved chunks of its own, so the prediction says nothing about them.
+  const bool same_members = std::ranges::equal(before.devices, after.devices, {}, &Device::id, &Device::id);
+  const auto added = same_members ? new_chunks(before, after, chunk.kind) : std::vector<const Chunk*>{};
+  for (const Chunk* landed : added) {
+    if (is_as_planned(step, after, *landed)) continue;
+    if (step.gathers) {
+      no_gathering_until_ = now + tunables::kFirstBackoff;
+      break;
+    }
+    // Writers add data chunks too. The first is the move's own, or as good a test of the prediction.
+    if (chunk.kind == Kind::data && landed != added.front()) break;
+    setback("surprise",
+            "was moved, but a new chunk landed on " + devids_text(landed->devids()) + " against the prediction");
+    count_setback(event.message, now);
+    return {StepResult::surprise, event};
+  }
+  outdated_in_a_row_ = 0;
+  // Stopping up a hole clears no setback, since it may be the setback that made the hole.
+  const auto is_plug = [&](const Chunk* landed) { return plugs_hole(chunk, *landed); };
+  if (step.motive == Motive::compaction || std::ranges::any_of(added, is_plug)) return {StepResult::moved, event};
+  setbacks_in_a_row_ = 0;
+  stop_ = {};
+  return {StepResult::moved, event};
+}
+
+Judgement TrackRecord::judge_miss(const MoveChunk& step, const std::string& why, const Layout& after, Seconds now) {
+  reserved_since_move_ = false;
+  const bool too_often = ++misses_[step.chunk.kind] > kMissesToTolerate;
+  if (after.chunk_at(step.chunk.start) != nullptr) {
+    return {.event = too_often ? give_up("fence-missed", why, now)
+                               : Event{"abort", "fence-missed",
+                                       "will try " + chunk_name(step.chunk) + " again under a longer fence: " + why}};
+  }
+  Event event = move_event(step);
+  event.message += ", but part of it overflowed into a new chunk, which moves next";
+  if (too_often) {
+    event.severity = Severity::warning;
+    count_setback("moves keep overflowing into new chunks on the wrong devices", now);
+  }
+  return {StepResult::moved, event};
+}
+
+Event TrackRecord::give_up(const char* cause, const std::string& why, Seconds now) {
+  reserved_since_move_ = false;
+  count_setback(why, now);
+  return {.kind = "abort",
+          .reason = cause,
+          .message = "gave up a step and undid it: " + why,
+          .severity = Severity::warning};
+}
+
+void TrackRecord::inform(PlanOptions& options, Seconds now) const {
+  options.misses = misses_;
+  options.may_gather = now >= no_gathering_until_;
+  options.may_reserve = !reserved_since_move_;
+  for (const auto& [start, backoff] : stuck_) {
+    if (now < backoff.until) options.stuck.insert(start);
+  }
+}
+
+std::optional<std::string> TrackRecord::stopped(Seconds now) const {
+  return now < stop_.until ? std::optional(stop_reason_) : std::nullopt;
+}
+
+std::optional<Seconds> TrackRecord::next_retry(Seconds now) const {
+  std::optional<Seconds> soonest;
+  const auto consider = [&](const Backoff& backoff) {
+    if (backoff.until > now) soonest = std::min(soonest.value_or(backoff.until), backoff.until);
+  };
+  consider(stop_);
+  for (const auto& entry : stuck_) consider(entry.second);
+  return soonest;
+}
+
+}  // namespace tierd

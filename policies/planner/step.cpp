@@ -1,0 +1,41 @@
+#include "policies/planner/step.hpp"
+
+#include <algorithm>
+
+namespace tierd {
+
+const StepCommon& common(const Step& step) {
+  return std::visit([](const StepCommon& part) -> const StepCommon& { return part; }, step);
+}
+
+bool lowers_free_space(const Step& step) {
+  return std::holds_alternative<BuildReserve>(step) || !common(step).fences.empty();
+}
+
+// Raising and lifting commits once for each device, and a short fence waits for little else.
+Seconds time_fenced(const Step& step) {
+  const auto* move = std::get_if<MoveChunk>(&step);
+  const bool is_short = move != nullptr && move->timing != FenceTiming::whole_move;
+  return is_short ? std::min(move->estimate, 1 + 0.2 * real(move->fences.size())) : common(step).estimate;
+}
+
+std::string describe(const MoveChunk& move) {
+  return name(move.chunk.kind) + " chunk " + std::to_string(move.chunk.start) + " (" + size_text(move.chunk.used) +
+         " used) from " + devids_text(move.chunk.devids()) + " to " +
+         (move.destination.empty() ? "existing chunks" : devids_text(move.destination));
+}
+
+std::string describe(const Step& step) {
+  if (const auto* move = std::get_if<MoveChunk>(&step)) return "move " + describe(*move);
+  return "reserve " + size_text(std::get<BuildReserve>(step).bytes) + " as empty data chunks";
+}
+
+std::string explain(Motive motive) {
+  constexpr std::array texts{
+      "metadata belongs on the fast devices",          "data takes room that is meant for metadata",
+      "a device's role asks for it to leave",          "a fence alone cannot place the chunk",
+      "free space stays visible while metadata moves", "it fills a hole that would attract what is moved next"};
+  return texts.at(static_cast<size_t>(motive));
+}
+
+}  // namespace tierd

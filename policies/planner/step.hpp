@@ -1,0 +1,48 @@
+// One thing that the planner wants done. Each kind has its own executor and its own judge.
+#pragma once
+
+#include <variant>
+
+#include "policies/model/simulated_pool.hpp"
+#include "policies/planner/fence_timing.hpp"
+
+namespace tierd {
+
+enum class Motive { slow_metadata, data_on_fast_device, unwanted_device, beyond_fence, keeps_free_space, compaction };
+constexpr auto names_of(Motive) {
+  return std::array{"slow-metadata", "data-on-fast-device", "unwanted-device",
+                    "beyond-fence",  "long-migration",      "compaction"};
+}
+
+struct StepCommon {
+  Motive motive = Motive::slow_metadata;
+  std::vector<Fence> fences;
+  Bytes lowest_free = 0;
+  Seconds estimate = 0;
+  Seconds fence_limit = tunables::kFenceLimit;
+};
+
+struct MoveChunk : StepCommon {
+  Chunk chunk;
+  std::vector<DevId> destination;
+  std::vector<Stripe> aim;  // of a compaction: the places that it is to take
+  FenceTiming timing = FenceTiming::whole_move;
+  bool gathers = false;  // the other chunks have room for its contents, so no new one is expected
+};
+
+struct BuildReserve : StepCommon {
+  Bytes bytes = 0;
+  Bytes smallest_chunk = 0;
+};
+
+using Step = std::variant<MoveChunk, BuildReserve>;
+
+const StepCommon& common(const Step& step);
+bool lowers_free_space(const Step& step);  // by a fence or a reserve
+Seconds time_fenced(const Step& step);
+
+std::string describe(const MoveChunk& move);  // without a verb
+std::string describe(const Step& step);       // as an order
+std::string explain(Motive motive);
+
+}  // namespace tierd

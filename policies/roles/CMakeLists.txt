@@ -1,0 +1,1 @@
+tierd_library(policies_roles PUBLIC tierd_policies_model)

@@ -1,0 +1,108 @@
+#include "placement/fence_lifter.hpp"
+
+#include <gmock/gmock.h>
+
+#include "fakes.hpp"
+
+namespace tierd {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+
+constexpr Bytes kFull = 4 * TiB, kFenced = 100 * GiB;
+
+struct LifterTest : testing::Test, FencedPool {
+  FakeClock clock;
+  Listener listener;
+  const UndoRecord record{"f", {{{1, kFull, kFenced}, "uuid"}, {{2, kFull, kFenced}, "uuid"}}, 77};
+  std::map<DevId, Disk> disks{{1, {kFenced, kFull}}, {2, {kFenced, kFull}}};
+  std::string disk_uuid = "uuid";
+  std::string operation;
+  Seconds operation_ends = 1e9;
+  std::optional<Bytes> balanced;
+  Bytes free = 90 * GiB;
+  bool lifted = false;
+
+  std::vector<std::string> lift() {
+    std::vector<std::string> reasons;
+    for (const Event& event : lift_fences(*this, clock, record, listener, kMinute)) reasons.push_back(event.reason);
+    return reasons;
+  }
+
+  std::optional<DeviceInfo> device(DevId id) override { return DeviceInfo{id, disk_uuid, "", disks.at(id).size}; }
+  std::optional<Disk> disk(DevId id) override { return disks.at(id); }
+  bool resize(DevId id, Bytes size) override {
+    if (!exclusive_operation().empty()) throw Busy();
+    if (disks.at(id).missing || size > disks.at(id).capacity) return false;
+    disks.at(id).size = size;
+    return true;
+  }
+  std::string exclusive_operation() override { return clock.now < operation_ends ? operation : ""; }
+  std::optional<Bytes> chunk_being_balanced() override { return balanced; }
+  void cancel_balance() override { operation.clear(); }
+  void cancel_device_removal() override { operation.clear(); }
+  SpaceSample sample_space() override { return {clock.now, free, 50 * GiB}; }
+  Bytes metadata_chunk_size() override { return GiB; }
+  void mark_trapped(const UndoRecord& /*record*/, const std::string& /*operation*/) override {}
+  void mark_lifted() override { lifted = true; }
+};
+
+TEST_F(LifterTest, CancelsItsOwnBalanceAndGivesTheSizesBackOnce) {
+  operation = "balance paused";
+  balanced = 77;
+  EXPECT_THAT(lift(), ElementsAre("balance-cancelled", "fence-lifted", "fence-lifted"));
+  EXPECT_EQ(disks.at(1).size, kFull);
+  EXPECT_EQ(disks.at(2).size, kFull);
+  balanced.reset();
+  EXPECT_THAT(lift(), ElementsAre());
+}
+
+TEST_F(LifterTest, WaitsForSomeoneElsesBalanceWhileThereIsRoom) {
+  operation = "balance";
+  balanced = 78;
+  operation_ends = clock.now + 30;
+  EXPECT_THAT(lift(), ElementsAre("fence-lifted", "fence-lifted"));
+  EXPECT_GE(clock.now, operation_ends);
+  EXPECT_EQ(listener.reasons.size(), 2U) << "the alarm, and its end";
+}
+
+TEST_F(LifterTest, CancelsABalanceOrARemovalWhenRoomRunsOut) {
+  free = MiB;
+  for (const char* other : {"balance", "device remove"}) {
+    operation = other;
+    disks.at(1).size = kFenced;
+    EXPECT_THAT(lift(), Contains("other-cancelled")) << other;
+    EXPECT_EQ(disks.at(1).size, kFull);
+  }
+}
+
+TEST_F(LifterTest, NeverCancelsAReplace) {
+  free = MiB;
+  operation = "device replace";
+  EXPECT_THROW(lift(), UndoBlocked);
+  EXPECT_EQ(operation, "device replace");
+  EXPECT_FALSE(lifted);
+}
+
+TEST_F(LifterTest, AMissingDeviceKeepsNoOtherShrunk) {
+  disks.at(1).missing = true;
+  EXPECT_THROW(lift(), UndoBlocked);
+  EXPECT_EQ(disks.at(2).size, kFull);
+  EXPECT_FALSE(lifted);
+}
+
+TEST_F(LifterTest, ASmallerReplacementGetsAllItHas) {
+  disks.at(1).capacity = TiB;
+  EXPECT_THAT(lift(), ElementsAre("size-adjusted", "fence-lifted"));
+  EXPECT_EQ(disks.at(1).size, TiB);
+}
+
+TEST_F(LifterTest, LeavesAloneAnotherDeviceThatHasTheDevid) {
+  disk_uuid = "other";
+  EXPECT_THAT(lift(), ElementsAre());
+  EXPECT_EQ(disks.at(1).size, kFenced);
+}
+
+}  // namespace
+}  // namespace tierd
