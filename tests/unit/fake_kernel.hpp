@@ -102,7 +102,7 @@ struct FakeKernel : PoolAccess {
   void carry_out(const BuildReserve& reserve) {
     reserve_held = true;
     for (Bytes built = 0; built < reserve.bytes; built += disks.layout.chunks.back().length)
-      reserved_chunks_.push_back(disks.grow(Kind::data, 1).layout.chunks.back().start);
+      reserved_chunks_.push_back(disks.grow(Kind::data, 1, 0).layout.chunks.back().start);
   }
 
   std::vector<Bytes> reserved_chunks_;
