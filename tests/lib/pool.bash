@@ -26,20 +26,21 @@ close_scratch() {
   rm -rf --one-file-system "$scratch"
 }
 
-# Stops a process and all below it, from the top down, and prints their ids.
-stop_family() {
+# The ids of a process and of all below it.
+family_of() {
   local child
-  kill -STOP "$1" 2>/dev/null || return 0
   echo "$1"
-  for child in $(ps -o pid= --ppid "$1"); do stop_family "$child"; done
+  for child in $(ps -o pid= --ppid "$1"); do family_of "$child"; done
 }
 
-# Stopped first, so that no process sees another die.
+# All are first stopped at once, since a guard acts as soon as it sees its parent stop or die.
 kill_with_children() {
-  local member family
+  local family
   [[ $(ps -o ppid= -p "$1") -eq $BASHPID ]] || return 0
-  family=$(stop_family "$1")
-  for member in $family; do kill -KILL "$member" 2>/dev/null || true; done
+  mapfile -t family < <(family_of "$1")
+  kill -STOP "${family[@]}" 2>/dev/null || true
+  mapfile -t family < <(family_of "$1")
+  kill -KILL "${family[@]}" 2>/dev/null || true
   wait "$1" 2>/dev/null || true
   for member in $family; do
     while [[ $(ps -o state= -p "$member") == [^Z] ]]; do sleep 0.05; done

@@ -67,10 +67,10 @@ end_slow_rival() {
 
 # end_round OPERATION: no write has failed, and the pool is writable and whole. A removed disk is added again.
 end_round() {
-  local old size
+  local old size writer
   touch "$scratch/enough"
   kill "$data_writer"
-  wait "$data_writer" && wait "$metadata_writer" || fail 'a write failed'
+  for writer in "$data_writer" "$metadata_writer"; do wait "$writer" || fail 'a write failed'; done
   rm -r "$pool/small"
   if [[ $1 == replace ]]; then
     [[ -e $sysfs/devices/${spare#/dev/} ]] || fail 'the replace did not finish'

@@ -2,6 +2,13 @@
 # Wrong clocks, failed reads of the database, and input that is too large.
 load ../lib/tierd
 
+# refused CAUSE: the config, in one short line
+refused() {
+  exits 2 timeout 60 "${tierd[@]}" config check
+  says "$output" "$1"
+  holds "${#output} < 500"
+}
+
 @test "a pause holds although the resume before it was made under a fast clock, and the history outlives one" {
   common_pool
   for scope in '' "$pool"; do
@@ -47,13 +54,6 @@ load ../lib/tierd
     open my $done, ">", $ARGV[1]; sleep' "$scratch/run/control" "$scratch/connected"
   eventually 30 test -e "$scratch/connected"
   same "$(tierd status --json | jq .daemon.running)" true
-}
-
-# refused CAUSE: the config, in one short line
-refused() {
-  exits 2 timeout 60 "${tierd[@]}" config check
-  says "$output" "$1"
-  holds "${#output} < 500"
 }
 
 @test "a config that is too large, however it gets so, or is a FIFO, is refused with the cause" {
