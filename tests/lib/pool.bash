@@ -19,7 +19,7 @@ close_scratch() {
   swapoff "$pool/swap" 2>/dev/null || true
   findmnt -rno TARGET | { grep "^$scratch/" || true; } | sort -r | while read -r target; do
     target=$(printf '%b' "$target")
-    umount "$target" 2>/dev/null || { btrfs balance cancel "$target" &>/dev/null; umount --lazy "$target"; }
+    umount "$target" 2>/dev/null || { btrfs balance cancel "$target" &>/dev/null || true; umount --lazy "$target"; }
   done
   [[ -z ${uuid:-} ]] || rm -f "/run/tierd-locks/$uuid".* "/run/btrfs-maintenance-running.$uuid"
   ((${#loops[@]} == 0)) || losetup --detach "${loops[@]}"
@@ -35,14 +35,14 @@ family_of() {
 
 # All are first stopped at once, since a guard acts as soon as it sees its parent stop or die.
 kill_with_children() {
-  local family
+  local family member
   [[ $(ps -o ppid= -p "$1") -eq $BASHPID ]] || return 0
   mapfile -t family < <(family_of "$1")
   kill -STOP "${family[@]}" 2>/dev/null || true
   mapfile -t family < <(family_of "$1")
   kill -KILL "${family[@]}" 2>/dev/null || true
   wait "$1" 2>/dev/null || true
-  for member in $family; do
+  for member in "${family[@]}"; do
     while [[ $(ps -o state= -p "$member") == [^Z] ]]; do sleep 0.05; done
   done
 }
