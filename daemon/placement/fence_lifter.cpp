@@ -123,12 +123,14 @@ class Lifter {
     } else {
       return false;
     }
-    if (pool_.exclusive_operation() == operation) return false;
-    changes_.push_back({"undo", "other-cancelled",
-                        "cancelled someone else's " + operation + " to give the devices their sizes back, since " +
-                            alarm + ". Start it again",
-                        Severity::warning});
-    return true;
+    // The kernel may answer before the operation has let go, and its owner must be told all the same.
+    if (std::exchange(cancelled_, operation) != operation) {
+      changes_.push_back({"undo", "other-cancelled",
+                          "cancelled someone else's " + operation + " to give the devices their sizes back, since " +
+                              alarm + ". Start it again",
+                          Severity::warning});
+    }
+    return pool_.exclusive_operation() != operation;
   } catch (const Error&) {
     return false;  // before 5.14 no removal can be cancelled, and all that is left is to wait
   }
@@ -141,6 +143,7 @@ class Lifter {
   std::optional<SpaceWatch> watch_;
   bool trapped_ = false;
   std::string told_of_;
+  std::string cancelled_;
   std::vector<Event> changes_;
 };
 

@@ -31,7 +31,7 @@ bool is_harmless(BlockerCode blocker, const PoolStatus& pool) {
 
 void check_placement(const PoolStatus& pool, bool daemon_running, const Findings& findings) {
   const PlacementStatus& placement = pool.placement;
-  const auto blocker = placement.blockers.empty() ? std::nullopt : std::optional(placement.blockers.front().code);
+  const Blocker* blocker = placement.blockers.empty() ? nullptr : &placement.blockers.front();
   const bool pending = placement.state == PlacementState::pending;
   if (placement.state == PlacementState::moving || (pending && daemon_running && pool.managed)) {
     findings.add(Level::notice, "converging", placement.reason);
@@ -41,9 +41,10 @@ void check_placement(const PoolStatus& pool, bool daemon_running, const Findings
         "See " + command_on("tierd plan", pool.mount) + ", then run " + command_on("tierd apply", pool.mount) + ".");
   } else if (placement.state == PlacementState::impossible) {
     findings.add(Level::warning, "impossible", placement.reason, placement.remedy);
-  } else if (placement.state == PlacementState::blocked && blocker != BlockerCode::degraded) {
-    findings.add(blocker && is_harmless(*blocker, pool) ? Level::notice : Level::warning, "blocked", placement.reason,
-                 placement.remedy);
+  } else if (placement.state == PlacementState::blocked &&
+             (blocker == nullptr || blocker->code != BlockerCode::degraded)) {
+    findings.add(blocker != nullptr && is_harmless(blocker->code, pool) ? Level::notice : Level::warning, "blocked",
+                 placement.reason, placement.remedy);
   }
 }
 

@@ -41,7 +41,8 @@ struct LifterTest : testing::Test, FencedPool {
   std::string exclusive_operation() override { return clock.now < operation_ends ? operation : ""; }
   std::optional<Bytes> chunk_being_balanced() override { return balanced; }
   void cancel_balance() override { operation.clear(); }
-  void cancel_device_removal() override { operation.clear(); }
+  // As in the kernel, the removal ends a little after the answer.
+  void cancel_device_removal() override { operation_ends = std::min(operation_ends, clock.now + 1); }
   SpaceSample sample_space() override { return {clock.now, free, 50 * GiB}; }
   Bytes metadata_chunk_size() override { return GiB; }
   void mark_trapped(const UndoRecord& /*record*/, const std::string& /*operation*/) override {}
@@ -72,7 +73,7 @@ TEST_F(LifterTest, CancelsABalanceOrARemovalWhenRoomRunsOut) {
   for (const char* other : {"balance", "device remove"}) {
     operation = other;
     disks.at(1).size = kFenced;
-    EXPECT_THAT(lift(), Contains("other-cancelled")) << other;
+    EXPECT_THAT(lift(), Contains("other-cancelled").Times(1)) << other;
     EXPECT_EQ(disks.at(1).size, kFull);
   }
 }
