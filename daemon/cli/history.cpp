@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/clock.hpp"
+#include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/quantities.hpp"
 #include "base/text.hpp"
