@@ -11,7 +11,7 @@ namespace tierd {
 UndoRecord undo_record_for(const std::vector<Fence>& fences, const Survey& survey) {
   UndoRecord record{.filesystem_uuid = survey.uuid()};
   for (const Fence& fence : fences)
-    record.fences.push_back({fence, std::ranges::find(survey.members, fence.devid, &Member::id)->uuid});
+    record.fences.push_back({fence, survey.members[place_of(fence.devid, survey.members)].uuid});
   return record;
 }
 
