@@ -7,11 +7,13 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <memory>
 #include <set>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "kernel/udev_lock.hpp"
 
 namespace tierd {
 namespace {
@@ -79,6 +81,7 @@ Attachment attachment(udev_device* disk) {
 // The physical disks at the bottom of a stack.
 struct Leaves {
   std::vector<PhysicalDisk> disks;
+  std::vector<std::string> backing_files;  // one for each disk; empty unless it is a loop device
   std::vector<std::string> ids;
   std::vector<std::string> models;
   std::vector<std::string> serials;
@@ -86,13 +89,12 @@ struct Leaves {
 };
 
 void add_leaf(udev_device* device, const std::string& backing_file, Leaves& leaves) {
-  PhysicalDisk disk{udev_device_get_sysname(device), backing_file.empty()      ? attachment(device)
-                                                     : is_in_ram(backing_file) ? Attachment::ram
-                                                                               : Attachment::direct};
+  PhysicalDisk disk{udev_device_get_sysname(device), backing_file.empty() ? attachment(device) : Attachment::direct};
   if (std::ranges::count(leaves.disks, disk.name, &PhysicalDisk::name) > 0) return;
   if (const std::string flag = first_attribute(device, {"queue/rotational"}); !flag.empty())
     disk.rotational = flag == "1";
   leaves.disks.push_back(disk);
+  leaves.backing_files.push_back(backing_file);
   leaves.ids.push_back(backing_file.empty()
                            ? first_attribute(device, {"wwid", "device/wwid", "serial", "device/serial"})
                            : backing_file);
@@ -122,18 +124,29 @@ std::string join_known(std::vector<std::string> values) {
   return join(values);
 }
 
-std::optional<BlockDevice> describe(const OwnedDevice& device) {
-  if (!device) return std::nullopt;
+std::optional<BlockDevice> describe(const std::function<OwnedDevice()>& look_up) {
   Leaves leaves;
-  collect_leaves(device.get(), leaves);
+  BlockDevice described;
+  {
+    const auto lock = lock_udev();
+    const OwnedDevice device = look_up();
+    if (!device) return std::nullopt;
+    collect_leaves(device.get(), leaves);
+    described.name = base_name(udev_device_get_syspath(device.get()));
+    described.number = udev_device_get_devnum(device.get());
+  }
+  // Outside the lock, since a backing file's filesystem may hang.
+  for (std::size_t i = 0; i < leaves.disks.size(); ++i) {
+    const std::string& file = leaves.backing_files[i];
+    if (!file.empty() && is_in_ram(file)) leaves.disks[i].attachment = Attachment::ram;
+  }
   std::ranges::sort(leaves.ids);
-  return BlockDevice{base_name(udev_device_get_syspath(device.get())),
-                     udev_device_get_devnum(device.get()),
-                     leaves.disks,
-                     join_known(leaves.ids),
-                     join_known(leaves.models),
-                     join_known(leaves.serials),
-                     leaves.some_vanished};
+  described.disks = leaves.disks;
+  described.hardware_id = join_known(leaves.ids);
+  described.model = join_known(leaves.models);
+  described.serial = join_known(leaves.serials);
+  described.vanished = leaves.some_vanished;
+  return described;
 }
 
 }  // namespace
@@ -144,10 +157,12 @@ std::optional<dev_t> device_number(const std::string& path) {
 }
 
 std::optional<BlockDevice> block_device(dev_t number) {
-  return describe(owned(udev_device_new_from_devnum(udev_context(), 'b', number)));
+  return describe([&] { return owned(udev_device_new_from_devnum(udev_context(), 'b', number)); });
 }
 
-std::optional<BlockDevice> block_device(const std::string& name) { return describe(device_named(name)); }
+std::optional<BlockDevice> block_device(const std::string& name) {
+  return describe([&] { return device_named(name); });
+}
 
 Bytes capacity_of(const std::string& name) {
   return read_number("/sys/class/block/" + name + "/size").value_or(0) * 512;
