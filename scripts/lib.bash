@@ -5,9 +5,9 @@ export TIERD_CACHE=${TIERD_CACHE:-/var/cache/tierd-tests}
 
 build_packages=(g++ cmake make pkg-config scdoc btrfs-progs libboost-dev libboost-filesystem-dev libboost-iostreams-dev libbtrfsutil-dev
   libcli11-dev libfmt-dev libmount-dev libsqlite3-dev libsystemd-dev libudev-dev libyaml-cpp-dev nlohmann-json3-dev)
-test_packages=("${build_packages[@]}" attr bats busybox-static fish zsh ccache clang-format clang-tidy dbus-daemon g++-multilib jq libgmock-dev libgtest-dev
+test_packages=("${build_packages[@]}" attr bats busybox-static fish zsh ccache clang-format clang-tidy dbus-daemon e2fsprogs g++-multilib jq libgmock-dev libgtest-dev
   librapidcheck-dev mount nbdkit-plugin-dev ninja-build perl procps shellcheck snapper sqlite3)
-vm_packages=(bc bcache-tools bison cpio cryptsetup-bin debian-archive-keyring e2fsprogs flex kmod
+vm_packages=(bc bcache-tools bison cpio cryptsetup-bin debian-archive-keyring flex kmod
   libelf-dev libssl-dev dmsetup fdisk nbdkit patch qemu-system-x86 xz-utils)
 
 package_packages=(clang git libclang-rt-dev lintian mmdebstrap)

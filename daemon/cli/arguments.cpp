@@ -36,6 +36,10 @@ class Parser {
         ->add_option("--add", call_.add, "As if these disks were added, such as ssd:500G,ssd:500G")
         ->check(refuse_empty)
         ->type_name("DISKS");
+    json(add(app_, "where", "Say how much of each file or folder is on SSDs, and why", where_command))
+        ->add_option("PATH", call_.files, "Files or folders")
+        ->check(refuse_empty)
+        ->required();
     json(on_pool(add(app_, "apply", "Move chunks to where they belong, now", apply_command)));
     json(on_pool(add(app_, "restore", "Undo every temporary change, also after a crash", restore_command)));
     auto* migrate = dry_run(
@@ -125,7 +129,7 @@ class Parser {
     return nearest ? "; did you mean `tierd " + *nearest + "`?" : "; see `tierd --help`";
   }
 
-  CLI::App app_{"Keeps btrfs metadata on SSDs, and steers reads away from slow disks.", "tierd"};
+  CLI::App app_{"Keeps btrfs metadata and small files on SSDs, and steers reads away from slow disks.", "tierd"};
   Invocation call_;
   CLI::App* check_ = nullptr;
   Command chosen_ = nullptr;

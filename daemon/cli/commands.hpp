@@ -27,11 +27,13 @@ struct Invocation {
   std::string candidate;
   std::string kernel_release;
   std::string root;
+  std::vector<std::string> files;
 };
 
 int run_command(const Invocation& invocation);
 int status_command(const Invocation& invocation);
 int plan_command(const Invocation& invocation);
+int where_command(const Invocation& invocation);
 int apply_command(const Invocation& invocation);
 int restore_command(const Invocation& invocation);
 int migrate_command(const Invocation& invocation);

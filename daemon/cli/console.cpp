@@ -4,6 +4,7 @@
 
 #include "base/clock.hpp"
 #include "base/json.hpp"
+#include "cli/plan_format.hpp"
 #include "cli/terminal.hpp"
 #include "kernel/lock.hpp"
 
@@ -31,6 +32,7 @@ void Console::report(const Event& event) {
 }
 
 Supervisor::Verdict Console::consider(const Survey& /*survey*/, const Plan& plan) {
+  if (chunks_left_ == 0 && plan.slowed > 0) tell("warning: " + slowdown_warning(plan));
   if (chunks_left_ == 0) tell(plan.reason);
   if (progress_.stalled(plan.strays)) {
     tell("new chunks land on the wrong devices as fast as they are moved; run this again once the writing has ended");

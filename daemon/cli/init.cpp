@@ -14,10 +14,9 @@ std::string device_lines(const Member& member) {
   const Classification& what = member.choice.classification;
   const auto stable = member.block ? stable_path(member.block->number) : std::nullopt;
   // Listing a device counts as choosing its role by hand, which detection must not do on the owner's behalf.
-  const bool unsure =
-      member.choice.source == RoleSource::detected && (what.temporary || what.device_class == DeviceClass::unknown);
+  const bool detected = member.choice.source == RoleSource::detected;
   return fmt::format("      # devid {}, {}: {}\n      {}{}: {}\n", member.id, name(what.device_class),
-                     printable(what.evidence), unsure ? "# " : "",
+                     printable(what.evidence), detected ? "# " : "",
                      stable ? yaml_scalar(*stable) : std::to_string(member.id), name(member.choice.role));
 }
 
@@ -33,7 +32,7 @@ std::string entry_for(const Survey& survey) {
       text += device_lines(member);
     }
   }
-  return text;
+  return text + "    # To keep small files on the SSDs too:\n    # data: {small: true}\n";
 }
 
 void write_new(const std::string& path, const std::string& text) {

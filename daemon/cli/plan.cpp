@@ -2,6 +2,7 @@
 #include "base/text.hpp"
 #include "cli/plan_format.hpp"
 #include "cli/plan_report.hpp"
+#include "cli/purchase_format.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "report/status_json.hpp"
@@ -25,6 +26,33 @@ std::vector<NewDisk> parse_disks(const std::string& text) {
   return disks;
 }
 
+std::optional<Purchase> purchase_for(const Survey& survey) {
+  if (!survey.layout || survey.conditions.mixed_block_groups) return std::nullopt;
+  const Bytes small = survey.claims.small ? survey.claims.small_data
+                                          : estimate_small_data(Btrfs(survey.pool.filesystem), *survey.layout);
+  return assess_purchase(*survey.layout, survey.claims, small);
+}
+
+Json whole_report(const Survey& survey, const Plan& plan, const std::vector<NewDisk>& disks) {
+  Json report = plan_report(survey, plan);
+  const auto purchase = purchase_for(survey);
+  report["sizing"] = purchase ? purchase_report(*purchase) : Json();
+  if (purchase && !disks.empty()) report["purchase"] = purchase_report(*purchase);
+  return report;
+}
+
+std::string whole_text(const Survey& survey, const Plan& plan, const std::vector<NewDisk>& disks) {
+  std::string text;
+  for (const std::string& warning :
+       {slowdown_warning(plan), survey.layout ? first_hdd_warning(disks, *survey.layout) : ""}) {
+    if (!warning.empty()) text += wrapped(warning + ".", "Warning: ", 9);
+  }
+  const auto purchase = purchase_for(survey);
+  if (!purchase) return text + format_plan(survey, plan);
+  if (disks.empty()) return text + format_plan(survey, plan) + "\n" + format_sizing(*purchase, survey);
+  return text + format_purchase(*purchase, disks, survey, plan) + format_plan(survey, plan);
+}
+
 }  // namespace
 
 int plan_command(const Invocation& invocation) {
@@ -37,20 +65,13 @@ int plan_command(const Invocation& invocation) {
   Json plans = Json::array();
   std::vector<std::string> texts;
   for (const Pool& pool : pools.mounted) {
-    Survey survey = take_survey(pool, store);
-    const bool buying = survey.layout && !disks.empty();
-    if (buying) {
-      survey.layout = with_disks(*survey.layout, disks);
-      survey.advice = advice_for(survey);
-    }
+    Survey survey = take_survey(pool, store, {.added = disks});
     const Plan plan = plan_for(survey, {.max_steps = kStepsPlanned});
-    if (buying) survey.free_space = plan.free_now;
+    if (survey.layout && !disks.empty()) survey.free_space = plan.free_now;
     if (invocation.json) {
-      plans.push_back(plan_report(survey, plan));
-      if (buying) plans.back()["purchase"] = purchase_report(assess_purchase(*survey.layout));
+      plans.push_back(whole_report(survey, plan, disks));
     } else {
-      texts.push_back((buying ? format_purchase(assess_purchase(*survey.layout), *survey.layout, plan) : "") +
-                      format_plan(survey, plan));
+      texts.push_back(whole_text(survey, plan, disks));
     }
   }
   if (invocation.json) {

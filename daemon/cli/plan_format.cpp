@@ -62,34 +62,9 @@ std::string format_plan(const Survey& survey, const Plan& plan) {
   return lines + format_summary(survey, plan);
 }
 
-std::string format_purchase(const Purchase& purchase, const Layout& layout, const Plan& plan) {
-  const auto paragraph = [](const char* title, const std::string& text) {
-    return wrapped(text, fmt::format("  {:<12}", title), 14);
-  };
-  const bool fits = plan.leftover_reason.empty() &&
-                    (plan.state == PlacementState::pending || plan.state == PlacementState::converged);
-  std::string verdict = "These are enough.";
-  if (layout.profile(Kind::metadata) == Profile::dup) {
-    verdict = "As dup, both copies would share one SSD: after adding two, convert it to raid1.";
-  } else if (purchase.ssds < purchase.ssds_needed) {
-    verdict = fmt::format("With {} of {}, about {} of metadata reads stay on HDDs.", purchase.ssds,
-                          purchase.ssds_needed, percent_text(purchase.slow_read_share));
-  } else if (!fits) {
-    verdict = "With these, not all of it can move; see below.";
-  }
-  return "Nothing has been added. If these disks were:\n" +
-         paragraph("Needs", fmt::format("{} of at least {} each, better {}, for {} of {} metadata. {}",
-                                        counted(purchase.ssds_needed, "SSD"), size_text(purchase.least_size),
-                                        size_text(purchase.advised_size), size_text(purchase.metadata),
-                                        name(layout.profile(Kind::metadata)), verdict)) +
-         paragraph("Would move", plan.strays == 0
-                                     ? "nothing, as things are."
-                                     : size_text(plan.to_copy) + " in " + counted(plan.strays, "chunk") + ".") +
-         paragraph(
-             "Faster",
-             "listing and searching folders, `du`, backup scans, snapshots, mounting, and files of up to 2 KiB.") +
-         paragraph("Not faster", "reading or writing larger files, and most of a scrub.") +
-         paragraph("Mind", "the SSDs become members, not a cache: losing them is losing disks of the pool.") + "\n";
+std::string slowdown_warning(const Plan& plan) {
+  if (plan.slowed == 0) return "";
+  return "this makes files slower: " + size_text(plan.slowed) + " moves from SSDs to slower disks";
 }
 
 }  // namespace tierd

@@ -1,7 +1,6 @@
 // A plan as people read it.
 #pragma once
 
-#include "policies/advice/purchase.hpp"
 #include "pool/survey.hpp"
 
 namespace tierd {
@@ -9,6 +8,6 @@ namespace tierd {
 inline constexpr size_t kStepsPlanned = 1000;
 
 std::string format_plan(const Survey& survey, const Plan& plan);
-std::string format_purchase(const Purchase& purchase, const Layout& layout, const Plan& plan);
+std::string slowdown_warning(const Plan& plan);  // empty if nothing gets slower
 
 }  // namespace tierd

@@ -34,17 +34,25 @@ Json plan_report(const Survey& survey, const Plan& plan) {
   report["steps"] = Json::array();
   for (const Step& step : plan.steps) report["steps"].push_back(step_report(step));
   const Dip dip = dip_of(plan, survey.free_space);
-  report["summary"] = {{"chunks_left", plan.strays_left},    {"why_left", or_null(plan.leftover_reason)},
-                       {"bytes_to_copy", plan.to_copy},      {"estimated_seconds", plan.estimate},
-                       {"lowest_free_bytes", dip.lowest},    {"low_free_seconds", dip.duration},
-                       {"min_free_bytes", survey.floor.free}};
+  report["summary"] = {{"chunks_left", plan.strays_left},     {"why_left", or_null(plan.leftover_reason)},
+                       {"bytes_to_copy", plan.to_copy},       {"estimated_seconds", plan.estimate},
+                       {"lowest_free_bytes", dip.lowest},     {"low_free_seconds", dip.duration},
+                       {"min_free_bytes", survey.floor.free}, {"slowed_bytes", plan.slowed}};
   return report;
 }
 
 Json purchase_report(const Purchase& purchase) {
-  return {{"ssds_needed", purchase.ssds_needed},         {"ssds", purchase.ssds},
-          {"metadata_bytes", purchase.metadata},         {"least_size_bytes", purchase.least_size},
-          {"advised_size_bytes", purchase.advised_size}, {"slow_metadata_read_share", purchase.slow_read_share}};
+  return {{"ssds_needed", purchase.ssds_needed},
+          {"ssds", purchase.ssds},
+          {"metadata_bytes", purchase.metadata},
+          {"least_size_bytes", purchase.least_size},
+          {"advised_size_bytes", purchase.advised_size},
+          {"slow_metadata_read_share", purchase.slow_read_share},
+          {"small_data_bytes", purchase.small_data},
+          {"ssds_needed_with_small", purchase.ssds_needed_with_small},
+          {"advised_size_with_small_bytes", purchase.advised_size_with_small},
+          {"idle_bytes", purchase.idle},
+          {"idle_with_small_bytes", purchase.idle_with_small}};
 }
 
 }  // namespace tierd

@@ -51,6 +51,27 @@ std::string device_table(const DeviceList& devices) {
   return table(rows, "rlllrrrl");
 }
 
+std::string ssd_table(const DeviceList& devices) {
+  std::vector<std::vector<std::string>> rows{{"ID", "SSD", "METADATA", "ITS ROOM", "SMALL DATA", "OTHER DATA", "FREE"}};
+  for (const DeviceStatus& device : devices) {
+    if (const auto& space = device.ssd_space) {
+      rows.push_back({std::to_string(device.id), short_path(device.path), short_size(space->metadata),
+                      short_size(space->metadata_room), short_size(space->small_data), short_size(space->other_data),
+                      short_size(space->free)});
+    }
+  }
+  return rows.size() > 1 ? "\n" + table(rows, "rlrrrrr") : "";
+}
+
+std::string claims_text(const ClaimsStatus& claims) {
+  std::string text = size_text(claims.metadata_room) + " is kept for metadata to grow into";
+  if (claims.budget) text += "; data may take " + size_text(*claims.budget);
+  if (claims.small_data)
+    text += "; " + size_text(claims.small_on_ssds.value_or(0)) + " of " + size_text(*claims.small_data) +
+            " of small data is there";
+  return text;
+}
+
 std::string reads_table(const DeviceList& devices) {
   const auto latency = [](std::optional<double> ms) { return ms ? latency_text(*ms / 1000) : "-"; };
   std::vector<std::vector<std::string>> rows{{"ID", "DEVICE", "HEALTH", "LATENCY", "USUAL", "READS/S", "SHARE"}};
@@ -106,6 +127,7 @@ std::string format_pool(const PoolStatus& pool, const DaemonStatus& daemon) {
                                     size_text(pool.room->free_for_metadata) + " for metadata");
   lines += field("Kernel", pool.kernel.release + (pool.kernel.hints ? ", with hints" : ", without hints"));
   lines += field("Placement", name(pool.placement.state) + ": " + pool.placement.reason);
+  if (pool.claims) lines += field("SSD space", claims_text(*pool.claims));
   lines += reads_field(pool);
   lines +=
       field("Daemon", std::string(!daemon.running  ? "not running"
@@ -115,7 +137,7 @@ std::string format_pool(const PoolStatus& pool, const DaemonStatus& daemon) {
   if (pool.devices.empty()) return lines;
   const bool sampled =
       std::ranges::any_of(pool.devices, [](const DeviceStatus& device) { return device.read_latency_ms.has_value(); });
-  return lines + evidence(pool.devices) + "\n" + device_table(pool.devices) +
+  return lines + evidence(pool.devices) + "\n" + device_table(pool.devices) + ssd_table(pool.devices) +
          (sampled ? "\n" + reads_table(pool.devices) : "") + kernel_stats_table(pool.devices);
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "policies/pacing/schedule.hpp"
+#include "policies/planner/claims.hpp"
 #include "policies/reads/authority.hpp"
 #include "policies/roles/roles.hpp"
 
@@ -28,6 +29,8 @@ struct PoolConfig {
   std::optional<Bytes> readahead_cap;
   Placement placement = Placement::automatic;
   bool standing_fence = false;
+  std::optional<Bytes> metadata_room;  // none for auto
+  std::optional<DataSettings> data;
   MoverSettings mover;
   std::vector<std::string> acknowledged;  // codes of problems
   bool operator==(const PoolConfig&) const = default;
@@ -79,7 +82,9 @@ inline constexpr std::array kAcknowledgeable{"misplaced",
                                              "errors",
                                              "mixed-profiles",
                                              "system-profile",
-                                             "data-only-misranked"};
+                                             "data-only-misranked",
+                                             "small-unavailable",
+                                             "small-left"};
 
 struct ConfigFile {
   std::string path;

@@ -27,15 +27,16 @@ Key<Settings> flag_key(const char* key, bool Settings::*field) {
           [=](const Settings& settings) { return settings.*field ? "true" : "false"; }};
 }
 
-// A value, or the word `off`.
+// A value, or the word that stands for none.
 template <class Settings, class Value, class Parser, class Shower>
-Key<Settings> optional_key(const char* key, std::optional<Value> Settings::*field, Parser parser, Shower shower) {
+Key<Settings> optional_key(const char* key, std::optional<Value> Settings::*field, Parser parser, Shower shower,
+                           const char* none = "off") {
   return plain_key(
       key, field,
       [=](const std::string& text) {
-        return lower_case(text) == "off" ? std::nullopt : std::optional<Value>(parser(text));
+        return lower_case(text) == none ? std::nullopt : std::optional<Value>(parser(text));
       },
-      [=](const std::optional<Value>& value) { return value ? shower(*value) : "off"; });
+      [=](const std::optional<Value>& value) { return value ? shower(*value) : none; });
 }
 
 template <class Settings>

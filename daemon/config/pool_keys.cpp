@@ -88,11 +88,12 @@ void read_acknowledged(const Node& node, PoolConfig& pool) {
   }
 }
 
+std::string show_share(double share) { return fmt::format("{:g}%", 100 * share); }
+
 const std::vector<Key<MoverSettings>>& mover_keys() {
   static const std::vector<Key<MoverSettings>> keys{
       plain_key("start_delay", &MoverSettings::start_delay, parse_duration, exact_duration),
-      plain_key("duty_cycle", &MoverSettings::duty_cycle, parse_percentage,
-                [](double share) { return fmt::format("{:g}%", 100 * share); }),
+      plain_key("duty_cycle", &MoverSettings::duty_cycle, parse_percentage, show_share),
       plain_key("min_free", &MoverSettings::min_free, parse_size, exact_size),
       plain_key("max_defer", &MoverSettings::max_defer, parse_duration, exact_duration),
       {"windows",
@@ -112,6 +113,37 @@ const std::vector<Key<MoverSettings>>& mover_keys() {
   return keys;
 }
 
+DataBudget parse_budget(const std::string& text) try {
+  if (lower_case(text) == "auto") return {};
+  if (!text.ends_with('%')) return {.bytes = parse_size(text)};
+  if (parse_number(trimmed(text.substr(0, text.size() - 1))) == 0U) return {.bytes = 0};
+  return {.share = parse_percentage(text)};
+} catch (const UsageError&) {
+  throw UsageError("'" + text + "' is not auto, a size such as 200G, or a share from 1% to 100%");
+}
+
+std::string show_budget(const DataBudget& budget) {
+  if (budget.share) return show_share(*budget.share);
+  return budget.bytes ? exact_size(*budget.bytes) : "auto";
+}
+
+const std::vector<Key<DataSettings>>& data_keys() {
+  static const std::vector<Key<DataSettings>> keys{
+      plain_key("budget", &DataSettings::budget, parse_budget, show_budget), flag_key("small", &DataSettings::small)};
+  return keys;
+}
+
+void read_data(const Node& node, PoolConfig& pool) {
+  DataSettings data = pool.data.value_or(DataSettings{});
+  read_keys(node, data_keys(), data);
+  pool.data = data;
+}
+
+// An entry without `data:` differs from one with its defaults, so nothing is shown for it.
+std::string show_data(const PoolConfig& pool) {
+  return pool.data ? "\n" + join(show_keys(data_keys(), *pool.data), "\n") : "";
+}
+
 const std::vector<Key<PoolConfig>>& pool_keys() {
   static const std::vector<Key<PoolConfig>> keys{
       plain_key("match", &PoolConfig::match, parse_match,
@@ -123,6 +155,8 @@ const std::vector<Key<PoolConfig>>& pool_keys() {
       {"placement", [](const Node& node, PoolConfig& pool) { pool.placement = node.choice<Placement>(); },
        [](const PoolConfig& pool) { return name(pool.placement); }},
       flag_key("standing_fence", &PoolConfig::standing_fence),
+      optional_key("metadata_room", &PoolConfig::metadata_room, parse_size, exact_size, "auto"),
+      {"data", read_data, show_data},
       {"mover", [](const Node& node, PoolConfig& pool) { read_keys(node, mover_keys(), pool.mover); },
        [](const PoolConfig& pool) { return "\n" + join(show_keys(mover_keys(), pool.mover), "\n"); }},
       {"acknowledge", read_acknowledged, [](const PoolConfig& pool) { return "[" + join(pool.acknowledged) + "]"; }},

@@ -1,6 +1,9 @@
 #include "kernel/filler.hpp"
 
 #include <fcntl.h>
+#include <linux/fiemap.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/xattr.h>
 
 #include "base/files.hpp"
@@ -24,6 +27,23 @@ Fd nameless_file(const Btrfs& btrfs) {
 void allocate(int file, Bytes offset, Bytes length) {
   if (fallocate(file, 0, static_cast<off_t>(offset), static_cast<off_t>(length)) != 0)
     fail_with_errno("cannot allocate space");
+}
+
+void punch(int file, Bytes from, Bytes to) {
+  const int mode = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
+  if (fallocate(file, mode, static_cast<off_t>(from), static_cast<off_t>(to - from)) != 0)
+    fail_with_errno("cannot free allocated space");
+}
+
+Bytes address_of(int file, Bytes offset) {
+  std::array<uint64_t, (sizeof(fiemap) + sizeof(fiemap_extent)) / sizeof(uint64_t)> memory{};
+  auto* map = reinterpret_cast<fiemap*>(memory.data());
+  map->fm_start = offset;
+  map->fm_length = 1;
+  map->fm_extent_count = 1;
+  if (ioctl(file, FS_IOC_FIEMAP, map) != 0) fail_with_errno("cannot find where allocated space lies");
+  const fiemap_extent& extent = map->fm_extents[0];
+  return extent.fe_physical + offset - extent.fe_logical;
 }
 
 Fd make_room_for_data(const Btrfs& btrfs, Bytes bytes) {

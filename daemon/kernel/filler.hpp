@@ -9,6 +9,8 @@ inline constexpr Bytes kLongestExtent = 256 * MiB;  // that fallocate makes
 
 Fd nameless_file(const Btrfs& btrfs);  // in the top-level subvolume
 void allocate(int file, Bytes offset, Bytes length);
+void punch(int file, Bytes from, Bytes to);
+Bytes address_of(int file, Bytes offset);
 
 // Has the kernel make any chunks that `bytes` of new data would need.
 Fd make_room_for_data(const Btrfs& btrfs, Bytes bytes);

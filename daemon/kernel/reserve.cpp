@@ -4,9 +4,6 @@
 #include "kernel/reserve.hpp"
 
 #include <fcntl.h>
-#include <linux/fiemap.h>
-#include <linux/fs.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
@@ -29,23 +26,6 @@ constexpr const char* kParkedMark = "trusted.tierd.reserve";  // which only root
 constexpr Bytes kSeparator = 64 * KiB;
 constexpr Bytes kMostPairsInOneCall = 16;
 
-void punch(int file, Bytes from, Bytes to) {
-  const int mode = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
-  if (fallocate(file, mode, static_cast<off_t>(from), static_cast<off_t>(to - from)) != 0)
-    fail_with_errno("cannot free part of the reserve");
-}
-
-Bytes address_of(int file, Bytes offset) {
-  std::array<uint64_t, (sizeof(fiemap) + sizeof(fiemap_extent)) / sizeof(uint64_t)> memory{};
-  auto* map = reinterpret_cast<fiemap*>(memory.data());
-  map->fm_start = offset;
-  map->fm_length = kSeparator;
-  map->fm_extent_count = 1;
-  if (ioctl(file, FS_IOC_FIEMAP, map) != 0) fail_with_errno("cannot find where the reserve lies");
-  const fiemap_extent& extent = map->fm_extents[0];
-  return extent.fe_physical + offset - extent.fe_logical;
-}
-
 // Only within one call does the kernel put an extent after the one before. Separators, made first, tell it where
 // each ends. Returns the new end of the file.
 Bytes add_pairs(int file, Bytes first, Bytes count, Bytes filler, std::vector<Bytes>& anchors) {
@@ -64,9 +44,8 @@ void keep_one_anchor_per_chunk(const Btrfs& btrfs, int file, const std::vector<B
   const auto chunks = read_chunk_map(btrfs).chunks;
   std::set<Bytes> anchored;
   for (const Bytes anchor : anchors) {
-    const auto after = std::ranges::upper_bound(chunks, address_of(file, anchor), {}, &Chunk::start);
-    if (after == chunks.begin() || !anchored.insert(std::prev(after)->start).second)
-      punch(file, anchor, anchor + kReserveAnchor);
+    const Chunk* chunk = chunk_holding(chunks, address_of(file, anchor));
+    if (chunk == nullptr || !anchored.insert(chunk->start).second) punch(file, anchor, anchor + kReserveAnchor);
   }
 }
 

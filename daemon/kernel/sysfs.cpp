@@ -72,6 +72,8 @@ Bytes Sysfs::chunk_size(Kind kind, Bytes filesystem_size) const {
   return figure(kind, "chunk_size").value_or(before_6_0[kind]);
 }
 
+bool Sysfs::has_size_classes() const { return exists(path("allocation/data/size_classes")); }
+
 std::vector<DevId> Sysfs::devids() const {
   std::vector<DevId> ids;
   for (const std::string& entry : list_directory(path("devinfo"))) {

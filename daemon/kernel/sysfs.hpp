@@ -42,6 +42,8 @@ class Sysfs {
   Profile profile(Kind kind) const;  // of several, the most redundant
   Bytes chunk_size(Kind kind, Bytes filesystem_size) const;
 
+  bool has_size_classes() const;  // from 6.3
+
   std::vector<DevId> devids() const;
   bool missing(DevId id) const;
   std::optional<ErrorCounts> errors(DevId id) const;  // from 5.14

@@ -4,59 +4,27 @@
 #include <fcntl.h>
 #include <linux/btrfs.h>
 #include <linux/btrfs_tree.h>
-#include <sys/ioctl.h>
 
 #include <cstring>
 #include <functional>
 
+#include "kernel/tree_search.hpp"
+
 namespace tierd {
 namespace {
 
-constexpr uint64_t kLast = ~uint64_t{0};
-
+// The items of one type that belong to one object.
 struct Range {
   uint64_t tree;
   uint64_t object;
   uint32_t type;
   uint64_t first = 0;
-  uint64_t last = kLast;
+  uint64_t last = kLastOffset;
 };
 
-template <class Item>
-Item item_at(std::string_view bytes, size_t offset = 0) {
-  if (offset + sizeof(Item) > bytes.size()) throw Error("the kernel returned a truncated tree item");
-  Item item;
-  std::memcpy(&item, bytes.data() + offset, sizeof item);
-  return item;
-}
-
 void search(const Btrfs& btrfs, Range range, const std::function<void(uint64_t offset, std::string_view item)>& visit) {
-  const size_t capacity = range.first == range.last ? 4 * KiB : 64 * KiB;
-  std::vector<uint64_t> memory((sizeof(btrfs_ioctl_search_args_v2) + capacity) / sizeof(uint64_t));
-  auto* request = reinterpret_cast<btrfs_ioctl_search_args_v2*>(memory.data());
-  for (bool more = true; more;) {
-    request->key = {.tree_id = range.tree,
-                    .min_objectid = range.object,
-                    .max_objectid = range.object,
-                    .min_offset = range.first,
-                    .max_offset = range.last,
-                    .max_transid = kLast,
-                    .min_type = range.type,
-                    .max_type = range.type,
-                    .nr_items = ~0U};
-    request->buf_size = capacity;
-    if (ioctl(btrfs.fd(), BTRFS_IOC_TREE_SEARCH_V2, request) != 0)
-      fail_with_errno("cannot read the filesystem's trees");
-    std::string_view results(reinterpret_cast<const char*>(request->buf), capacity);
-    more = false;
-    for (uint32_t index = 0; index < request->key.nr_items; ++index) {
-      const auto header = item_at<btrfs_ioctl_search_header>(results);
-      visit(header.offset, results.substr(sizeof header, header.len));
-      results.remove_prefix(sizeof header + header.len);
-      more = header.offset < range.last;
-      range.first = header.offset + 1;
-    }
-  }
+  search_tree(btrfs.fd(), range.tree, {range.object, range.type, range.first}, {range.object, range.type, range.last},
+              [&](const TreeKey& key, std::string_view item) { visit(key.offset, item); });
 }
 
 Profile profile_of(uint64_t flags) {

@@ -10,10 +10,11 @@
 namespace tierd {
 
 inline constexpr const char* kUndoAttribute = "trusted.tierd.undo";
+inline constexpr const char* kHintsAttribute = "trusted.tierd.hints";
 
-std::optional<std::string> read_undo_xattr(const Btrfs& btrfs);
+std::optional<std::string> read_undo_xattr(const Btrfs& btrfs, const char* attribute = kUndoAttribute);
 // It reaches the disks no later than any change that follows it, since transactions commit in order.
-void write_undo_xattr(const Btrfs& btrfs, const std::string& text);
-void remove_undo_xattr(const Btrfs& btrfs);
+void write_undo_xattr(const Btrfs& btrfs, const std::string& text, const char* attribute = kUndoAttribute);
+void remove_undo_xattr(const Btrfs& btrfs, const char* attribute = kUndoAttribute);
 
 }  // namespace tierd

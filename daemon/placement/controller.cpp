@@ -72,7 +72,8 @@ bool PlacementController::needs_survey(bool forced) {
   const bool active = std::exchange(signature_, signature) != signature;
   if (forced || (retry_at_ && clock_.uptime() >= *retry_at_) || was_forced_read_only()) return true;
   if (state_ == State::yielding && !is_locked(Lock::Purpose::acting)) return true;
-  return active && (!survey_ || access_.fingerprint(pool_.filesystem) != survey_->fingerprint);
+  return active &&
+         (!survey_ || survey_->awaits_extents || access_.fingerprint(pool_.filesystem) != survey_->fingerprint);
 }
 
 // The kernel tells nobody when it does that.
@@ -245,7 +246,10 @@ void PlacementController::step_ended(const Step& step, const Judgement& judgemen
 void PlacementController::observe(Survey survey) {
   const Degradation& degradation = survey.conditions.degradation;
   // Reads are steered by the chunk map, which is the same as before the stall.
-  if (!survey.layout && survey_ && !degradation.stalled.empty()) survey.layout = survey_->layout;
+  if (!survey.layout && survey_ && !degradation.stalled.empty()) {
+    survey.layout = survey_->layout;
+    survey.claims = survey_->claims;
+  }
   if (survey.memory_is_known()) {
     PoolMemory& memory = survey.memory;
     if (const auto news = announcer_.new_degradation(degradation, memory.degraded, pool_.filesystem.path()))

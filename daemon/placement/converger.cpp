@@ -7,11 +7,11 @@
 namespace tierd {
 namespace {
 
-// A reserve serves metadata alone, and its chunks would only confuse what follows.
+// A reserve serves moves to the SSDs alone, and its chunks would only confuse what follows.
 bool needs_reserve(const Plan& plan) {
   if (plan.steps.empty()) return false;
   const auto* move = std::get_if<MoveChunk>(&plan.steps.front());
-  return move == nullptr || move->chunk.kind != Kind::data;
+  return move == nullptr || move->chunk.label != Label::bulk_data;
 }
 
 }  // namespace
@@ -111,7 +111,7 @@ StepEnd Converger::take_step(Convergence& state, Supervisor& supervisor) {
   }
   supervisor.step_ended(step, judgement, now - began);
   if (!judgement.event) return outcome.end;
-  if (judgement.result == StepResult::surprise && before.trusts_hints) {
+  if (judgement.result == StepResult::surprise && before.trusts_hints && common(step).motive != Motive::small_data) {
     judgement.event->message += ": this kernel does not honour the hints, so for " +
                                 duration_text(tunables::kDistrustOfHints) + " tierd uses fences as on a stock kernel";
     store_.save(before.uuid(), {},

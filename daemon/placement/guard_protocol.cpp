@@ -6,16 +6,17 @@ namespace tierd {
 void to_json(Json& json, const GuardOrder& order) {
   json = Json::array({order.task, order.record.text(), order.kind, order.chunk_length, order.timing, order.fence_limit,
                       order.reserve_bytes, order.smallest_reserved_chunk, order.min_free, order.min_metadata_room,
-                      order.reserve_held});
+                      order.reserve_held, to_text(order.hints), order.small_data_to, order.plug_limit});
 }
 
 void from_json(const Json& json, GuardOrder& order) {
-  order = {json.at(0), UndoRecord::parse(json.at(1)),
-           json.at(2), json.at(3),
-           json.at(4), json.at(5),
-           json.at(6), json.at(7),
-           json.at(8), json.at(9),
-           json.at(10)};
+  order = {json.at(0),  UndoRecord::parse(json.at(1)),
+           json.at(2),  json.at(3),
+           json.at(4),  json.at(5),
+           json.at(6),  json.at(7),
+           json.at(8),  json.at(9),
+           json.at(10), lowered_hints_in(json.at(11)),
+           json.at(12), json.at(13)};
 }
 
 void to_json(Json& json, const StepOutcome& outcome) {

@@ -4,6 +4,7 @@
 #include "base/json.hpp"
 #include "policies/pacing/outcome.hpp"
 #include "policies/planner/fence_timing.hpp"
+#include "pool/lowered_hints.hpp"
 #include "store/undo_record.hpp"
 
 namespace tierd {
@@ -27,6 +28,9 @@ struct GuardOrder {
   Bytes min_free = 0;
   Bytes min_metadata_room = 0;
   bool reserve_held = false;
+  LoweredHints hints;                // for as long as the fences stand
+  std::vector<DevId> small_data_to;  // empty unless the chunk moves for its small extents
+  Bytes plug_limit = 0;
 };
 
 inline constexpr std::string_view kStopGuard = "stop\n";

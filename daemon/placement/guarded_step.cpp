@@ -5,9 +5,11 @@
 #include "base/child.hpp"
 #include "base/clock.hpp"
 #include "kernel/balance_process.hpp"
+#include "kernel/extents.hpp"
 #include "kernel/filler.hpp"
 #include "kernel/other_jobs.hpp"
 #include "kernel/reserve.hpp"
+#include "kernel/small_filler.hpp"
 #include "kernel/trees.hpp"
 #include "placement/fences.hpp"
 #include "pool/fence_marker.hpp"
@@ -50,6 +52,7 @@ class GuardedStep {
       outcome = {StepEnd::failed, error.what()};
     }
     lift();
+    drop_plugs();
     outcome.fenced_for = fenced_for_;
     return outcome;
   }
@@ -61,6 +64,7 @@ class GuardedStep {
   }
 
   StepOutcome work() {
+    hints_lowered_ = order_.task == GuardTask::lift_fences;
     if (order_.task != GuardTask::lift_fences) raised_.fences.clear();
     if (order_.task == GuardTask::hold_fences) hold();
     if (order_.task == GuardTask::hold_fences || order_.task == GuardTask::lift_fences) return {};
@@ -78,7 +82,8 @@ class GuardedStep {
     chunk_ = {.start = order_.record.balanced_chunk.value_or(0), .length = order_.chunk_length, .kind = order_.kind};
     look_up_usage(btrfs(), {&chunk_});
     own_claim_ = chunk_.kind == Kind::data ? chunk_.used : 0;
-    FenceTiming timing = order_.record.fences.empty() ? FenceTiming::never : order_.timing;
+    if (!order_.small_data_to.empty() && order_.timing == FenceTiming::while_room_is_made) return move_small_data();
+    FenceTiming timing = has_levers() ? order_.timing : FenceTiming::never;
     if (timing == FenceTiming::if_room_is_short)
       timing = timing_for_room(chunk_, minus_or_zero(sysfs_.writable_room(chunk_.kind), chunk_.length - chunk_.used));
     if (timing == FenceTiming::while_room_is_made) {
@@ -93,6 +98,29 @@ class GuardedStep {
       lift();
     }
     return has_chunk(btrfs(), chunk_.start) ? balance_unfenced() : StepOutcome{};
+  }
+
+  bool has_levers() const { return !order_.record.fences.empty() || !order_.hints.empty(); }
+
+  StepOutcome move_small_data() {
+    const auto chunks = read_chunk_map(btrfs()).chunks;
+    const Chunk* chunk = chunk_holding(chunks, chunk_.start);
+    if (chunk == nullptr) return {};
+    sample_chunk(btrfs(), chunk_ = *chunk);
+    SmallFiller& filler = small_filler_.emplace(btrfs(), chunk_, order_.small_data_to);
+    raise();
+    // Past the limit, the other chunks on the HDDs have room for it all, and take it.
+    while (filler.room() < chunk_.small && filler.plugged() <= order_.plug_limit) {
+      filler.add_a_piece();
+      if (filler.made_wrong_chunk())
+        interrupt(StepEnd::missed, has_levers() ? "a new chunk landed against the prediction" : kMadeUnfenced);
+      if (uptime() >= next_check_) check();
+    }
+    lift();
+    filler.keep_only_plugs();
+    btrfs().commit();  // freed extents are usable only after a commit
+    yield_to_queued_command();
+    return balance_until([] { return false; }, tunables::kWatchInterval).value_or(StepOutcome{});
   }
 
   void make_data_chunks() {
@@ -188,9 +216,12 @@ class GuardedStep {
 
   // The resizes follow one another at once, since a queued command may take any gap between them.
   void raise() {
-    if (order_.record.fences.empty()) return;
+    if (!has_levers()) return;
     check();
     yield_to_queued_command();
+    hints_lowered_ = true;
+    lower_hints(btrfs(), order_.hints);
+    if (order_.record.fences.empty()) return;
     fenced_at_ = uptime();
     const Seconds due = *fenced_at_ + order_.fence_limit + tunables::kFenceGrace;
     write_fence_marker({order_.record, order_.task == GuardTask::hold_fences ? std::nullopt : std::optional(due)});
@@ -209,13 +240,22 @@ class GuardedStep {
     }
     raised_.fences.clear();
     if (const auto since = std::exchange(fenced_at_, std::nullopt)) fenced_for_ += uptime() - *since;
+    if (std::exchange(hints_lowered_, false)) restore_hints(btrfs(), order_.hints);
+  }
+
+  // Until a commit, a survey would take them for small data.
+  void drop_plugs() {
+    if (!small_filler_) return;
+    small_filler_.reset();
+    if (!members_.sample().any()) btrfs().commit();
   }
 
   void check(Bytes held_by_reserve = 0) {
     next_check_ = uptime() + tunables::kWatchInterval;
     if (link_.wait_for_stop(0)) interrupt(StepEnd::stopped);
     if (const Degradation found = members_.sample(); found.any()) interrupt(StepEnd::degraded, found.text());
-    if (fenced_at_ || order_.reserve_held || order_.task == GuardTask::build_reserve) check_space(held_by_reserve);
+    const Bytes held = small_filler_ ? small_filler_->held() : held_by_reserve;
+    if (fenced_at_ || held > 0 || order_.reserve_held || order_.task == GuardTask::build_reserve) check_space(held);
     if (order_.task == GuardTask::hold_fences) return;
     if (link_.parent_is_suspended()) interrupt(StepEnd::outdated, "tierd was stopped by a signal");
     if (fenced_at_ && uptime() - *fenced_at_ > order_.fence_limit)
@@ -235,6 +275,8 @@ class GuardedStep {
   std::optional<Btrfs> btrfs_;
   MemberWatch members_;
   UndoRecord raised_ = order_.record;  // with only the fences that may be up
+  bool hints_lowered_ = false;
+  std::optional<SmallFiller> small_filler_;
   std::optional<SpaceWatch> space_;
   Chunk chunk_;
   Bytes own_claim_ = 0;

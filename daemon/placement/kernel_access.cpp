@@ -16,14 +16,16 @@ bool KernelAccess::is_still_mounted(const Filesystem& filesystem) {
   return Sysfs(filesystem.uuid).instance() == filesystem.instance;
 }
 
-Survey KernelAccess::survey(const Pool& pool, OnStall on_stall) { return take_survey(pool, store_, on_stall); }
+Survey KernelAccess::survey(const Pool& pool, OnStall on_stall) {
+  return take_survey(pool, store_, {on_stall, &census_});
+}
 
 Survey KernelAccess::survey_devices_only(const Pool& pool) { return tierd::survey_devices_only(pool); }
 
 std::string KernelAccess::activity_signature(const Filesystem& filesystem) {
   const Sysfs sysfs(filesystem.uuid);
-  return fmt::format("{} {} {} {}", sysfs.generation().value_or(0), sysfs.exclusive_operation(),
-                     sysfs.allocated(Kind::data), sysfs.allocated(Kind::metadata));
+  return fmt::format("{} {} {} {} {}", sysfs.generation().value_or(0), sysfs.exclusive_operation(),
+                     sysfs.allocated(Kind::data), sysfs.allocated(Kind::metadata), sysfs.used(Kind::data));
 }
 
 std::string KernelAccess::fingerprint(const Filesystem& filesystem) { return fingerprint_of(filesystem); }

@@ -54,6 +54,7 @@ class KernelAccess final : public PoolAccess {
 
   Paths paths_;
   Store store_;
+  SmallDataCensus census_;
   Reserve reserve_;
   StandingFence standing_;
   std::vector<Disk> disks_;

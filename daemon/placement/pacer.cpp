@@ -21,7 +21,10 @@ void Pacer::set_going_down(bool going_down) {
 }
 
 void Pacer::observe(const Survey& survey) {
-  budget_.set_roles(join(survey.members, " ", [](const Member& m) { return m.uuid + name(m.choice.role); }));
+  // Turning `small` on, or changing the budget, begins a first migration too.
+  const Claims& claims = survey.claims;
+  budget_.set_roles(join(survey.members, " ", [](const Member& m) { return m.uuid + name(m.choice.role); }) +
+                    (claims.small ? " small" : "") + (claims.budget ? " " + std::to_string(*claims.budget) : ""));
   const std::string members = join(survey.members, ";", [](const Member& m) { return m.uuid + m.path; });
   if (std::exchange(members_, members) == members) return;
   now_.last_change = clock_.uptime();

@@ -5,14 +5,19 @@
 namespace tierd {
 namespace {
 
-void add_task(GuardOrder& order, const MoveChunk& move) {
+void add_task(GuardOrder& order, const MoveChunk& move, const Survey& survey) {
   order.record.balanced_chunk = move.chunk.start;
   order.kind = move.chunk.kind;
   order.chunk_length = move.chunk.length;
   order.timing = move.timing;
+  for (const HintChange& change : move.hints)
+    order.hints.push_back({change.devid, survey.members[place_of(change.devid, survey.members)].uuid, change.from});
+  if (move.chunk.label == Label::small_data)
+    order.small_data_to = devices_up_to(*survey.layout, Label::small_data, kWanted);
+  order.plug_limit = move.plug_limit;
 }
 
-void add_task(GuardOrder& order, const BuildReserve& reserve) {
+void add_task(GuardOrder& order, const BuildReserve& reserve, const Survey& /*survey*/) {
   order.task = GuardTask::build_reserve;
   order.reserve_bytes = reserve.bytes;
   order.smallest_reserved_chunk = reserve.smallest_chunk;
@@ -39,7 +44,7 @@ void settle_step(const StepOutcome& outcome, const Filesystem& filesystem, const
 StepOutcome run_step(const Step& step, const Survey& survey, const Paths& paths, Reserve& reserve,
                      Supervisor& supervisor) {
   GuardOrder order = guard_order_for(GuardTask::move, common(step).fences, survey);
-  std::visit([&](const auto& task) { add_task(order, task); }, step);
+  std::visit([&](const auto& task) { add_task(order, task, survey); }, step);
   order.fence_limit = common(step).fence_limit;
   order.reserve_held = reserve.held();
 
@@ -49,6 +54,7 @@ StepOutcome run_step(const Step& step, const Survey& survey, const Paths& paths,
   try {
     const Btrfs btrfs(filesystem);
     write_undo(btrfs, store, order.record);
+    if (!order.hints.empty()) record_lowered_hints(btrfs, store, order.hints);
     guard.emplace(paths, order, order.task == GuardTask::build_reserve ? reserve.descriptor(btrfs) : -1);
   } catch (const Error&) {
     drop_undo(Btrfs(filesystem), store, supervisor);

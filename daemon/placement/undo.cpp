@@ -2,11 +2,28 @@
 
 #include <algorithm>
 
+#include "kernel/patched.hpp"
 #include "kernel/reserve.hpp"
 #include "kernel/undo_xattr.hpp"
 #include "pool/fence_marker.hpp"
+#include "pool/lowered_hints.hpp"
 
 namespace tierd {
+namespace {
+
+// Only those that this kernel can set back.
+LoweredHints hints_to_restore(const Filesystem& filesystem, const Store& store) {
+  if (!has_hints(Sysfs(filesystem.uuid)) || !filesystem.writable()) return {};
+  PoolMemory memory;
+  try {
+    memory = store.memory(filesystem.uuid);
+  } catch (const Error&) {
+    // The attribute is enough. A survey reports the database.
+  }
+  return read_lowered_hints(Btrfs(filesystem), memory);
+}
+
+}  // namespace
 
 UndoRecord undo_record_for(const std::vector<Fence>& fences, const Survey& survey) {
   UndoRecord record{.filesystem_uuid = survey.uuid()};
@@ -23,6 +40,7 @@ void write_undo(const Btrfs& btrfs, const Store& store, const UndoRecord& record
 void drop_undo(const Btrfs& btrfs, const Store& store, Supervisor& supervisor) {
   if (read_undo_xattr(btrfs)) remove_undo_xattr(btrfs);
   try {
+    if (has_hints(Sysfs(btrfs.uuid()))) drop_lowered_hints_record(btrfs, store);
     store.drop_undo(btrfs.uuid());
   } catch (const Error& error) {
     supervisor.report({"error", "database", error.what(), Severity::warning});
@@ -48,8 +66,8 @@ std::optional<UndoRecord> find_leftover(const Filesystem& filesystem, const Stor
     if (UndoRecord record = UndoRecord::parse(text); record.filesystem_uuid == filesystem.uuid) return record;
   }
   // Someone may have undone it by hand, and left only this.
-  const auto marker = read_fence_marker(filesystem.uuid);
-  return marker ? std::optional(marker->record) : std::nullopt;
+  if (const auto marker = read_fence_marker(filesystem.uuid)) return marker->record;
+  return hints_to_restore(filesystem, store).empty() ? std::nullopt : std::optional(UndoRecord{filesystem.uuid});
 }
 
 void undo_leftover(const Filesystem& filesystem, const Store& store, Supervisor& supervisor, Seconds patience) {
@@ -61,6 +79,7 @@ void undo_leftover(const Filesystem& filesystem, const Store& store, Supervisor&
         "restore`");
   }
   const Btrfs btrfs(filesystem);
+  for (const Event& change : restore_hints(btrfs, hints_to_restore(filesystem, store))) supervisor.report(change);
   for (const Event& change : lift_fences(btrfs, *record, supervisor, patience)) supervisor.report(change);
   drop_undo(btrfs, store, supervisor);
   btrfs.commit();

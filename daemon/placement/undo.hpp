@@ -10,7 +10,7 @@ inline constexpr Seconds kPatienceForUndo = 30;
 
 UndoRecord undo_record_for(const std::vector<Fence>& fences, const Survey& survey);
 void write_undo(const Btrfs& btrfs, const Store& store, const UndoRecord& record);
-// Once its fences are lifted.
+// Once its fences are lifted and its hints restored.
 void drop_undo(const Btrfs& btrfs, const Store& store, Supervisor& supervisor);
 
 // What an earlier process left, from the filesystem and from the database.

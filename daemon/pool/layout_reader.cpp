@@ -22,7 +22,8 @@ Device device_of(const Member& member, bool hints_in_force) {
                 .role_by_hand = member.choice.source != RoleSource::detected,
                 .temporary = member.choice.classification.temporary,
                 .hint = hints_in_force ? role_of_hint(member.hint) : std::nullopt,
-                .read_latency = member.block ? mean_read_latency(*member.block) : std::nullopt};
+                .read_latency = member.block ? mean_read_latency(*member.block) : std::nullopt,
+                .is_ssd = member.choice.classification.device_class == DeviceClass::ssd};
   for (const PhysicalDisk& disk : member.block.value_or(BlockDevice{}).disks) device.disks.push_back(disk.name);
   return device;
 }
@@ -54,7 +55,7 @@ void see_through_fences(const Btrfs& btrfs, const std::vector<Member>& members, 
 
 }  // namespace
 
-Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, const Goal& goal, Conditions& conditions) {
+Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, Conditions& conditions) {
   ChunkMap map = read_chunk_map(btrfs);
   Layout layout{.narrow_stripes = !kernel_older_than(5, 15)};
   const bool hints_in_force = has_hints(Sysfs(btrfs.uuid()));
@@ -66,7 +67,7 @@ Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, const
     total_size += member.size;
   }
   layout.chunks = std::move(map.chunks);
-  label_chunks(layout, goal);
+
   if (map.unknown_flags != 0)
     conditions.unknown_features.push_back(fmt::format("block group flags {:#x}", map.unknown_flags));
   for (const Chunk& chunk : layout.chunks) {
@@ -77,14 +78,20 @@ Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, const
     }
   }
   const Sysfs sysfs(btrfs.uuid());
+  layout.size_classes = sysfs.has_size_classes();
   for (const Kind kind : kKinds) {
     const SpaceInfo space = sysfs.space(kind);
     layout.chunk_size[kind] = sysfs.chunk_size(kind, total_size);
     layout.free_inside[kind] = minus_or_zero(space.total, kind == Kind::data ? space.claimed : space.used);
   }
   see_through_fences(btrfs, members, layout);
-  look_up_usage(btrfs, worth_looking_up(layout));
   return layout;
+}
+
+void look_up_strays(const Btrfs& btrfs, Layout& layout) {
+  const auto chunks = worth_looking_up(layout);
+  look_up_usage(btrfs, chunks);
+  for (Chunk* chunk : chunks) chunk->small = std::min(chunk->small, chunk->used);
 }
 
 }  // namespace tierd

@@ -7,6 +7,8 @@
 namespace tierd {
 
 // Adds to `conditions` what only the chunk map shows.
-Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, const Goal& goal, Conditions& conditions);
+Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, Conditions& conditions);
+// Once the chunks have their labels.
+void look_up_strays(const Btrfs& btrfs, Layout& layout);
 
 }  // namespace tierd

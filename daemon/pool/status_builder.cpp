@@ -36,6 +36,21 @@ DeviceStatus device_status(const Member& member, const Degradation& degradation)
   return device;
 }
 
+void add_claims(PoolStatus& status, const Layout& layout, const Claims& claims) {
+  const auto ssds = devices_up_to(layout, Label::metadata, kWanted);
+  if (ssds.empty()) return;
+  const auto if_counted = [&](Bytes amount) { return claims.small ? std::optional(amount) : std::nullopt; };
+  status.claims = {claims.metadata_room,
+                   claims.budget,
+                   claims.small,
+                   if_counted(claims.small_data),
+                   if_counted(claims.small_on_ssds),
+                   if_counted(claims.small_left)};
+  for (DeviceStatus& device : status.devices) {
+    if (std::ranges::count(ssds, device.id) > 0) device.ssd_space = space_by_claim(layout, layout.device(device.id));
+  }
+}
+
 void add_layout_figures(PoolStatus& status, const Layout& layout) {
   status.profiles = {layout.profile(Kind::data), layout.profile(Kind::metadata)};
   std::map<DevId, PerKind<Bytes>> held;
@@ -82,7 +97,10 @@ PoolStatus status_of(const Survey& survey) {
       .fingerprint = survey.fingerprint};
   for (const Member& member : survey.members)
     status.devices.push_back(device_status(member, survey.conditions.degradation));
-  if (survey.layout) add_layout_figures(status, *survey.layout);
+  if (survey.layout) {
+    add_layout_figures(status, *survey.layout);
+    add_claims(status, *survey.layout, survey.claims);
+  }
   refresh_fences_and_read_stats(status);
   return status;
 }

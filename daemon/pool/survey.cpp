@@ -12,7 +12,9 @@
 #include "kernel/reserve_obstacles.hpp"
 #include "kernel/snapper.hpp"
 #include "kernel/sysfs.hpp"
+#include "policies/advice/claims_advice.hpp"
 #include "pool/layout_reader.hpp"
+#include "pool/lowered_hints.hpp"
 #include "pool/member_watch.hpp"
 #include "pool/pause.hpp"
 
@@ -63,14 +65,36 @@ std::optional<Btrfs> open_if_allowed(const Filesystem& filesystem) {
   }
 }
 
-void add_layout(Survey& survey, const Btrfs& btrfs) try {
+std::vector<Advice> advice_for(const Survey& survey, const Layout& layout) {
+  if (survey.conditions.mixed_block_groups || survey.pool.config.placement == Placement::off) return {};
+  auto advice = advise(layout, survey.trusts_hints, survey.conditions.mount);
+  std::ranges::move(advise_on_claims(layout, survey.claims), std::back_inserter(advice));
+  return advice;
+}
+
+void add_claims(Survey& survey, Layout& layout, const Btrfs& btrfs, SmallDataCensus* earlier) {
+  const PoolConfig& config = survey.pool.config;
+  if (config.data && config.data->small && !survey.conditions.mixed_block_groups) {
+    SmallDataCensus fresh;
+    (earlier != nullptr ? *earlier : fresh).take(btrfs, layout);
+    survey.awaits_extents = std::ranges::count(layout.chunks, 0U, &Chunk::used) > 0;
+  }
+  survey.claims = settle_claims(layout, config.data, config.metadata_room, survey.memory.making_room);
+  survey.memory.making_room = survey.claims.making_room;
+}
+
+void add_layout(Survey& survey, const Btrfs& btrfs, const SurveyOptions& options) try {
   const Filesystem& filesystem = survey.pool.filesystem;
-  const Layout& layout = survey.layout.emplace(read_layout(btrfs, survey.members, metadata_on_ssds, survey.conditions));
+  Layout read = read_layout(btrfs, survey.members, survey.conditions);
+  add_disks(read, options.added);
+  add_claims(survey, read, btrfs, options.census);
+  look_up_strays(btrfs, read);
+  const Layout& layout = survey.layout.emplace(std::move(read));
   survey.no_reserve = obstacle_to_reserve(btrfs, filesystem.path());
   DiskFree shown{btrfs.free_space(), btrfs.size()};
   for (const Member& member : survey.members) shown.device_sizes += member.size;
   survey.floor = floor_for(layout, survey.pool.config.mover.min_free, snapper_limits(filesystem), shown);
-  survey.advice = advice_for(survey);
+  survey.advice = advice_for(survey, layout);
 } catch (const Error&) {
   // The trees of a filesystem that went read-only may be damaged, and all else about it is still worth showing.
   if (survey.pool.filesystem.writable()) throw;
@@ -98,7 +122,7 @@ Survey survey_devices_only(const Pool& pool) {
   return survey;
 }
 
-Survey take_survey(const Pool& pool, const Store& store, OnStall on_stall) {
+Survey take_survey(const Pool& pool, const Store& store, const SurveyOptions& options) {
   const Filesystem& filesystem = pool.filesystem;
   // First, so that a change during the survey makes it look stale rather than fresh.
   std::string fingerprint = fingerprint_of(filesystem);
@@ -107,8 +131,11 @@ Survey take_survey(const Pool& pool, const Store& store, OnStall on_stall) {
   const auto btrfs = open_if_allowed(filesystem);
   auto members = read_members(filesystem.uuid, btrfs ? &*btrfs : nullptr);
   const auto stalled = MemberWatch(filesystem.uuid, members).wait_for_stalled();
-  const bool reads_trees = btrfs && geteuid() == 0 && (stalled.empty() || on_stall == OnStall::read_trees);
+  const bool reads_trees = btrfs && geteuid() == 0 && (stalled.empty() || options.on_stall == OnStall::read_trees);
   if (reads_trees) add_stored_hints(members, *btrfs);
+  see_through(reads_trees && filesystem.writable() ? read_lowered_hints(*btrfs, stored.memory)
+                                                   : lowered_hints_in(stored.memory.lowered_hints),
+              members);
   PoolConfig config = pool.config;
   // Only the database tells whether a devid still means the disk that the config was written for.
   if (!stored.error.empty())
@@ -132,14 +159,8 @@ Survey take_survey(const Pool& pool, const Store& store, OnStall on_stall) {
   judge_error_counts(survey);
   btrfs->read_features(survey.conditions);
   survey.free_space = btrfs->free_space();
-  if (reads_trees) add_layout(survey, *btrfs);
+  if (reads_trees) add_layout(survey, *btrfs, options);
   return survey;
-}
-
-std::vector<Advice> advice_for(const Survey& survey) {
-  if (!survey.layout || survey.conditions.mixed_block_groups || survey.pool.config.placement == Placement::off)
-    return {};
-  return advise(*survey.layout, survey.trusts_hints, survey.conditions.mount);
 }
 
 std::string fingerprint_of(const Filesystem& filesystem) {

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "policies/advice/advice.hpp"
+#include "policies/advice/purchase.hpp"
 #include "policies/kernels/features.hpp"
 #include "policies/planner/plan.hpp"
 #include "pool/assignment.hpp"
+#include "pool/small_data_census.hpp"
 
 namespace tierd {
 
@@ -17,6 +19,8 @@ struct Survey : Assignment {
   bool trusts_hints = false;  // not for a while after a move has shown that this kernel did not honour them
   Conditions conditions;
   std::optional<Layout> layout;  // only root can read it
+  Claims claims;
+  bool awaits_extents = false;  // an empty data chunk may turn out to be a small one at the next commit
   std::vector<Advice> advice;
   std::optional<Bytes> free_space;
   Floor floor;  // the config's, or snapper's
@@ -33,7 +37,13 @@ struct Survey : Assignment {
 // A search of the trees may never return while a disk is stalled.
 enum class OnStall { skip_trees, read_trees };
 
-Survey take_survey(const Pool& pool, const Store& store, OnStall on_stall = OnStall::skip_trees);
+struct SurveyOptions {
+  OnStall on_stall = OnStall::skip_trees;
+  SmallDataCensus* census = nullptr;  // of earlier surveys
+  std::vector<NewDisk> added;         // the layout is as if these were members
+};
+
+Survey take_survey(const Pool& pool, const Store& store, const SurveyOptions& options = {});
 // All that can be known without waiting on a disk.
 Survey survey_devices_only(const Pool& pool);
 
@@ -42,6 +52,5 @@ std::string fingerprint_of(const Filesystem& filesystem);
 
 // `options` are completed from the pool's config.
 Plan plan_for(const Survey& survey, PlanOptions options);
-std::vector<Advice> advice_for(const Survey& survey);
 
 }  // namespace tierd

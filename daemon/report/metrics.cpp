@@ -62,6 +62,14 @@ void add_device(Exposition& out, const std::string& pool, const DeviceStatus& de
   out.add_states("device_health", "1 for the device's health.", id, device.health);
   if (device.read_latency_ms)
     out.add("device_read_latency_seconds", "Mean time of recent reads.", id, *device.read_latency_ms * 0.001);
+  if (const auto& space = device.ssd_space) {
+    for (const auto& [claim, bytes] : {std::pair("metadata", space->metadata),
+                                       {"metadata-room", space->metadata_room},
+                                       {"small-data", space->small_data},
+                                       {"other-data", space->other_data},
+                                       {"free", space->free}})
+      out.add("ssd_space_bytes", "An SSD's space by claim.", id + "," + label("claim", claim), bytes);
+  }
   const auto fence = std::ranges::find(fences, device.id, &Fence::devid);
   out.add("device_fenced_bytes", "How far tierd has the device shrunk.", id,
           fence == fences.end() ? 0 : fence->from - fence->to);
@@ -87,6 +95,13 @@ void add_pool(Exposition& out, const PoolStatus& pool) {
        {std::pair("metadata", placement.misplaced_metadata), {"data", placement.misplaced_data}})
     out.add("misplaced_bytes", "Length of the chunks on the wrong devices.", with("kind", kind), bytes);
   if (pool.room) out.add("ssd_headroom_bytes", "More metadata that fits on the SSDs.", id, pool.room->ssd_headroom);
+  if (const auto& claims = pool.claims) {
+    out.add("metadata_room_bytes", "SSD space kept for metadata to grow into.", id, claims->metadata_room);
+    out.add("data_budget_bytes", "The most SSD space for file data.", id, claims->budget);
+    out.add("small_data_bytes", "Data in small extents.", id, claims->small_data);
+    out.add("small_data_on_ssds_bytes", "Small data that is on the SSDs.", id, claims->small_on_ssds);
+    out.add("small_data_left_bytes", "Small data that cannot move to the SSDs.", id, claims->small_left);
+  }
   out.add("moved_bytes_total", "Bytes moved since the mount or the daemon's start.", id, pool.moved);
   out.add("blockers", "Number of reasons why nothing may move.", id, placement.blockers.size());
   std::set<std::string> codes;

@@ -12,6 +12,25 @@ struct Nullable {
 
 // Each list gives a struct's fields by their public names, for writing and for reading.
 template <class Field>
+void for_each_field(SsdSpace& value, Field field) {
+  field("metadata_bytes", value.metadata);
+  field("metadata_room_bytes", value.metadata_room);
+  field("small_data_bytes", value.small_data);
+  field("other_data_bytes", value.other_data);
+  field("free_bytes", value.free);
+}
+
+template <class Field>
+void for_each_field(ClaimsStatus& value, Field field) {
+  field("metadata_room_bytes", value.metadata_room);
+  field("budget_bytes", value.budget);
+  field("small", value.small);
+  field("small_data_bytes", value.small_data);
+  field("small_on_ssds_bytes", value.small_on_ssds);
+  field("small_left_bytes", value.small_left);
+}
+
+template <class Field>
 void for_each_field(DeviceStatus& value, Field field) {
   field("devid", value.id);
   field("path", Nullable{value.path});
@@ -26,6 +45,7 @@ void for_each_field(DeviceStatus& value, Field field) {
   field("unallocated_bytes", value.unallocated);
   field("data_bytes", value.data);
   field("metadata_bytes", value.metadata);
+  field("ssd_space", value.ssd_space);
   field("health", value.health);
   field("health_reason", value.health_reason);
   field("error_count", value.error_count);
@@ -127,6 +147,7 @@ void for_each_field(PoolStatus& value, Field field) {
   field("standing_fence", value.standing_fence);
   field("moved_bytes", value.moved);
   field("room", value.room);
+  field("claims", value.claims);
   field("advice", value.advice);
   field("acknowledged", value.acknowledged);
   field("warnings", value.warnings);

@@ -84,6 +84,8 @@ void read_pool_row(const std::string& key, const std::string& value, PoolMemory&
   if (key == "pause" && words(value).size() == 2)
     memory.pause = {first, second ? real(*second) / 1000 : std::numeric_limits<Seconds>::infinity()};
   if (key == "degraded") memory.degraded = true;
+  if (key == "making-room") memory.making_room = true;
+  if (key == "lowered-hints") memory.lowered_hints = value;
 }
 
 }  // namespace
@@ -108,6 +110,8 @@ FactRows to_rows(const PoolMemory& memory) {
     rows["pause"] =
         std::to_string(pause->order) + " " + (std::isinf(pause->until) ? "resumed" : decimal(pause->until * 1000, 0));
   if (memory.degraded) rows["degraded"] = "yes";
+  if (memory.making_room) rows["making-room"] = "yes";
+  if (!memory.lowered_hints.empty()) rows["lowered-hints"] = memory.lowered_hints;
   return rows;
 }
 

@@ -35,6 +35,8 @@ struct PoolMemory {
   RepeatMoves repeat_moves;
   std::optional<PauseRecord> pause;
   bool degraded = false;
+  bool making_room = false;   // see Claims
+  std::string lowered_hints;  // see lowered_hints.hpp
   bool operator==(const PoolMemory&) const = default;
 };
 

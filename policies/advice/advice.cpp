@@ -47,7 +47,7 @@ void advise_on_crowding(const Layout& layout, const Allocator& allocator, const 
          "new " + name(layout.profile(Kind::data)) + " data spans the SSDs too, and is then moved off them",
          "To spare it being written twice, set `standing_fence: true`, or use a kernel with hints."});
   } else if (const Bytes roomiest = amounts(allocator, fast).front();
-             bulk.size() >= shape.min_devices &&
+             std::ranges::none_of(layout.devices, &Device::keeps_data) && bulk.size() >= shape.min_devices &&
              bulk[shape.min_devices - 1] + layout.free_inside[Kind::data] < roomiest + 8 * GiB) {
     advice.push_back(
         {"data-crowding",

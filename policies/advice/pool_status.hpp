@@ -5,6 +5,7 @@
 
 #include "policies/advice/advice.hpp"
 #include "policies/pacing/schedule.hpp"
+#include "policies/planner/claims.hpp"
 #include "policies/planner/plan.hpp"
 #include "policies/reads/authority.hpp"
 #include "policies/reads/health.hpp"
@@ -26,6 +27,7 @@ struct DeviceStatus {
   std::optional<Bytes> unallocated;
   std::optional<Bytes> data;
   std::optional<Bytes> metadata;
+  std::optional<SsdSpace> ssd_space;
   Health health = Health::unknown;
   std::string health_reason;
   uint64_t error_count = 0;
@@ -78,6 +80,15 @@ struct RoomStatus {
   FastCopies fast_copies;
 };
 
+struct ClaimsStatus {
+  Bytes metadata_room = 0;
+  std::optional<Bytes> budget;
+  bool small = false;
+  std::optional<Bytes> small_data;
+  std::optional<Bytes> small_on_ssds;
+  std::optional<Bytes> small_left;
+};
+
 struct PoolStatus {
   std::string uuid;
   std::string label;
@@ -97,6 +108,7 @@ struct PoolStatus {
   bool standing_fence = false;
   std::optional<Bytes> moved;
   std::optional<RoomStatus> room;
+  std::optional<ClaimsStatus> claims;  // none without an SSD
   std::vector<Advice> advice;
   std::vector<std::string> acknowledged;
   std::vector<std::string> warnings;

@@ -5,30 +5,81 @@
 #include "policies/core/tunables.hpp"
 #include "policies/planner/goal.hpp"
 #include "policies/planner/levers.hpp"
+#include "policies/planner/metadata_room.hpp"
 
 namespace tierd {
+namespace {
 
-Layout with_disks(Layout layout, const std::vector<NewDisk>& disks) {
+constexpr Bytes kSizeStep = 16 * GiB;
+constexpr double kSmallDataSlack = 1.25;  // deleted files leave gaps in their chunks
+
+// With its copies or parity, on this many devices.
+Bytes raw_size(const Geometry& shape, size_t devices, Bytes amount) {
+  const size_t width = std::max(devices, shape.min_devices);
+  return amount * shape.copies * width / (width - shape.parity);
+}
+
+void add_idle_space(Purchase& purchase, const Layout& layout) {
+  Bytes taken = 0;
+  for (const Device& device : layout.devices) {
+    if (cost(device.role, Label::metadata) != kWanted) continue;
+    purchase.ssd_space += device.size;
+    taken += device.metadata_room;
+  }
+  Bytes small_there = 0;
+  Bytes taken_by_small = 0;
+  for (const Chunk& chunk : layout.chunks) {
+    if (chunk.label == Label::bulk_data) continue;
+    Bytes held = 0;
+    for (const Stripe& stripe : chunk.stripes)
+      held += cost(layout.device(stripe.devid).role, Label::metadata) == kWanted ? chunk.stripe_length() : 0;
+    (chunk.label == Label::small_data ? taken_by_small : taken) += held;
+    if (held == chunk.stripe_length() * chunk.stripes.size()) small_there += chunk.small;
+  }
+  purchase.idle = minus_or_zero(purchase.ssd_space, taken);
+  const Bytes to_come =
+      raw_size(layout.geometry_of(Kind::data), purchase.ssds, minus_or_zero(purchase.small_data, small_there));
+  purchase.idle_with_small = minus_or_zero(purchase.idle, taken_by_small + to_come);
+}
+
+}  // namespace
+
+void add_disks(Layout& layout, const std::vector<NewDisk>& disks) {
+  if (disks.empty()) return;
   for (const NewDisk& disk : disks) {
     const DevId id = std::ranges::max(layout.devices, {}, &Device::id).id + 1;
     const bool hinted = layout.devices.front().hint.has_value();
     layout.devices.push_back({.id = id,
                               .size = disk.size,
-                              .role = disk.device_class == DeviceClass::ssd ? Role::prefer_metadata : Role::prefer_data,
-                              .hint = hinted ? std::optional(Role::prefer_data) : std::nullopt});
+                              .hint = hinted ? std::optional(Role::prefer_data) : std::nullopt,
+                              .is_ssd = disk.device_class == DeviceClass::ssd});
   }
-  return layout;
+  const bool has_hdd = !std::ranges::all_of(layout.devices, &Device::is_ssd);
+  for (Device& device : layout.devices) {
+    if (device.is_ssd && !device.role_by_hand)
+      device.role = detected_role({DeviceClass::ssd, device.temporary}, has_hdd);
+  }
 }
 
-Purchase assess_purchase(const Layout& layout) {
+Purchase assess_purchase(const Layout& layout, const Claims& claims, Bytes small_data) {
   const Geometry shape = layout.geometry_of(Kind::metadata);
   Purchase purchase{.ssds_needed = std::max(shape.min_devices, shape.copies),
-                    .ssds = devices_up_to(layout, Label::metadata, kWanted).size()};
-  for (const Chunk& chunk : layout.chunks) purchase.metadata += chunk.kind == Kind::data ? 0 : chunk.length;
+                    .ssds = devices_up_to(layout, Label::metadata, kWanted).size(),
+                    .metadata = metadata_in_use(layout),
+                    .small_data = small_data};
   const Bytes working_room = SimulatedPool::of(layout).metadata_room_needed();
+  const Bytes ample =
+      purchase.metadata + std::max(purchase.metadata, claims.metadata_room) + working_room + tunables::kMinFree;
   purchase.least_size = round_up(purchase.metadata + working_room, GiB);
-  purchase.advised_size = round_up(2 * purchase.metadata + working_room + tunables::kMinFree, 16 * GiB);
+  purchase.advised_size = round_up(ample, kSizeStep);
   purchase.slow_read_share = 1 - std::min(1.0, real(purchase.ssds) / real(purchase.ssds_needed));
+
+  const Geometry data = layout.geometry_of(Kind::data);
+  purchase.ssds_needed_with_small = std::max(purchase.ssds_needed, data.min_devices);
+  const Bytes small_on_each = raw_size(data, purchase.ssds_needed_with_small, share_of(small_data, kSmallDataSlack)) /
+                              purchase.ssds_needed_with_small;
+  purchase.advised_size_with_small = round_up(ample + small_on_each, kSizeStep);
+  add_idle_space(purchase, layout);
   return purchase;
 }
 

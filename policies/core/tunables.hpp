@@ -64,6 +64,21 @@ inline constexpr double kRestForReaders = 100;
 inline constexpr Seconds kUnnoticedMove = 1;
 inline constexpr double kNoticeableSlowdown = 1.25;
 
+// The kernel's smallest size class holds extents of up to this length.
+inline constexpr Bytes kSmallExtent = 128 * KiB;
+// A chunk of large extents is rewritten for the sake of its small ones only if they are at least this share of it.
+inline constexpr double kLeastSmallShare = 0.001;
+// The most free space in other small-extent chunks that is plugged, so that a move does not end up there.
+inline constexpr Bytes kMostPlugged = 4 * GiB;
+
+// `metadata_room: auto` lets metadata double, or grow to this share of the pool, which few exceed.
+inline constexpr double kMetadataShareOfPool = 0.01;
+// But a forecast alone gets no more than this share of the SSDs.
+inline constexpr double kForecastShareOfSsds = 0.1;
+inline constexpr size_t kFewestChunksOfRoom = 4;
+// Once data must leave, this share of the room is cleared on top, so that it does not leave chunk by chunk.
+inline constexpr double kRoomHysteresis = 0.25;
+
 // One surprise may be a race with a writer; two mean that the model does not fit this kernel.
 inline constexpr int kSurprisesToStop = 2;
 

@@ -23,6 +23,8 @@ constexpr Bytes round_down(Bytes value, Bytes unit) { return value / unit * unit
 constexpr Bytes round_up(Bytes value, Bytes unit) { return round_down(value + unit - 1, unit); }
 constexpr double real(uint64_t count) { return static_cast<double>(count); }
 
+constexpr Bytes share_of(Bytes whole, double share) { return static_cast<Bytes>(real(whole) * share); }
+
 std::string decimal(double value, int places);
 std::string size_text(Bytes size);
 std::string duration_text(Seconds duration);

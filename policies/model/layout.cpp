@@ -55,6 +55,12 @@ const Chunk* Layout::chunk_at(Bytes start) const {
   return found != chunks.end() && found->start == start ? &*found : nullptr;
 }
 
+const Chunk* chunk_holding(const std::vector<Chunk>& chunks, Bytes address) {
+  const auto after = std::ranges::upper_bound(chunks, address, {}, &Chunk::start);
+  const Chunk* chunk = after == chunks.begin() ? nullptr : &*std::prev(after);
+  return chunk != nullptr && address < chunk->start + chunk->length ? chunk : nullptr;
+}
+
 Profile Layout::profile(Kind kind) const {
   Profile best = Profile::single;
   for (const Chunk& chunk : chunks) {

@@ -25,7 +25,12 @@ constexpr auto names_of(Kind) { return std::array{"data", "metadata", "system"};
 inline constexpr std::array kKinds{Kind::data, Kind::metadata, Kind::system};
 
 // What a chunk is to the goal. Its label, and not its kind, decides which devices it belongs on.
-enum class Label { bulk_data, metadata };
+enum class Label {
+  bulk_data,
+  metadata,
+  small_data,   // has a claim on SSD space
+  chance_data,  // lies on an SSD whose room nobody needs
+};
 // The label by which a kernel with allocator hints treats a kind.
 constexpr Label usual_label(Kind kind) { return kind == Kind::data ? Label::bulk_data : Label::metadata; }
 
@@ -70,8 +75,13 @@ struct Chunk {
   Profile profile = Profile::single;
   std::vector<Stripe> stripes;
   Label label = usual_label(kind);
+  Bytes small = 0;       // of `used`, in small extents; zero where it was not sampled
+  Bytes small_room = 0;  // free, in runs that fit any small extent
 
   Bytes stripe_length() const { return length / geometry(profile).data_stripes(stripes.size()); }
+  bool is_mostly_small() const { return small > used / 2; }
+  // What must find room where its label belongs. Large extents leave small ones when their chunk moves.
+  Bytes payload() const { return label == Label::small_data ? small : used; }
   bool touches(DevId devid) const;
   std::vector<DevId> devids() const;  // sorted, each once
 };
@@ -85,6 +95,10 @@ struct Device {
   std::vector<std::string> disks;       // the physical disks beneath it
   std::optional<Role> hint;             // what the running kernel's allocator is told
   std::optional<Seconds> read_latency;  // the mean since boot, once it has been read enough to tell
+
+  bool is_ssd = false;
+  bool keeps_data = false;  // an SSD on which data may stay
+  Bytes metadata_room = 0;  // unallocated space that data must leave to metadata
 
   bool shares_disk_with(const Device& other) const;
 };
@@ -110,12 +124,16 @@ struct Layout {
   PerKind<Bytes> free_inside;         // unused room in existing chunks
   bool narrow_stripes = true;         // raid0 on one device and raid10 on two
   bool data_only_ranks_last = false;  // a bug of the hint patches for 6.12
+  bool size_classes = true;           // the kernel keeps small extents in chunks of their own
 
   const Device& device(DevId id) const;
   const Chunk* chunk_at(Bytes start) const;
   Profile profile(Kind kind) const;  // of several, the most redundant, and then the newest
   Geometry geometry_of(Kind kind) const;
 };
+
+// Of chunks by start.
+const Chunk* chunk_holding(const std::vector<Chunk>& chunks, Bytes address);
 
 // Enough to find it in the case.
 std::string describe_disk(DevId id, const std::string& path, const std::string& model, const std::string& serial);

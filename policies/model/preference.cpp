@@ -3,12 +3,15 @@
 namespace tierd {
 
 Preference preference(Role role, Label label) {
-  const bool data = label == Label::bulk_data;
+  if (role == Role::prefer_metadata && label != Label::bulk_data) return Preference::preferred;
+  if (label == Label::small_data && (role == Role::prefer_data || role == Role::data_only))
+    return Preference::tolerated;
+  const bool data = label != Label::metadata;
   switch (role) {
     case Role::prefer_data:
       return data ? Preference::preferred : Preference::tolerated;
     case Role::prefer_metadata:
-      return data ? Preference::tolerated : Preference::preferred;
+      return Preference::tolerated;
     case Role::metadata_only:
       return data ? Preference::never : Preference::only;
     case Role::data_only:

@@ -114,10 +114,13 @@ Judgement TrackRecord::judge_move(const MoveChunk& step, const Layout& before, c
     event.effect = Effect::none;
     return {StepResult::stuck, event};
   }
-  if (!step.fences.empty()) misses_[chunk.kind] = 0;
+  if (!step.fences.empty() || chunk.label == Label::small_data) misses_[chunk.kind] = 0;
   // A device that came or went moved chunks of its own, so the prediction says nothing about them.
   const bool same_members = std::ranges::equal(before.devices, after.devices, {}, &Device::id, &Device::id);
-  const auto added = same_members ? new_chunks(before, after, chunk.kind) : std::vector<const Chunk*>{};
+  auto added = same_members ? new_chunks(before, after, chunk.kind) : std::vector<const Chunk*>{};
+  // Writers and the move's large extents make chunks too, and what overflows moves next.
+  if (chunk.label == Label::small_data)
+    std::erase_if(added, [&](const Chunk* landed) { return landed->small <= chunk.small / 2; });
   for (const Chunk* landed : added) {
     if (is_as_planned(step, after, *landed)) continue;
     if (step.gathers) {

@@ -7,6 +7,7 @@ namespace {
 
 constexpr Seconds kStepOverhead = 0.5;
 constexpr double kDataBytesPerSecond = 80 * MiB;
+constexpr double kSmallDataBytesPerSecond = 20 * MiB;  // the references to each extent are rewritten
 
 // Metadata is relocated a tree block at a time: the block is read, and its references are rewritten.
 constexpr Bytes kTreeBlock = 16 * KiB;
@@ -24,7 +25,9 @@ constexpr Seconds kTimePerChunkPassed = 1e-6;
 }  // namespace
 
 Seconds time_to_move(const Layout& layout, const Chunk& chunk) {
-  if (chunk.kind == Kind::data) return kStepOverhead + real(chunk.used) / kDataBytesPerSecond;
+  if (chunk.kind == Kind::data)
+    return kStepOverhead + real(chunk.used - chunk.small) / kDataBytesPerSecond +
+           real(chunk.small) / kSmallDataBytesPerSecond;
   Seconds latency = 0;
   for (const Stripe& stripe : chunk.stripes)
     latency += layout.device(stripe.devid).read_latency.value_or(kUnknownReadLatency) / real(chunk.stripes.size());

@@ -10,6 +10,8 @@ namespace tierd {
 
 FenceTiming fence_timing(const Chunk& chunk, int misses, bool may_allocate) {
   if (chunk.kind == Kind::system) return FenceTiming::whole_move;
+  // A fence that spanned the move would take a mixed chunk's large extents to the SSDs too.
+  if (chunk.label == Label::small_data && may_allocate) return FenceTiming::while_room_is_made;
   const bool may_fill = misses == 0 && may_allocate;
   if (chunk.kind == Kind::metadata) return may_fill ? FenceTiming::if_room_is_short : FenceTiming::until_chunk_made;
   return may_fill && chunk.used > tunables::kBriefDataMove ? FenceTiming::while_room_is_made : FenceTiming::whole_move;

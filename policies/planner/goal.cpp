@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 namespace tierd {
 namespace {
@@ -38,13 +39,17 @@ bool is_stray(const Layout& layout, const Chunk& chunk, const Geometry& shape) {
   return !best.empty() && cost(best, chunk.label, shape) < cost(layout, chunk);
 }
 
-}  // namespace
-
-Label metadata_on_ssds(const Chunk& chunk) { return usual_label(chunk.kind); }
-
-void label_chunks(Layout& layout, const Goal& goal) {
-  for (Chunk& chunk : layout.chunks) chunk.label = goal(chunk);
+bool loses_ssds(const Layout& layout, const Chunk& chunk, const Geometry& shape) {
+  const auto ids = chunk.devids();
+  const auto now = std::ranges::count_if(ids, [&](DevId id) { return layout.device(id).is_ssd; });
+  // A stripe is as slow as its slowest device.
+  if (shape.striped && now < std::ssize(ids)) return false;
+  const auto best = pick(layout, chunk, shape, destinations(layout, chunk));
+  const auto then = std::ranges::count_if(best, &Device::is_ssd);
+  return then * std::ssize(ids) < now * std::ssize(best);
 }
+
+}  // namespace
 
 Cost cost(const Layout& layout, const Chunk& chunk) { return cost_as(layout, chunk, chunk.label); }
 
@@ -105,25 +110,44 @@ bool plugs_hole(const Chunk& chunk, const Chunk& landed) {
   return is_striped_data(chunk) && 2 * landed.stripe_length() <= chunk.stripe_length();
 }
 
+std::vector<const Chunk*> strays(const Layout& layout, Kind kind) {
+  const Geometry shape = layout.geometry_of(kind);
+  std::map<std::pair<Label, std::vector<DevId>>, bool> verdicts;
+  std::vector<std::pair<Bytes, const Chunk*>> ranked;
+  for (const Chunk& chunk : layout.chunks) {
+    if (chunk.kind != kind || cost(layout, chunk) == kWanted) continue;
+    const auto [verdict, is_new] = verdicts.try_emplace({chunk.label, chunk.devids()});
+    if (is_new) verdict->second = is_stray(layout, chunk, shape);
+    // Moved blocks fill the oldest chunks first, so starting with the newest copies the fewest twice.
+    // Data is cleared from the end of a device, which leaves no hole.
+    if (verdict->second)
+      ranked.emplace_back(kind == Kind::data ? reach(layout, chunk, chunk.label, kTolerated) : chunk.start, &chunk);
+  }
+  std::ranges::sort(ranked, std::greater{});
+  std::vector<const Chunk*> found;
+  found.reserve(ranked.size());
+  for (const auto& entry : ranked) found.push_back(entry.second);
+  return found;
+}
+
 std::vector<const Chunk*> strays(const Layout& layout) {
   std::vector<const Chunk*> found;
-  for (const Kind kind : {Kind::metadata, Kind::system, Kind::data}) {
-    const Geometry shape = layout.geometry_of(kind);
-    std::map<std::pair<Label, std::vector<DevId>>, bool> verdicts;
-    std::vector<std::pair<Bytes, const Chunk*>> ranked;
-    for (const Chunk& chunk : layout.chunks) {
-      if (chunk.kind != kind || cost(layout, chunk) == kWanted) continue;
-      const auto [verdict, is_new] = verdicts.try_emplace({chunk.label, chunk.devids()});
-      if (is_new) verdict->second = is_stray(layout, chunk, shape);
-      // Moved blocks fill the oldest chunks first, so starting with the newest copies the fewest twice.
-      // Data is cleared from the end of a device, which leaves no hole.
-      if (verdict->second)
-        ranked.emplace_back(kind == Kind::data ? reach(layout, chunk, chunk.label, kTolerated) : chunk.start, &chunk);
-    }
-    std::ranges::sort(ranked, std::greater{});
-    for (const auto& entry : ranked) found.push_back(entry.second);
-  }
+  for (const Kind kind : {Kind::metadata, Kind::system, Kind::data})
+    std::ranges::copy(strays(layout, kind), std::back_inserter(found));
   return found;
+}
+
+Bytes bytes_slowed(const Layout& layout, const std::vector<const Chunk*>& strays) {
+  PerKind<Geometry> shapes;
+  for (const Kind kind : kKinds) shapes[kind] = layout.geometry_of(kind);
+  std::map<std::tuple<Kind, Label, std::vector<DevId>>, bool> verdicts;
+  Bytes slowed = 0;
+  for (const Chunk* chunk : strays) {
+    const auto [verdict, is_new] = verdicts.try_emplace({chunk->kind, chunk->label, chunk->devids()});
+    if (is_new) verdict->second = loses_ssds(layout, *chunk, shapes[chunk->kind]);
+    if (verdict->second) slowed += chunk->used;
+  }
+  return slowed;
 }
 
 bool dup_needs_consent(const Layout& layout, Kind kind) {

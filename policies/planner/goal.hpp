@@ -1,18 +1,13 @@
 // Where each chunk belongs, room aside.
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "policies/model/preference.hpp"
 
 namespace tierd {
 
-// Gives each chunk its label. The planner knows the goal only by these labels.
-using Goal = std::function<Label(const Chunk&)>;
-Label metadata_on_ssds(const Chunk& chunk);
-void label_chunks(Layout& layout, const Goal& goal);
-
+// The planner knows the goal only by the chunks' labels, which claims.hpp gives them.
 Cost cost(const Layout& layout, const Chunk& chunk);
 // Of a chunk that lay on these devices.
 Cost cost(const std::vector<const Device*>& devices, Label label, const Geometry& shape);
@@ -37,6 +32,10 @@ bool plugs_hole(const Chunk& chunk, const Chunk& landed);
 
 // The chunks that could lie better, in the order in which to move them.
 std::vector<const Chunk*> strays(const Layout& layout);
+std::vector<const Chunk*> strays(const Layout& layout, Kind kind);
+
+// The bytes of those that would be left with fewer copies on SSDs, and so be slower to read.
+Bytes bytes_slowed(const Layout& layout, const std::vector<const Chunk*>& strays);
 
 // A kind of chunk that the roles admit to fewer devices than its profile needs.
 std::optional<Kind> kind_without_a_home(const Layout& layout);

@@ -30,7 +30,8 @@ std::optional<std::vector<Chunk>> next_chunks(const SimulatedPool& pool, const C
   Allocator allocator = pool.allocator;
   std::vector<Chunk> landed;
   Bytes plugged = 0;
-  for (Bytes room = 0; room <= minus_or_zero(chunk.used, 1) || spare-- > 0;) {
+  const Bytes last_byte = minus_or_zero(chunk.payload(), 1);
+  for (Bytes room = 0; room <= last_byte || spare-- > 0;) {
     auto next = allocator.predict(chunk.kind);
     if (!next) return std::nullopt;
     next->label = chunk.label;
@@ -38,7 +39,7 @@ std::optional<std::vector<Chunk>> next_chunks(const SimulatedPool& pool, const C
     plugged += good ? 0 : next->stripe_length();
     if (!good && (!plugs_hole(chunk, *next) || plugged >= chunk.stripe_length())) return std::nullopt;
     allocator.add(*next);
-    if (room <= minus_or_zero(chunk.used, 1)) landed.push_back(*next);
+    if (room <= last_byte) landed.push_back(*next);
     room += good ? next->length : 0;
   }
   return landed;
@@ -113,6 +114,10 @@ std::vector<Devices> target_sets(const SimulatedPool& pool, const Chunk& chunk) 
   const auto room = [&](const Device* device) { return allocator.unallocated(device->id); };
   Devices candidates = destinations(*pool.layout, chunk);
   std::erase_if(candidates, [&](const Device* d) { return !allocator.fits_whole_stripe(d->id, chunk.kind); });
+  if (chunk.label == Label::small_data) {
+    const Bytes needed = allocator.stripe_size(Kind::data) * shape.stripes_per_device;
+    std::erase_if(candidates, [&](const Device* d) { return !d->keeps_data || room(d) < d->metadata_room + needed; });
+  }
   std::ranges::stable_sort(candidates, {},
                            [&](const Device* d) { return std::pair(cost(d->role, chunk.label), ~room(d)); });
 
@@ -173,7 +178,7 @@ std::optional<Landing> landing_in_holes(const SimulatedPool& pool, const Chunk& 
              return among(targets, stripe.devid) || stripe.offset < pool.allocator.last_extent_end(stripe.devid);
            });
   };
-  if (is_striped_data(chunk)) {
+  if (is_striped_data(chunk) && cost(layout, chunk) != kWanted) {
     const auto better = target_sets(pool, chunk);
     if (better.empty()) return std::nullopt;
     targets = better.front();

@@ -18,29 +18,33 @@ struct Verdict {
   Bytes shortfall = 0;
 };
 
-// What the devices that are meant for `kind` lack, to take the rest and keep room to work in.
-Bytes shortfall(const Stepper& stepper, Kind kind) {
+// What the devices that are meant for a queue lack, to take the rest and keep room to work in.
+Bytes shortfall(const Stepper& stepper, Queue queue) {
   const SimulatedPool& pool = stepper.pool();
-  const Chunk& first = *stepper.waiting(kind).front();
+  const Chunk& first = *stepper.waiting(queue).front();
+  const Kind kind = first.kind;
   Geometry shape = pool.allocator.shape(kind);
   const auto candidates = destinations(*pool.layout, first);
   const auto ideal = pick(*pool.layout, first, shape, candidates);
   std::vector<Bytes> unallocated;
   for (const Device* device : candidates) {
     const Cost level = cost(device->role, first.label);
-    if (level <= cost(ideal.front()->role, first.label)) unallocated.push_back(pool.allocator.unallocated(device->id));
+    const Bytes kept = kind == Kind::data ? device->metadata_room : 0;
+    if (level <= cost(ideal.front()->role, first.label))
+      unallocated.push_back(minus_or_zero(pool.allocator.unallocated(device->id), kept));
   }
   if (shape.mirrored() && unallocated.size() < shape.copies) shape = geometry(Profile::single);
   Bytes needed = kind == Kind::data ? pool.allocator.stripe_size(kind) : pool.metadata_room_needed() / 2;
-  for (const Chunk* chunk : stepper.waiting(kind)) needed += chunk->used;
-  return minus_or_zero(needed,
-                       true_room(shape, unallocated) + (kind == Kind::data ? stepper.free_in_placed_chunks(kind) : 0));
+  for (const Chunk* chunk : stepper.waiting(queue)) needed += chunk->payload();
+  return minus_or_zero(
+      needed, true_room(shape, unallocated) + (queue == Queue::bulk_data ? stepper.free_in_placed_chunks(kind) : 0));
 }
 
-Verdict why_stopped(const Stepper& stepper, Kind kind, const PlanOptions& options, const std::string& mount) {
-  const std::string what = kind == Kind::data ? "data" : "metadata";
-  const Obstacle obstacle = stepper.obstacle(kind);
-  const Bytes lacking = shortfall(stepper, kind);
+Verdict why_stopped(const Stepper& stepper, Queue queue, const PlanOptions& options, const std::string& mount) {
+  const Kind kind = stepper.waiting(queue).front()->kind;
+  const std::string what = kind != Kind::data ? "metadata" : queue == Queue::small_data ? "small data" : "data";
+  const Obstacle obstacle = stepper.obstacle(queue);
+  const Bytes lacking = shortfall(stepper, queue);
   if (obstacle == Obstacle::needs_lever) {
     return {PlacementState::blocked,
             "the " + what + " would land where it is now, and `placement: hints-only` forbids a fence",
@@ -51,7 +55,8 @@ Verdict why_stopped(const Stepper& stepper, Kind kind, const PlanOptions& option
     return {
         PlacementState::impossible,
         "the devices meant for " + what + " are " + std::to_string(gap / GiB) + " GiB short of room for the rest of it",
-        kind == Kind::data ? "Delete data, or add a data device." : "Add an SSD, or replace one with a larger one.",
+        queue == Queue::bulk_data ? "Delete data, or add a data device."
+                                  : "Add an SSD, or replace one with a larger one.",
         gap};
   }
   if (obstacle == Obstacle::no_reserve && options.no_reserve) {
@@ -89,7 +94,7 @@ Verdict why_stopped(const Stepper& stepper, Kind kind, const PlanOptions& option
   }
   const Layout& layout = *stepper.pool().layout;
   const size_t metadata_devices = layout.geometry_of(Kind::metadata).min_devices;
-  if (obstacle == Obstacle::metadata_room && kind == Kind::data && shape.striped &&
+  if (obstacle == Obstacle::metadata_room && queue == Queue::bulk_data && shape.striped &&
       devices_up_to(layout, Label::bulk_data, kWanted).size() < metadata_devices) {
     return {
         PlacementState::impossible,
@@ -110,8 +115,8 @@ Verdict why_stopped(const Stepper& stepper, Kind kind, const PlanOptions& option
 
 Verdict why_left(const Stepper& stepper, const std::vector<const Chunk*>& strays, const PlanOptions& options,
                  const std::string& mount) {
-  for (const Kind kind : {Kind::metadata, Kind::system, Kind::data}) {
-    if (!stepper.waiting(kind).empty()) return why_stopped(stepper, kind, options, mount);
+  for (const Queue queue : kQueues) {
+    if (!stepper.waiting(queue).empty()) return why_stopped(stepper, queue, options, mount);
   }
   std::vector<std::string> stuck;
   for (const Chunk* chunk : strays) {
@@ -125,7 +130,9 @@ Verdict why_left(const Stepper& stepper, const std::vector<const Chunk*>& strays
 std::string what_is_misplaced(const Plan& plan) {
   std::vector<std::string> parts;
   if (plan.misplaced_metadata > 0) parts.push_back(size_text(plan.misplaced_metadata) + " of metadata");
-  if (plan.misplaced_data > 0) parts.push_back(size_text(plan.misplaced_data) + " of data");
+  if (plan.misplaced_data > plan.small_to_move)
+    parts.push_back(size_text(plan.misplaced_data - plan.small_to_move) + " of data");
+  if (plan.small_to_move > 0) parts.push_back(size_text(plan.small_to_move) + " of small data");
   return join(parts, " and ") + " in " + counted(plan.strays, "chunk") + " on the wrong devices";
 }
 
@@ -166,9 +173,11 @@ Plan make_plan(const Layout& layout, const Conditions& conditions, const PlanOpt
   plan.strays = plan.strays_left = misplaced.size();
   for (const Chunk* chunk : misplaced) {
     (chunk->kind == Kind::data ? plan.misplaced_data : plan.misplaced_metadata) += chunk->length;
+    if (chunk->label == Label::small_data) plan.small_to_move += chunk->length;
     plan.to_copy += chunk->used;
     plan.estimate += time_to_move(layout, *chunk);
   }
+  plan.slowed = bytes_slowed(layout, misplaced);
   Stepper stepper(layout, misplaced, options);
   plan.free_now = stepper.pool().visible_free();
   plan.blockers = find_blockers(conditions, layout);

@@ -43,7 +43,9 @@ struct Plan {
   size_t strays_left = 0;  // after the steps
   Bytes misplaced_metadata = 0;
   Bytes misplaced_data = 0;
+  Bytes small_to_move = 0;  // of that, in chunks with small data
   Bytes to_copy = 0;
+  Bytes slowed = 0;      // of that, what leaves SSDs for HDDs
   Seconds estimate = 0;  // for all strays, and the reserves and compactions among the steps
   Bytes shortfall = 0;
   Bytes free_now = 0;

@@ -20,8 +20,9 @@ Seconds time_fenced(const Step& step) {
 }
 
 std::string describe(const MoveChunk& move) {
-  return name(move.chunk.kind) + " chunk " + std::to_string(move.chunk.start) + " (" + size_text(move.chunk.used) +
-         " used) from " + devids_text(move.chunk.devids()) + " to " +
+  return (move.chunk.label == Label::small_data ? "small " : "") + name(move.chunk.kind) + " chunk " +
+         std::to_string(move.chunk.start) + " (" + size_text(move.chunk.used) + " used) from " +
+         devids_text(move.chunk.devids()) + " to " +
          (move.destination.empty() ? "existing chunks" : devids_text(move.destination));
 }
 
@@ -31,10 +32,13 @@ std::string describe(const Step& step) {
 }
 
 std::string explain(Motive motive) {
-  constexpr std::array texts{
-      "metadata belongs on the fast devices",          "data takes room that is meant for metadata",
-      "a device's role asks for it to leave",          "a fence alone cannot place the chunk",
-      "free space stays visible while metadata moves", "it fills a hole that would attract what is moved next"};
+  constexpr std::array texts{"metadata belongs on the fast devices",
+                             "this data has no claim on the SSDs' space",
+                             "a device's role asks for it to leave",
+                             "a fence alone cannot place the chunk",
+                             "free space stays visible while chunks move",
+                             "it fills a hole that would attract what is moved next",
+                             "small data belongs on the SSDs"};
   return texts.at(static_cast<size_t>(motive));
 }
 

@@ -5,13 +5,22 @@
 
 #include "policies/model/simulated_pool.hpp"
 #include "policies/planner/fence_timing.hpp"
+#include "policies/roles/hints.hpp"
 
 namespace tierd {
 
-enum class Motive { slow_metadata, data_on_fast_device, unwanted_device, beyond_fence, keeps_free_space, compaction };
+enum class Motive {
+  slow_metadata,
+  data_on_fast_device,
+  unwanted_device,
+  beyond_fence,
+  keeps_free_space,
+  compaction,
+  small_data
+};
 constexpr auto names_of(Motive) {
-  return std::array{"slow-metadata", "data-on-fast-device", "unwanted-device",
-                    "beyond-fence",  "long-migration",      "compaction"};
+  return std::array{"slow-metadata",  "data-on-fast-device", "unwanted-device", "beyond-fence",
+                    "long-migration", "compaction",          "small-data"};
 }
 
 struct StepCommon {
@@ -27,7 +36,9 @@ struct MoveChunk : StepCommon {
   std::vector<DevId> destination;
   std::vector<Stripe> aim;  // of a compaction: the places that it is to take
   FenceTiming timing = FenceTiming::whole_move;
-  bool gathers = false;  // the other chunks have room for its contents, so no new one is expected
+  bool gathers = false;           // the other chunks have room for its contents, so no new one is expected
+  std::vector<HintChange> hints;  // that hold only while the fences would stand
+  Bytes plug_limit = 0;           // see tunables::kMostPlugged
 };
 
 struct BuildReserve : StepCommon {

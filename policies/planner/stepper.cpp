@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "policies/planner/claims.hpp"
 #include "policies/planner/compaction.hpp"
 #include "policies/planner/estimates.hpp"
 #include "policies/planner/goal.hpp"
@@ -13,6 +14,7 @@ namespace tierd {
 namespace {
 
 Motive motive_for(const Layout& layout, const Chunk& chunk) {
+  if (chunk.label == Label::small_data) return Motive::small_data;
   if (cost(layout, chunk) >= kLastResort) return Motive::unwanted_device;
   return chunk.label == Label::bulk_data ? Motive::data_on_fast_device : Motive::slow_metadata;
 }
@@ -22,33 +24,47 @@ Motive motive_for(const Layout& layout, const Chunk& chunk) {
 Stepper::Stepper(const Layout& layout, const std::vector<const Chunk*>& strays, PlanOptions options)
     : options_(std::move(options)),
       pool_(SimulatedPool::of(layout, options_.trust_hints)),
-      strays_left_(strays.size()) {
+      strays_left_(strays.size()),
+      small_room_(small_room_on_ssds(layout)) {
   for (const HintChange& change : hint_changes(layout)) pool_.allocator.set_hint(change.devid, change.to);
   for (const Chunk& chunk : layout.chunks) allocated_[chunk.kind] += chunk.length;
   for (const Chunk* chunk : strays) {
     stray_length_[chunk->kind] += chunk->length;
     stray_used_[chunk->kind] += chunk->used;
-    if (!options_.stuck.contains(chunk->start)) waiting_[chunk->kind].push_back(chunk);
+    if (chunk->label == Label::small_data) small_to_move_ += chunk->length;
+    if (!options_.stuck.contains(chunk->start)) line(*chunk).waiting.push_back(chunk);
   }
 }
 
 Bytes Stepper::free_in_placed_chunks(Kind kind) const {
-  return minus_or_zero(pool_.free_inside[kind], stray_length_[kind] - stray_used_[kind]);
+  const Bytes for_others = stray_length_[kind] - stray_used_[kind] + (kind == Kind::data ? small_room_ : 0);
+  return minus_or_zero(pool_.free_inside[kind], for_others);
+}
+
+Stepper::Line& Stepper::line(const Chunk& chunk) {
+  if (chunk.kind != Kind::data) return line(chunk.kind == Kind::system ? Queue::system : Queue::metadata);
+  return line(chunk.label == Label::small_data ? Queue::small_data : Queue::bulk_data);
+}
+
+std::array<Queue, kQueues.size()> Stepper::order() const {
+  // A reserve may have chunks of its own on the SSDs, and is built only once.
+  if (options_.reserve_held) return {Queue::metadata, Queue::system, Queue::small_data, Queue::bulk_data};
+  // Striped data can leave an SSD only while nothing lies beyond it.
+  if (pool_.allocator.shape(Kind::data).striped)
+    return {Queue::bulk_data, Queue::metadata, Queue::system, Queue::small_data};
+  return kQueues;
 }
 
 std::optional<Step> Stepper::next() {
-  // Striped data can leave an SSD only while no metadata lies beyond it, so it goes first.
-  // But a reserve has chunks of its own there, and is built only once.
-  const bool data_first = pool_.allocator.shape(Kind::data).striped && !options_.reserve_held;
   const Chunk* unfenced = nullptr;
-  for (const Kind kind : data_first ? kKinds : std::array{Kind::metadata, Kind::system, Kind::data}) {
-    obstacles_[kind] = Obstacle::no_room;
+  for (const Queue queue : order()) {
+    line(queue).obstacle = Obstacle::no_room;
     std::set<std::vector<DevId>> tried;
-    for (const Chunk* chunk : waiting_[kind]) {
+    for (const Chunk* chunk : waiting(queue)) {
       if (!tried.insert(chunk->devids()).second) continue;
       if (auto step = step_for(*chunk)) return step;
       // Where no new chunk can be placed, a move still gains if the well placed chunks hold it.
-      if (unfenced == nullptr && fits_without_new_chunk(*chunk, free_in_placed_chunks(kind))) unfenced = chunk;
+      if (unfenced == nullptr && fits_without_new_chunk(*chunk, free_in_placed_chunks(chunk->kind))) unfenced = chunk;
     }
     // For data the kernel may prefer a new chunk to mixing sizes of extents, so other moves get to open a way first.
     if (unfenced != nullptr && unfenced->kind != Kind::data) break;
@@ -57,28 +73,38 @@ std::optional<Step> Stepper::next() {
   return move_step(*unfenced, {.lowest_free = pool_.visible_free()});
 }
 
+std::variant<Landing, Obstacle> Stepper::landing_for(const Chunk& chunk) const {
+  const auto floor = options_.levers ? std::optional(options_.floor) : std::nullopt;
+  if (!options_.trust_hints) return find_landing(pool_, chunk, floor);
+  SimulatedPool hinted = pool_;
+  if (chunk.label == Label::small_data) {
+    for (const HintChange& change : hints_for_promotion(*pool_.layout))
+      hinted.allocator.set_hint(change.devid, change.to);
+  }
+  auto outcome = find_landing(hinted, chunk, std::nullopt);
+  // Hints cannot say everything, such as which partitions share a disk.
+  return floor && std::holds_alternative<Obstacle>(outcome) ? find_landing(hinted, chunk, floor) : outcome;
+}
+
 std::optional<Step> Stepper::step_for(const Chunk& chunk) {
   // An empty data chunk is simply deleted.
-  if (chunk.kind == Kind::data && chunk.used == 0 && allocated_[Kind::data] > chunk.length)
-    return move_step(chunk, {.lowest_free = pool_.visible_free()});
-  const bool levers = options_.levers;
-  auto outcome =
-      find_landing(pool_, chunk, levers && !options_.trust_hints ? std::optional(options_.floor) : std::nullopt);
-  // Hints cannot say everything, such as which partitions share a disk.
-  if (levers && options_.trust_hints && std::holds_alternative<Obstacle>(outcome))
-    outcome = find_landing(pool_, chunk, options_.floor);
+  const bool is_empty = chunk.kind == Kind::data && chunk.used == 0 && allocated_[Kind::data] > chunk.length;
+  const bool needs_no_chunk =
+      chunk.label == Label::small_data && options_.misses[Kind::data] == 0 && fits_without_new_chunk(chunk, 0);
+  if (is_empty || needs_no_chunk) return move_step(chunk, {.lowest_free = pool_.visible_free()});
+  const auto outcome = landing_for(chunk);
   if (const auto* landing = std::get_if<Landing>(&outcome)) {
     auto step = landing->fences.empty() ? std::nullopt : gathering_step(chunk);
     return step ? *step : Step(move_step(chunk, *landing));
   }
   const Obstacle obstacle = std::get<Obstacle>(outcome);
-  obstacles_[chunk.kind] = std::max(obstacles_[chunk.kind], obstacle);
-  if (levers && !options_.trust_hints && options_.may_reserve && chunk.kind != Kind::data) {
+  line(chunk).obstacle = std::max(line(chunk).obstacle, obstacle);
+  if (options_.levers && !options_.trust_hints && options_.may_reserve && chunk.label != Label::bulk_data) {
     if (auto step =
             reserve_step(chunk, obstacle > Obstacle::metadata_room ? Motive::keeps_free_space : Motive::beyond_fence))
       return step;
   }
-  return levers && obstacle == Obstacle::holes ? compaction_step(chunk.label) : std::nullopt;
+  return options_.levers && obstacle == Obstacle::holes ? compaction_step(chunk.label) : std::nullopt;
 }
 
 std::optional<Step> Stepper::compaction_step(Label label) {
@@ -97,7 +123,8 @@ std::optional<Step> Stepper::compaction_step(Label label) {
   pool_.allocator.remove(old);
   Chunk& landed = landed_.emplace_back(landing.new_chunks.front());
   landed.used = std::min(old.used, landed.length);
-  if (std::erase(waiting_[old.kind], compaction->chunk) > 0) waiting_[old.kind].push_back(&landed);
+  landed.small = std::min(old.small, landed.used);
+  if (std::erase(line(old).waiting, compaction->chunk) > 0) line(old).waiting.push_back(&landed);
   MoveChunk step{{Motive::compaction, landing.fences, landing.lowest_free, time_to_move(*pool_.layout, old)},
                  old,
                  landed.devids(),
@@ -107,14 +134,15 @@ std::optional<Step> Stepper::compaction_step(Label label) {
 }
 
 std::optional<Step> Stepper::reserve_step(const Chunk& chunk, Motive motive) {
-  auto outcome = reserve_for(pool_, chunk, stray_length_[Kind::metadata], options_.floor);
+  const Bytes to_move = stray_length_[Kind::metadata] + (chunk.kind == Kind::data ? small_to_move_ : 0);
+  auto outcome = reserve_for(pool_, chunk, to_move, options_.floor);
   auto* reserve = std::get_if<Reservation>(&outcome);
   if (reserve == nullptr) {
-    obstacles_[chunk.kind] = std::max(obstacles_[chunk.kind], std::get<Obstacle>(outcome));
+    line(chunk).obstacle = std::max(line(chunk).obstacle, std::get<Obstacle>(outcome));
     return std::nullopt;
   }
   if (options_.no_reserve) {
-    obstacles_[chunk.kind] = Obstacle::no_reserve;
+    line(chunk).obstacle = Obstacle::no_reserve;
     return std::nullopt;
   }
   if (auto step = gathering_step(chunk)) return step;
@@ -129,13 +157,21 @@ std::optional<Step> Stepper::reserve_step(const Chunk& chunk, Motive motive) {
 
 void Stepper::time_fence(MoveChunk& step) const {
   const int misses = options_.misses[step.chunk.kind];
-  const bool may_allocate = !options_.no_reserve && step.lowest_free > options_.floor.free + 2 * step.chunk.used;
+  const bool small = step.chunk.label == Label::small_data;
+  // Small fillers take up all the room in the chunk itself before they go anywhere else.
+  const Bytes filled = small ? step.chunk.length + step.chunk.small : 2 * step.chunk.used;
+  const Bytes spare = minus_or_zero(step.lowest_free, options_.floor.free + filled);
+  const bool may_allocate = !options_.no_reserve && spare > 0;
+  if (small) step.plug_limit = std::min(std::max(tunables::kMostPlugged, step.chunk.small), spare / 2);
+  if (small && !step.destination.empty()) step.hints = hints_for_promotion(*pool_.layout);
   step.timing = fence_timing(step.chunk, misses, may_allocate);
   step.fence_limit = fence_limit(step.timing, step.estimate, misses);
 }
 
 bool Stepper::fits_without_new_chunk(const Chunk& chunk, Bytes room) const {
   const Kind kind = chunk.kind;
+  if (chunk.label == Label::small_data)
+    return chunk.small <= small_room_ && pool_.metadata_room() >= pool_.metadata_room_needed();
   if (kind == Kind::system || room < chunk.used + pool_.allocator.stripe_size(kind) / 2) return false;
   const Bytes used = minus_or_zero(allocated_[kind], pool_.free_inside[kind]);
   const bool too_tight = real(used) > tunables::kFullestPacking * real(allocated_[kind] - chunk.length);
@@ -150,7 +186,8 @@ std::optional<Step> Stepper::gathering_step(const Chunk& chunk) {
   MoveChunk step = move_step(chunk, {.lowest_free = pool_.visible_free()});
   step.gathers = true;
   Bytes left = step.chunk.used;
-  for (auto stray = waiting_[Kind::metadata].rbegin(); left > 0 && stray != waiting_[Kind::metadata].rend(); ++stray) {
+  const auto& others = waiting(Queue::metadata);
+  for (auto stray = others.rbegin(); left > 0 && stray != others.rend(); ++stray) {
     Bytes& gathered = gathered_[(*stray)->start];
     const Bytes taken = std::min(left, minus_or_zero((*stray)->length, (*stray)->used + gathered));
     gathered += taken;
@@ -160,22 +197,31 @@ std::optional<Step> Stepper::gathering_step(const Chunk& chunk) {
   return step;
 }
 
+void Stepper::add_new_chunks(const Chunk& chunk, const Landing& landing) {
+  const bool small = chunk.label == Label::small_data;
+  for (const Chunk& added : landing.new_chunks) {
+    if (small ? small_room_ >= chunk.small : free_in_placed_chunks(chunk.kind) > chunk.used) break;
+    pool_.allocator.add(added);
+    pool_.free_inside[chunk.kind] += added.length;
+    allocated_[chunk.kind] += added.length;
+    if (small) small_room_ += added.length;
+  }
+  if (!small) return;
+  small_room_ = minus_or_zero(small_room_, chunk.small);
+  small_to_move_ = minus_or_zero(small_to_move_, chunk.length);
+}
+
 MoveChunk Stepper::move_step(const Chunk& stray, const Landing& landing) {
   Chunk chunk = stray;
   if (const auto gathered = gathered_.find(chunk.start); gathered != gathered_.end()) chunk.used += gathered->second;
   const Kind kind = chunk.kind;
-  for (const Chunk& added : landing.new_chunks) {
-    if (free_in_placed_chunks(kind) > chunk.used) break;
-    pool_.allocator.add(added);
-    pool_.free_inside[kind] += added.length;
-    allocated_[kind] += added.length;
-  }
+  add_new_chunks(chunk, landing);
   pool_.allocator.remove(chunk);
   pool_.free_inside[kind] = minus_or_zero(pool_.free_inside[kind], chunk.length);
   allocated_[kind] -= chunk.length;
   stray_length_[kind] -= chunk.length;
   stray_used_[kind] -= chunk.used;
-  waiting_[kind].erase(std::ranges::find(waiting_[kind], &stray));
+  line(stray).waiting.erase(std::ranges::find(line(stray).waiting, &stray));
   options_.may_reserve = true;
   moved_.insert(chunk.start);
   --strays_left_;

@@ -9,6 +9,11 @@
 
 namespace tierd {
 
+// Strays that move for the same reason, and meet the same obstacles.
+enum class Queue { metadata, system, bulk_data, small_data };
+// Data leaves the SSDs before other data takes its room.
+inline constexpr std::array kQueues{Queue::metadata, Queue::system, Queue::bulk_data, Queue::small_data};
+
 class Stepper {
  public:
   Stepper(const Layout& layout, const std::vector<const Chunk*>& strays, PlanOptions options);
@@ -16,28 +21,39 @@ class Stepper {
   std::optional<Step> next();
 
   const SimulatedPool& pool() const { return pool_; }
-  const std::deque<const Chunk*>& waiting(Kind kind) const { return waiting_[kind]; }
-  Obstacle obstacle(Kind kind) const { return obstacles_[kind]; }
+  const std::deque<const Chunk*>& waiting(Queue queue) const { return queues_.at(static_cast<size_t>(queue)).waiting; }
+  Obstacle obstacle(Queue queue) const { return queues_.at(static_cast<size_t>(queue)).obstacle; }
   size_t strays_left() const { return strays_left_; }
   Bytes free_in_placed_chunks(Kind kind) const;
 
  private:
+  struct Line {
+    std::deque<const Chunk*> waiting;
+    Obstacle obstacle = Obstacle::no_room;
+  };
+
+  Line& line(Queue queue) { return queues_.at(static_cast<size_t>(queue)); }
+  Line& line(const Chunk& chunk);
+  std::array<Queue, kQueues.size()> order() const;
+  std::variant<Landing, Obstacle> landing_for(const Chunk& chunk) const;
   std::optional<Step> step_for(const Chunk& chunk);
   std::optional<Step> reserve_step(const Chunk& chunk, Motive motive);
   bool fits_without_new_chunk(const Chunk& chunk, Bytes room) const;
   std::optional<Step> gathering_step(const Chunk& chunk);
   std::optional<Step> compaction_step(Label label);
   void time_fence(MoveChunk& step) const;
+  void add_new_chunks(const Chunk& chunk, const Landing& landing);
   MoveChunk move_step(const Chunk& stray, const Landing& landing);
 
   PlanOptions options_;
   SimulatedPool pool_;
-  PerKind<std::deque<const Chunk*>> waiting_;
-  PerKind<Obstacle> obstacles_;
+  std::array<Line, kQueues.size()> queues_;
   PerKind<Bytes> allocated_;
   PerKind<Bytes> stray_length_;
   PerKind<Bytes> stray_used_;
   size_t strays_left_;
+  Bytes small_room_;  // in the small-extent chunks on the SSDs
+  Bytes small_to_move_ = 0;
   std::set<Bytes> moved_;  // starts
   std::deque<Chunk> landed_;
   std::map<Bytes, Bytes> gathered_;  // what each stray, by its start, has taken in from others

@@ -5,6 +5,13 @@
 #include "policies/model/preference.hpp"
 
 namespace tierd {
+namespace {
+
+Role usual_hint(const Layout& layout, const Device& device) {
+  return would_double_up(layout, device) || misranks(layout, device) ? Role::prefer_data : device.role;
+}
+
+}  // namespace
 
 bool would_double_up(const Layout& layout, const Device& device) {
   if (device.role_by_hand || device.role != Role::prefer_metadata) return false;
@@ -27,13 +34,23 @@ bool misranks(const Layout& layout, const Device& device) {
 std::vector<HintChange> hint_changes(const Layout& layout) {
   std::vector<HintChange> changes;
   for (const Device& device : layout.devices) {
-    const Role wanted = would_double_up(layout, device) || misranks(layout, device) ? Role::prefer_data : device.role;
+    const Role wanted = usual_hint(layout, device);
     if (device.hint && *device.hint != wanted) changes.push_back({device.id, *device.hint, wanted});
   }
   // Devices are opened to a kind before others are closed to it, so that it always has somewhere to go.
   std::ranges::stable_sort(changes, {}, [](const HintChange& change) {
     return std::max(cost(change.to, Label::bulk_data), cost(change.to, Label::metadata));
   });
+  return changes;
+}
+
+std::vector<HintChange> hints_for_promotion(const Layout& layout) {
+  std::vector<HintChange> changes;
+  for (const Device& device : layout.devices) {
+    const Role usual = usual_hint(layout, device);
+    if (device.hint && cost(usual, Label::bulk_data) == kWanted)
+      changes.push_back({device.id, usual, Role::prefer_none});
+  }
   return changes;
 }
 

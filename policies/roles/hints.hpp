@@ -21,6 +21,8 @@ bool misranks(const Layout& layout, const Device& device);
 
 // Only those that differ, since every write commits a transaction.
 std::vector<HintChange> hint_changes(const Layout& layout);
+// Those that make the kernel put data on the prefer-metadata devices first. Metadata still prefers them too.
+std::vector<HintChange> hints_for_promotion(const Layout& layout);
 std::string describe(const HintChange& change);
 
 }  // namespace tierd

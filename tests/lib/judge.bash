@@ -52,6 +52,19 @@ chunks() {
     END {if (line) print line}'
 }
 
+# share_on 'DEVID...' PATH...: by FIEMAP, the percentage of the files' bytes that lie on those devices and no other
+share_on() {
+  { chunks DATA && echo && find "${@:2}" -type f -exec filefrag -eb1 {} +; } | awk -v ids=" $1 " '
+    !NF {files = 1}
+    !files {start[++n] = $1; on[n] = 1; for (i = 2; i <= NF; i++) on[n] *= index(ids, " " int($i) " ") > 0}
+    files && $1 ~ /^[0-9]+:/ && !/inline/ {
+      gsub(/[.:]/, " ")
+      for (i = n; start[i] > $4 + 0; i--);
+      all += $6; there += on[i] * $6
+    }
+    END {printf "%.2f\n", 100 * there / all}'
+}
+
 sectors_written() { for disk in "${disks[@]}"; do awk '{print $7}' "/sys/class/block/${disk#/dev/}/stat"; done; }
 requests() { for disk in "${disks[@]}"; do awk '{print $1, $5}' "/sys/class/block/${disk#/dev/}/stat"; done; }
 

@@ -107,6 +107,37 @@ common_pool() {
   remember_pool
 }
 
+# Makes data chunks of 256 MiB until the next mount, so that little data fills several.
+short_chunks() { echo 256M >"$sysfs/allocation/data/chunk_size"; }
+
+# add_sources MIB: small files in kept/src, between medium and large ones in kept/big
+add_sources() {
+  mkdir -p "$pool/kept/big"
+  head -c 20M /dev/urandom >"$pool/kept/big/large"
+  workload sources "$pool/kept/src" "$1"
+  head -c 1M /dev/urandom >"$pool/kept/big/medium"
+  btrfs filesystem sync "$pool"
+}
+
+# small_pool MIB [PROFILES [MOUNT_OPTIONS]]: as common_pool, with that much in small files, and `small` on
+small_pool() {
+  make_pool "${2:-raid1/raid1}" hdd:1T hdd:1T
+  [[ -z ${3:-} ]] || mount -o "remount,$3" "$pool"
+  short_chunks
+  add_sources "$1"
+  add_disks ssd:64G ssd:64G
+  remember_pool
+  manage 'data: {small: true}'
+}
+
+# small_files_on DEVID...
+small_files_on() {
+  holds "$(share_on "$*" "$pool/kept/src") >= 99" && same "$(share_on "$*" "$pool/kept/big")" 0.00
+}
+
+# The bytes in the chunks whose moves are in the kernel's log are not told, so this is tierd's own count.
+bytes_moved() { tierd history "$pool" --json | jq '[.events[] | select(.kind == "move") | .numbers.bytes] | add // 0'; }
+
 # part_filled_pool GLOB: 20 or more metadata chunks of 256 MiB, of whose numbered files those that match are kept
 part_filled_pool() {
   local batch

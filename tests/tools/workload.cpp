@@ -2,6 +2,9 @@
 //   metadata DIR MIB            adds that much metadata, as extended attributes
 //   leaves DIR COUNT            files whose inodes each lie in a leaf of their own
 //   files DIR COUNT             a tree of small files, which btrfs keeps in its metadata
+//   sources DIR MIB             a tree of files from 3 to 100 KiB, which compress to about half
+//   mixed DIR MIB KEEP_MIB      writes that much in small files and half as much in large ones, at a steady pace,
+//                               deleting files at random beyond KEEP_MIB
 //   allocate DIR MIB_PER_S SECONDS [KEEP_MIB]   allocates without writing, deleting the oldest beyond KEEP_MIB
 //   churn DIR SECONDS PAUSE_MS  writes, replaces and deletes small and large files, 100 MiB at most at a time
 //   read FILE READERS SECONDS [sequential]      prints: slowest reader's reads per second, everyone's, p99 in ms
@@ -53,6 +56,48 @@ void add_files(const std::string& folder, size_t count) {
     const std::string parent = folder + "/" + std::to_string(index % (count / 100 + 1));
     make_directories(parent);
     write_file(parent + "/" + std::to_string(index), std::to_string(index) + std::string(1500, 'f'));
+  }
+}
+
+std::string text_of_size(Bytes size, std::mt19937_64& random) {
+  std::vector<uint64_t> letters(size / sizeof(uint64_t));
+  for (uint64_t& eight : letters) eight = (random() & 0x0f0f0f0f0f0f0f0f) | 0x6060606060606060;
+  return {reinterpret_cast<const char*>(letters.data()), letters.size() * sizeof(uint64_t)};
+}
+
+// Returns its size.
+Bytes write_source(const std::string& folder, size_t index, std::mt19937_64& random) {
+  const std::string parent = folder + "/" + std::to_string(index / 50);
+  make_directories(parent);
+  const std::string text = text_of_size(3 * KiB + random() % (97 * KiB), random);
+  write_file(parent + "/" + std::to_string(index), text);
+  return text.size();
+}
+
+void add_sources(const std::string& folder, Bytes amount) {
+  std::mt19937_64 random(1);
+  for (Bytes written = 0, index = 0; written < amount && !stopped; ++index)
+    written += write_source(folder, index, random);
+}
+
+void write_mixed(const std::string& folder, Bytes amount, Bytes keep) {
+  constexpr Bytes kRound = 20 * MiB;
+  std::mt19937_64 random(1);
+  std::vector<std::pair<size_t, Bytes>> kept;
+  Bytes held = 0;
+  for (Bytes round = 0, written = 0, index = 0; written < amount && !stopped; ++round, sleep_for(0.2)) {
+    for (; written < (round + 1) * kRound; ++index) {
+      const Bytes size = kept.emplace_back(index, write_source(folder + "/small", index, random)).second;
+      written += size;
+      for (held += size; held > keep; kept.pop_back()) {
+        std::swap(kept[random() % kept.size()], kept.back());
+        const auto [victim, freed] = kept.back();
+        unlink((folder + "/small/" + std::to_string(victim / 50) + "/" + std::to_string(victim)).c_str());
+        held -= freed;
+      }
+    }
+    write_file(folder + "/large" + std::to_string(round % 8), std::string(kRound / 2, 'l'));
+    if (syncfs(open_folder(folder).get()) != 0) fail_with_errno("cannot sync " + folder);
   }
 }
 
@@ -137,6 +182,8 @@ void run(const std::vector<std::string>& arguments) {
   if (work == "metadata") return add_metadata(path, count(2), 64);
   if (work == "leaves") return add_metadata(path, count(2), 2);
   if (work == "files") return add_files(path, count(2));
+  if (work == "sources") return add_sources(path, count(2) * MiB);
+  if (work == "mixed") return write_mixed(path, count(2) * MiB, count(3) * MiB);
   if (work == "allocate") return allocate(path, amount(2), amount(3), arguments.size() > 4 ? count(4) : ~size_t{0});
   if (work == "churn") return churn(path, amount(2), amount(3) / 1000);
   throw Error("unknown work: " + work);

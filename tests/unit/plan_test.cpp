@@ -171,11 +171,10 @@ TEST(Plan, KeepsItsRulesOnRandomPools) {
 
 TEST(Goal, DecidesWhichChunksAreStrays) {
   TestPool pool = common_pool();
-  label_chunks(pool.layout, [](const Chunk&) { return Label::bulk_data; });
+  for (Chunk& chunk : pool.layout.chunks) chunk.label = Label::bulk_data;
   EXPECT_TRUE(strays(pool.layout).empty());
   const Bytes chosen = pool.layout.chunks.back().start;
-  label_chunks(pool.layout,
-               [&](const Chunk& chunk) { return chunk.start == chosen ? Label::metadata : Label::bulk_data; });
+  pool.layout.chunks.back().label = Label::metadata;
   ASSERT_EQ(strays(pool.layout).size(), 1U);
   const Plan plan = pool.plan();
   EXPECT_EQ(as_move(plan.steps.at(0)).chunk.start, chosen);

@@ -1,0 +1,101 @@
+#include <fmt/core.h>
+
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/terminal.hpp"
+#include "kernel/extents.hpp"
+#include "kernel/file_walk.hpp"
+#include "policies/advice/whereabouts.hpp"
+#include "pool/survey.hpp"
+
+namespace tierd {
+namespace {
+
+struct Findings {
+  Whereabouts bytes;
+  size_t files = 0;
+  Bytes size = 0;
+  Bytes unplaced = 0;
+};
+
+Findings look_beneath(const std::string& path, const Survey& survey) {
+  if (!survey.layout) throw Error("the chunk map cannot be read now; see `tierd status`");
+  Findings found{Whereabouts(*survey.layout, survey.claims)};
+  walk_files(path, [&](int folder, uint64_t inode, Bytes size) {
+    ++found.files;
+    found.size += size;
+    Bytes placed = 0;
+    visit_file_extents(folder, inode, size, [&](std::optional<Bytes> address, Bytes length) {
+      placed += found.bytes.add(address, length) ? length : 0;
+    });
+    found.unplaced += minus_or_zero(size, placed);
+  });
+  return found;
+}
+
+Json where_report(const std::string& path, const Pool& pool, const Findings& found) {
+  Json parts = Json::array();
+  for (const auto& [part, bytes] : found.bytes.parts())
+    parts.push_back(
+        {{"on", name(part.first)}, {"bytes", bytes}, {"rule", name(part.second)}, {"reason", explain(part.second)}});
+  return {{"path", path},
+          {"uuid", pool.filesystem.uuid},
+          {"files", found.files},
+          {"size_bytes", found.size},
+          {"ssd_bytes", found.bytes.on(Tier::ssd)},
+          {"hdd_bytes", found.bytes.on(Tier::hdd)},
+          {"both_bytes", found.bytes.on(Tier::both)},
+          {"unplaced_bytes", found.unplaced},
+          {"parts", parts}};
+}
+
+std::string where_text(const std::string& path, const Findings& found) {
+  constexpr std::array kPlaces{"on SSDs", "on both", "on HDDs"};
+  std::string text = printable(path) + ": " + size_text(found.size) + " in " + counted(found.files, "file") + "\n";
+  const auto add_line = [&](Bytes bytes, const char* place, const std::string& why) {
+    text += wrapped(
+        why, fmt::format("{:>12} {:>4}  {}: ", size_text(bytes), percent_text(real(bytes) / real(found.size)), place),
+        28);
+  };
+  for (const auto& [part, bytes] : found.bytes.parts())
+    add_line(bytes, kPlaces.at(static_cast<size_t>(part.first)), explain(part.second));
+  if (found.unplaced > 0) add_line(found.unplaced, "nowhere", "holes, or data that is not yet written out");
+  return text;
+}
+
+}  // namespace
+
+int where_command(const Invocation& invocation) {
+  require_root("where");
+  const Store store(invocation.paths.state_dir);
+  const Pools pools = find_pools(invocation.paths.load(), store);
+  std::map<std::string, Survey> surveys;
+  Json reports = Json::array();
+  int code = kDone;
+  for (const std::string& path : invocation.files) {
+    try {
+      const auto resolved = real_path(path);
+      if (!resolved) throw UsageError(path + ": " + error_text(errno));
+      const Pool& pool = pools.named(*resolved);
+      if (!surveys.contains(pool.filesystem.uuid)) surveys.emplace(pool.filesystem.uuid, take_survey(pool, store));
+      const Findings found = look_beneath(*resolved, surveys.at(pool.filesystem.uuid));
+      if (invocation.json) {
+        reports.push_back(where_report(path, pool, found));
+      } else {
+        print(where_text(path, found));
+      }
+    } catch (const UsageError& error) {
+      complain(error.what());
+      code = worse(code, kBadUsage);
+    } catch (const Error& error) {
+      complain(path + ": " + error.what());
+      code = kFailed;
+    }
+  }
+  if (invocation.json) print(json_text(Json{{"schema", kJsonSchema}, {"paths", reports}}, 2) + "\n");
+  return code;
+}
+
+}  // namespace tierd

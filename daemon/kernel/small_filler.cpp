@@ -1,0 +1,63 @@
+#include "kernel/small_filler.hpp"
+
+#include <algorithm>
+
+#include "kernel/filler.hpp"
+#include "kernel/trees.hpp"
+#include "policies/core/tunables.hpp"
+#include "policies/planner/goal.hpp"
+
+namespace tierd {
+
+using tunables::kSmallExtent;
+
+SmallFiller::SmallFiller(const Btrfs& btrfs, const Chunk& moving, std::vector<DevId> wanted)
+    : btrfs_(btrfs),
+      moving_(moving),
+      wanted_(std::move(wanted)),
+      file_(nameless_file(btrfs)),
+      chunks_(read_chunk_map(btrfs).chunks),
+      first_new_(chunks_.back().start + 1) {}
+
+const Chunk& SmallFiller::chunk_of(Bytes address) {
+  if (chunk_holding(chunks_, address) == nullptr) chunks_ = read_chunk_map(btrfs_).chunks;
+  if (const Chunk* chunk = chunk_holding(chunks_, address)) return *chunk;
+  throw Error("the kernel allocated space outside every chunk");
+}
+
+void SmallFiller::add_a_piece() {
+  const Bytes offset = kept_.size() * kSmallExtent;
+  allocate(file_.get(), offset, kSmallExtent);
+  const Chunk& chunk = chunk_of(address_of(file_.get(), offset));
+  const bool is_new = chunk.start >= first_new_;
+  const bool is_wanted = std::ranges::all_of(
+      chunk.stripes, [&](const Stripe& stripe) { return std::ranges::count(wanted_, stripe.devid) > 0; });
+  if (chunk.start == moving_.start) {
+    kept_.push_back(false);
+  } else if (!is_wanted) {
+    kept_.push_back(true);
+    plugged_ += kSmallExtent;
+    made_wrong_chunk_ |= is_new && !plugs_hole(moving_, chunk);
+  } else if (is_new && anchored_.insert(chunk.start).second) {
+    kept_.push_back(true);
+    room_ += chunk.length;
+
+  } else {
+    kept_.push_back(false);
+    room_ += is_new ? 0 : kSmallExtent;
+  }
+}
+
+void SmallFiller::keep_only_plugs() {
+  const auto offset_of = [&](auto piece) { return static_cast<Bytes>(piece - kept_.begin()) * kSmallExtent; };
+  for (auto from = kept_.begin(); (from = std::find(from, kept_.end(), false)) != kept_.end();) {
+    const auto to = std::find(from, kept_.end(), true);
+    punch(file_.get(), offset_of(from), offset_of(to));
+    freed_ += offset_of(to) - offset_of(from);
+    from = to;
+  }
+}
+
+Bytes SmallFiller::held() const { return kept_.size() * kSmallExtent - freed_; }
+
+}  // namespace tierd

@@ -1,0 +1,64 @@
+#include "policies/advice/whereabouts.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "policies/planner/goal.hpp"
+
+namespace tierd {
+namespace {
+
+Tier tier_of(const Layout& layout, const Chunk& chunk) {
+  const auto is_fast = [&](const Stripe& stripe) {
+    const Device& device = layout.device(stripe.devid);
+    return device.is_ssd || cost(device.role, Label::metadata) == kWanted;
+  };
+  if (std::ranges::all_of(chunk.stripes, is_fast)) return Tier::ssd;
+  return std::ranges::any_of(chunk.stripes, is_fast) ? Tier::both : Tier::hdd;
+}
+
+PlacementRule rule_for(const Layout& layout, const Chunk& chunk, bool small) {
+  const bool placed = cost(layout, chunk) == kWanted;
+  if (chunk.label == Label::small_data) return placed ? PlacementRule::small : PlacementRule::small_waiting;
+  if (chunk.label == Label::chance_data) return PlacementRule::chance;
+  if (!placed) return PlacementRule::leaving;
+  return small && chunk.is_mostly_small() ? PlacementRule::small_left : PlacementRule::bulk;
+}
+
+}  // namespace
+
+std::string explain(PlacementRule rule) {
+  constexpr std::array texts{"tiny files are kept in the metadata",
+                             "small data belongs on the SSDs",
+                             "small data that is still to move to the SSDs",
+                             "small data that cannot move; see `tierd status`",
+                             "it lies there by chance, and stays while there is room",
+                             "it has no claim to stay, and is to move",
+                             "no rule asks for an SSD"};
+  return texts.at(static_cast<size_t>(rule));
+}
+
+Whereabouts::Whereabouts(const Layout& layout, const Claims& claims) : layout_(layout), small_(claims.small) {
+  std::set<Tier> tiers;
+  for (const Chunk& chunk : layout.chunks) {
+    if (chunk.kind == Kind::metadata) tiers.insert(tier_of(layout, chunk));
+  }
+  metadata_ = tiers.size() == 1 ? *tiers.begin() : Tier::both;
+}
+
+bool Whereabouts::add(std::optional<Bytes> address, Bytes length) {
+  const Chunk* chunk = address ? chunk_holding(layout_.chunks, *address) : nullptr;
+  if (address && chunk == nullptr) return false;
+  if (length > 0)
+    parts_[address ? std::pair(tier_of(layout_, *chunk), rule_for(layout_, *chunk, small_))
+                   : std::pair(metadata_, PlacementRule::metadata)] += length;
+  return true;
+}
+
+Bytes Whereabouts::on(Tier tier) const {
+  Bytes total = 0;
+  for (const auto& [part, bytes] : parts_) total += part.first == tier ? bytes : 0;
+  return total;
+}
+
+}  // namespace tierd

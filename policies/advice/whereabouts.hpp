@@ -1,0 +1,36 @@
+// Sums up on which disks the bytes of some files lie, and by which rule.
+#pragma once
+
+#include <map>
+
+#include "policies/planner/claims.hpp"
+
+namespace tierd {
+
+enum class Tier { ssd, both, hdd };  // both: some copies or stripes on each
+constexpr auto names_of(Tier) { return std::array{"ssd", "both", "hdd"}; }
+
+enum class PlacementRule { metadata, small, small_waiting, small_left, chance, leaving, bulk };
+constexpr auto names_of(PlacementRule) {
+  return std::array{"metadata", "small", "small-waiting", "small-left", "chance", "leaving", "default"};
+}
+std::string explain(PlacementRule rule);
+
+class Whereabouts {
+ public:
+  Whereabouts(const Layout& layout, const Claims& claims);
+
+  // Without an address, the bytes are kept in the metadata. False if no chunk holds the address.
+  bool add(std::optional<Bytes> address, Bytes length);
+
+  const std::map<std::pair<Tier, PlacementRule>, Bytes>& parts() const { return parts_; }
+  Bytes on(Tier tier) const;
+
+ private:
+  const Layout& layout_;
+  const bool small_;
+  Tier metadata_;
+  std::map<std::pair<Tier, PlacementRule>, Bytes> parts_;
+};
+
+}  // namespace tierd
