@@ -5,7 +5,6 @@
 #include "kernel/filler.hpp"
 #include "kernel/trees.hpp"
 #include "policies/core/tunables.hpp"
-#include "policies/planner/goal.hpp"
 
 namespace tierd {
 
@@ -37,7 +36,7 @@ void SmallFiller::add_a_piece() {
   } else if (!is_wanted) {
     kept_.push_back(true);
     plugged_ += kSmallExtent;
-    made_wrong_chunk_ |= is_new && !plugs_hole(moving_, chunk);
+    made_wrong_chunk_ |= is_new;
   } else if (is_new && anchored_.insert(chunk.start).second) {
     kept_.push_back(true);
     room_ += chunk.length;

@@ -109,15 +109,20 @@ class GuardedStep {
     sample_chunk(btrfs(), chunk_ = *chunk);
     SmallFiller& filler = small_filler_.emplace(btrfs(), chunk_, order_.small_data_to);
     raise();
-    // Past the limit, the other chunks on the HDDs have room for it all, and take it.
+
     while (filler.room() < chunk_.small && filler.plugged() <= order_.plug_limit) {
       filler.add_a_piece();
-      if (filler.made_wrong_chunk())
+      // A striped chunk takes the HDDs' holes along until they are closed.
+      const bool closes_holes =
+          geometry(chunk_.profile).striped && has_levers() && filler.plugged() <= order_.plug_limit;
+      if (filler.made_wrong_chunk() && !closes_holes)
         interrupt(StepEnd::missed, has_levers() ? "a new chunk landed against the prediction" : kMadeUnfenced);
       if (uptime() >= next_check_) check();
     }
     lift();
     filler.keep_only_plugs();
+    // Past the limit, the other chunks on the HDDs have room for it all, and take it.
+    if (filler.room() < chunk_.small) small_filler_.reset();
     btrfs().commit();  // freed extents are usable only after a commit
     yield_to_queued_command();
     return balance_until([] { return false; }, tunables::kWatchInterval).value_or(StepOutcome{});

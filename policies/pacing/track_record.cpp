@@ -103,7 +103,8 @@ Judgement TrackRecord::judge_move(const MoveChunk& step, const Layout& before, c
     event.message = chunk_name(chunk) + " " + message;
     event.severity = Severity::warning;
   };
-  reserved_since_move_ = false;
+  // Clearing away what a reserve left behind is no reason to build another.
+  if (chunk.used > 0) reserved_since_move_ = false;
   if (const Chunk* still = after.chunk_at(chunk.start); still != nullptr && still->stripes == chunk.stripes) {
     stuck_[chunk.start].extend(now);
     setback("stuck", "would not move (" +

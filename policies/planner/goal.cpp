@@ -107,7 +107,8 @@ Bytes reach(const Layout& layout, const Chunk& chunk, Label label, Cost unwanted
 bool is_striped_data(const Chunk& chunk) { return chunk.kind == Kind::data && geometry(chunk.profile).striped; }
 
 bool plugs_hole(const Chunk& chunk, const Chunk& landed) {
-  return is_striped_data(chunk) && 2 * landed.stripe_length() <= chunk.stripe_length();
+  return is_striped_data(chunk) && chunk.label != Label::small_data &&
+         2 * landed.stripe_length() <= chunk.stripe_length();
 }
 
 std::vector<const Chunk*> strays(const Layout& layout, Kind kind) {

@@ -24,11 +24,20 @@ Acceptance no_worse_than(const SimulatedPool& pool, const Chunk& chunk, const De
   };
 }
 
+// Whether a chunk that lands badly is a fair price for the hole that it closes. `plugged` sums up those so far.
+bool may_stop_up_hole(const Chunk& chunk, const Chunk& landed, Bytes& plugged) {
+  // No small data goes there, since the move plugs it.
+  if (chunk.label == Label::small_data)
+    return is_striped_data(chunk) && (plugged += landed.length) < tunables::kMostPlugged;
+  return plugs_hole(chunk, landed) && (plugged += landed.stripe_length()) < chunk.stripe_length();
+}
+
 // The next chunks, if all that are needed to hold `chunk`, and `spare` more, are acceptable.
 std::optional<std::vector<Chunk>> next_chunks(const SimulatedPool& pool, const Chunk& chunk,
                                               const Acceptance& acceptable, int spare) {
   Allocator allocator = pool.allocator;
   std::vector<Chunk> landed;
+
   Bytes plugged = 0;
   const Bytes last_byte = minus_or_zero(chunk.payload(), 1);
   for (Bytes room = 0; room <= last_byte || spare-- > 0;) {
@@ -36,10 +45,9 @@ std::optional<std::vector<Chunk>> next_chunks(const SimulatedPool& pool, const C
     if (!next) return std::nullopt;
     next->label = chunk.label;
     const bool good = acceptable(*next);
-    plugged += good ? 0 : next->stripe_length();
-    if (!good && (!plugs_hole(chunk, *next) || plugged >= chunk.stripe_length())) return std::nullopt;
+    if (!good && !may_stop_up_hole(chunk, *next, plugged)) return std::nullopt;
     allocator.add(*next);
-    if (room <= last_byte) landed.push_back(*next);
+    if (room <= last_byte && (good || chunk.label != Label::small_data)) landed.push_back(*next);
     room += good ? next->length : 0;
   }
   return landed;

@@ -102,7 +102,7 @@ Verdict why_stopped(const Stepper& stepper, Queue queue, const PlanOptions& opti
             name(layout.profile(Kind::metadata)) + " metadata must keep room on " + counted(metadata_devices, "device"),
         "Add a data device, or boot a kernel with allocator hints. The data does no harm while the SSDs have room."};
   }
-  if (obstacle == Obstacle::metadata_room) {
+  if (obstacle == Obstacle::metadata_room && (cramped || queue != Queue::small_data)) {
     return {PlacementState::blocked,
             "a move would leave metadata less than " + size_text(stepper.pool().metadata_room_needed()) + " to grow in",
             "Free some space and run " + command_on("btrfs balance start -dusage=20", mount) + ", or add a device."};

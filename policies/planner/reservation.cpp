@@ -20,8 +20,8 @@ using Levels = std::map<DevId, Bytes>;
 // The reserves that could bring the competitors of `targets` within reach of a fence down to `level`.
 class ReserveSearch {
  public:
-  ReserveSearch(const SimulatedPool& pool, const Devices& targets, Bytes level, Floor floor)
-      : pool_(pool), targets_(targets), level_(level), floor_(floor) {
+  ReserveSearch(const SimulatedPool& pool, const Chunk& chunk, const Devices& targets, Bytes level, Floor floor)
+      : pool_(pool), targets_(targets), level_(level), floor_(floor), may_span_ssds_(is_striped_data(chunk)) {
     for (const Device& device : pool.layout->devices)
       (cost(device.role, Label::bulk_data) == kWanted ? data_devices_ : other_devices_).push_back(device.id);
   }
@@ -36,6 +36,8 @@ class ReserveSearch {
     for (const Levels& base : {levelled(), Levels{}}) ways.push_back(holding_others(base, held_at));
     for (size_t partners = 0; partners < shape.min_devices; ++partners)
       ways.push_back(holding_others(tails_closed(shape.striped ? data_devices_.size() : partners), 0));
+    // Short holes fill only while the HDDs offer nothing else, and then the metadata needs the SSDs open.
+    if (may_span_ssds_) ways.push_back(tails_closed(0));
     ways.erase(std::unique(ways.begin(), ways.end()), ways.end());
     return ways;
   }
@@ -87,8 +89,11 @@ class ReserveSearch {
   bool helps(const Reservation& reserve, const Levels& levels, const Chunk& next) const {
     // What no fence takes from an SSD may join in, and goes again with the reserve.
     const auto trespasses = [&](const Stripe& stripe) {
-      return std::ranges::count(other_devices_, stripe.devid) > 0 &&
-             (!levels.contains(stripe.devid) || levels.at(stripe.devid) > 0);
+      if (std::ranges::count(other_devices_, stripe.devid) == 0) return false;
+      if (levels.contains(stripe.devid)) return levels.at(stripe.devid) > 0;
+      const Bytes needed =
+          pool_.layout->device(stripe.devid).metadata_room + 3 * pool_.allocator.stripe_size(Kind::data);
+      return !may_span_ssds_ || reserve.after.allocator.unallocated(stripe.devid) < needed;
     };
     if (next.length < kSmallestChunk) return false;
     if (std::ranges::any_of(next.stripes, trespasses)) return false;
@@ -148,6 +153,7 @@ class ReserveSearch {
   const Devices& targets_;
   Bytes level_;
   Floor floor_;
+  bool may_span_ssds_;
   std::vector<DevId> data_devices_;
   std::vector<DevId> other_devices_;
 };
@@ -172,7 +178,7 @@ std::variant<Reservation, Obstacle> reserve_for(const SimulatedPool& pool, const
   for (const Devices& targets : target_sets(pool, chunk)) {
     // Each move takes room from the targets and gives as much to their competitors.
     for (const Bytes level : fence_levels(pool, chunk.kind, targets, 2 * to_move)) {
-      const ReserveSearch search(pool, targets, level, floor);
+      const ReserveSearch search(pool, chunk, targets, level, floor);
       std::optional<Reservation> good_for_one_move;
       for (const Levels& levels : search.ways_to_build()) {
         Reservation reserve = search.build(levels);

@@ -162,7 +162,7 @@ void Stepper::time_fence(MoveChunk& step) const {
   const Bytes filled = small ? step.chunk.length + step.chunk.small : 2 * step.chunk.used;
   const Bytes spare = minus_or_zero(step.lowest_free, options_.floor.free + filled);
   const bool may_allocate = !options_.no_reserve && spare > 0;
-  if (small) step.plug_limit = std::min(std::max(tunables::kMostPlugged, step.chunk.small), spare / 2);
+  if (small) step.plug_limit = step.chunk.small + std::min(tunables::kMostPlugged, spare / 2);
   if (small && !step.destination.empty()) step.hints = hints_for_promotion(*pool_.layout);
   step.timing = fence_timing(step.chunk, misses, may_allocate);
   step.fence_limit = fence_limit(step.timing, step.estimate, misses);
@@ -222,7 +222,7 @@ MoveChunk Stepper::move_step(const Chunk& stray, const Landing& landing) {
   stray_length_[kind] -= chunk.length;
   stray_used_[kind] -= chunk.used;
   line(stray).waiting.erase(std::ranges::find(line(stray).waiting, &stray));
-  options_.may_reserve = true;
+  options_.may_reserve |= chunk.used > 0;
   moved_.insert(chunk.start);
   --strays_left_;
   MoveChunk step{

@@ -44,7 +44,8 @@ load ../lib/tierd
 @test "when the metadata's room runs short, data leaves until there is a margin, and small data stays" {
   make_pool raid1/raid1 ssd:24G ssd:24G
   add_sources 10
-  sparse_data 16
+  for ((index = 0; index < 512; index++)); do fallocate -l 32M "$pool/$((index % 32))-$index"; done
+  rm "$pool"/[1-9]*
   add_disks hdd:1T hdd:1T
   remember_pool
   unallocated() { btrfs filesystem show --raw "$pool" | awk '$2 == 1 && $1 == "devid" {print ($4 - $6) / 2^30}'; }

@@ -44,7 +44,6 @@ load ../lib/tierd
   for case in single:1 raid0:2 raid1c3:3 raid10:4 raid10:2 raid5:3 raid6:3; do
     count=${case#*:} specs=()
     make_pool "${case%:*}/raid1" hdd:1T hdd:1T hdd:1T hdd:1T
-    short_chunks
     add_sources 40
     for ((index = 0; index < count; index++)); do specs+=(ssd:64G); done
     add_disks "${specs[@]}"
@@ -52,6 +51,22 @@ load ../lib/tierd
     manage 'data: {small: true}'
     exits 0 tierd apply "$pool"
     small_files_on "$(seq -s ' ' 5 $((4 + count)))" || fail "$case: $output"
+    unharmed
+    umount "$pool"
+  done
+}
+
+@test "on old pools with holes far larger than the SSDs, mirrored and striped" {
+  for profile in raid1 raid10 raid5; do
+    make_pool $profile/raid1 hdd:1T hdd:1T hdd:1T hdd:1T
+    add_sources 30
+    age_pool 12 50
+    add_disks ssd:32G ssd:32G
+    remember_pool
+    manage 'data: {small: true}'
+    exits 0 tierd apply "$pool"
+    small_files_on 5 6 || fail "$profile: $output"
+    same "$(share_on '1 2 3 4' "$pool"/aged*)" 100.00
     unharmed
     umount "$pool"
   done
@@ -68,22 +83,22 @@ load ../lib/tierd
 }
 
 @test "chunks that mix small and large extents are sorted" {
-  make_pool raid1/raid1 hdd:1T hdd:1T
-  short_chunks
+  make_pool raid1/raid1 hdd:1G hdd:1G
   # With no room for another chunk, the kernel mixes sizes as it did before it had classes.
-  fallocate -l 700M "$pool/room"
+  for ((index = 0; ; index++)); do fallocate -l 9M "$pool/large$((index % 3))-$index" 2>/dev/null || break; done
+  rm "$pool"/large[12]-*
+  btrfs filesystem sync "$pool"
+  add_sources 150
   for id in 1 2; do
-    btrfs -q filesystem resize "$id:$(btrfs filesystem show --raw "$pool" | awk -v id=$id '$2 == id {print $6 + 2^21}')" "$pool"
+    truncate -s 1T "$scratch/disk$((id - 1))" && losetup -c "${disks[id - 1]}"
+    btrfs -q filesystem resize $id:max "$pool"
   done
-  fallocate -po 9M -l 600M "$pool/room" && truncate -s 0 "$pool/room"
-  add_sources 100
-  for id in 1 2; do btrfs -q filesystem resize $id:max "$pool"; done
   add_disks ssd:64G ssd:64G
   remember_pool
   manage 'data: {small: true}'
   exits 0 tierd apply "$pool"
-  echo "$output"
   small_files_on 3 4
+  same "$(share_on '1 2' "$pool"/large*)" 100.00
   unharmed
 }
 

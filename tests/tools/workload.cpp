@@ -97,7 +97,7 @@ void write_mixed(const std::string& folder, Bytes amount, Bytes keep) {
       }
     }
     write_file(folder + "/large" + std::to_string(round % 8), std::string(kRound / 2, 'l'));
-    if (syncfs(open_folder(folder).get()) != 0) fail_with_errno("cannot sync " + folder);
+    if (syncfs(create(folder + "/stamp").get()) != 0) fail_with_errno("cannot sync " + folder);
   }
 }
 
