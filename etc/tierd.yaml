@@ -8,6 +8,9 @@
 #      /dev/disk/by-id/nvme-example: prefer-metadata
 #    read_policy: auto
 #    placement: auto
+#    data:
+#      small: true               # keep small files on the SSDs too
+#      budget: auto
 #    mover:
 #      start_delay: 5m
 #      windows: ['22:00-06:00']

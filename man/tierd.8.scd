@@ -2,7 +2,7 @@ tierd(8)
 
 # NAME
 
-tierd - keep btrfs metadata on SSDs, and steer reads away from slow disks
+tierd - keep btrfs metadata and small files on SSDs, and steer reads away from slow disks
 
 # SYNOPSIS
 
@@ -11,9 +11,9 @@ tierd - keep btrfs metadata on SSDs, and steer reads away from slow disks
 # DESCRIPTION
 
 For a btrfs filesystem that mixes SSDs and HDDs, tierd moves metadata to the
-SSDs and keeps it there. It finds slow and stalled disks, and steers reads
-around them where the kernel offers a choice. When unsure, it does nothing and
-says why.
+SSDs and keeps it there, and small files too if the config asks. It finds slow
+and stalled disks, and steers reads around them where the kernel offers a
+choice. When unsure, it does nothing and says why.
 
 SSDs added to a pool are members, not a cache. On a kernel without allocator
 hints, a move shrinks other devices for a moment; a very large allocation in
@@ -35,15 +35,21 @@ commands on all that are mounted.
 	needs the daemon, or *--watch*, which shows latencies and shares of reads each second.
 
 *plan* [_FS_] [*--json*] [*--add* _DISKS_]
-	What would be done and why, and how low *df* would go. Writes nothing.
+	What would be done and why, how low *df* would go, and how large the SSDs
+	should be with and without small data. Writes nothing.
 	*--add ssd:500G,ssd:500G* plans as if those disks were added.
+
+*where* _PATH_... [*--json*]
+	How much of each file or folder is on SSDs and on HDDs, and by which rule.
+	Beneath _PATH_ it follows no link and enters no other mount. It needs root.
 
 *apply* [_FS_] [*--json*]
 	Converges now. It skips the daemon's schedule, but no safety check and no
 	pause. Ctrl-C undoes the current step.
 
 *init* [_FS_] [*--write*]
-	Prints a config made from the live state, adopting hints already set.
+	Prints a config made from the live state, adopting hints already set. Roles
+	that were only detected appear as comments.
 	*--write* saves it, in _conf.d_ if there is a config, and overwrites nothing.
 
 *restore* [_FS_] [*--json*]

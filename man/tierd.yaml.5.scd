@@ -52,6 +52,14 @@ The files may be 1 MiB long together and 32 levels deep, and a key or value
 *placement* (auto)
 	*auto*, *hints-only* (never shrink a device or reserve space) or *off*.
 
+*metadata_room* (auto)
+	The SSD space that is kept for metadata to grow into: a size, or *auto* for
+	a generous one that follows the sizes of the metadata and the pool.
+
+*data*
+	The keys below. Without *data*, file data may stay only on SSDs whose role
+	was detected.
+
 *standing_fence* (false)
 	While the daemon runs, keep the devices not meant for data shrunk, so that
 	striped data is not written twice.
@@ -75,6 +83,16 @@ The files may be 1 MiB long together and 32 levels deep, and a key or value
 
 *mover*
 	The keys below.
+
+# KEYS OF DATA
+
+*budget* (auto)
+	The most SSD space for file data: a size, a percentage of the SSDs, *0*, or
+	*auto* for all that is spare. It counts whole chunks, and each only once.
+
+*small* (false)
+	Keep extents of up to 128 KiB on the SSDs. It needs Linux 6.3, and an SSD
+	for each copy of the data.
 
 # KEYS OF MOVER
 
@@ -121,6 +139,7 @@ filesystems:
     devices:
       1: prefer-data
       3: {role: prefer-metadata, class: ssd}
+    data: {small: true, budget: 80%}
     mover: {duty_cycle: 50%, windows: ['22:00-06:00']}
 hooks:
   - command: [/usr/libexec/tierd/mail-root]

@@ -48,10 +48,12 @@ tierd_test(vm/upgrade vm bats tests/vm/upgrade.bats)
 guest_test(experimental hardship tests/vm/hardship.bats)
 tierd_test(vm/power vm bats tests/vm/power.bats)
 tierd_test(vm/soak vm tests/vm/boot experimental tests/vm/soak 8 4)
+tierd_test(vm/soak-small vm tests/vm/boot experimental tests/vm/soak 0 2 small)
+tierd_test(vm/small vm bats tests/vm/small.bats)
 tierd_test(package package unshare --mount bats tests/package/package.bats)
 set_tests_properties(package PROPERTIES TIMEOUT 2700)
 tierd_test(package/others package unshare --mount-proc --pid --fork --kill-child bats tests/package/others.bats)
 
 # The longest start first, so that no core idles at the end. Those beside the package's compilers mind no load.
 set_tests_properties(package vm/power PROPERTIES COST 2000)
-set_tests_properties(vm/stock-6.1/placement vm/stock-6.12/placement vm/upgrade PROPERTIES COST 1000)
+set_tests_properties(vm/stock-6.1/placement vm/stock-6.12/placement vm/upgrade vm/small PROPERTIES COST 1000)

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 _tierd() {
   local word command='' current=${COMP_WORDS[COMP_CWORD]} choices
-  local commands='run status plan apply restore migrate pause resume pin unpin history init check config hooks'
+  local commands='run status plan where apply restore migrate pause resume pin unpin history init check config hooks'
   for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
     [[ -n $command || " $commands " != *" $word "* ]] || command=$word
   done
@@ -12,8 +12,7 @@ _tierd() {
     run) choices='--dry-run' ;;
     status) choices='--json --watch' ;;
     plan) choices='--json --add' ;;
-    apply) choices='--json' ;;
-    restore) choices='--json' ;;
+    where | apply | restore) choices='--json' ;;
     migrate) choices='--json --dry-run --check-kernel --root' ;;
     pause) choices='--for' ;;
     pin) choices='--for pid round-robin devid: queue queue-adaptive' ;;

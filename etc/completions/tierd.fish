@@ -4,6 +4,7 @@ complete -c tierd -l runtime-dir -r -d 'Where the control socket is'
 complete -c tierd -f -n __fish_use_subcommand -a run -d 'Run the daemon in the foreground'
 complete -c tierd -f -n __fish_use_subcommand -a status -d 'Say whether all is well'
 complete -c tierd -f -n __fish_use_subcommand -a plan -d 'Show what would be done and why'
+complete -c tierd -f -n __fish_use_subcommand -a where -d 'Say how much of a file or folder is on SSDs'
 complete -c tierd -f -n __fish_use_subcommand -a apply -d 'Move chunks now'
 complete -c tierd -f -n __fish_use_subcommand -a restore -d 'Undo every temporary change'
 complete -c tierd -f -n __fish_use_subcommand -a migrate -d 'Catch up after a kernel change'
@@ -20,7 +21,7 @@ complete -c tierd -n '__fish_seen_subcommand_from plan' -l add -r
 complete -c tierd -n '__fish_seen_subcommand_from migrate' -l check-kernel -r
 complete -c tierd -n '__fish_seen_subcommand_from run migrate' -l dry-run
 complete -c tierd -n '__fish_seen_subcommand_from pause pin' -l for -r
-complete -c tierd -n '__fish_seen_subcommand_from status plan apply restore migrate history' -l json
+complete -c tierd -n '__fish_seen_subcommand_from status plan where apply restore migrate history' -l json
 complete -c tierd -n '__fish_seen_subcommand_from migrate' -l root -r
 complete -c tierd -n '__fish_seen_subcommand_from history' -l since -r
 complete -c tierd -n '__fish_seen_subcommand_from status' -l watch

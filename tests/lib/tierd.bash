@@ -135,7 +135,7 @@ small_files_on() {
   holds "$(share_on "$*" "$pool/kept/src") >= 99" && same "$(share_on "$*" "$pool/kept/big")" 0.00
 }
 
-# The bytes in the chunks whose moves are in the kernel's log are not told, so this is tierd's own count.
+# By tierd's own count, since the device counters cannot tell its writes from a writer's.
 bytes_moved() { tierd history "$pool" --json | jq '[.events[] | select(.kind == "move") | .numbers.bytes] | add // 0'; }
 
 # part_filled_pool GLOB: 20 or more metadata chunks of 256 MiB, of whose numbered files those that match are kept

@@ -176,6 +176,7 @@ holed_pool() {
 
 @test "a full data chunk leaves the SSDs with no balance running under the fence" {
   make_pool raid1/raid1 hdd:60G hdd:60G ssd:200G ssd:200G
+  manage 'data: {budget: 0}'
   head -c 200M /dev/zero >"$pool/file"
   sync -f "$pool"
   tierd apply "$pool" --json >"$scratch/result"

@@ -13,7 +13,7 @@ every_call() {
     if [[ $1 == kill ]] || grep -q 'cannot' "$scratch/log"; then exits 0 tierd restore "$pool"; fi
     nothing_left_over || fail "after call $at: $(<"$scratch/log")"
     exits 0 tierd apply "$pool"
-    metadata_on 3 4
+    "${placed[@]}" 3 4
     unharmed
     "${stray[@]}"
   done
@@ -23,8 +23,37 @@ every_call() {
 one_stray() {
   common_pool 1
   tierd apply "$pool"
-  stray=(btrfs -q balance start -f -s "$pool")
+  placed=(metadata_on) stray=(btrfs -q balance start -f -s "$pool")
   "${stray[@]}"
+}
+
+send_small_data_back() { short_chunks && btrfs -q balance start -ddevid=3 "$pool"; }
+
+small_stray() {
+  small_pool 2
+  tierd apply "$pool"
+  placed=(small_files_on) stray=(send_small_data_back)
+  "${stray[@]}"
+}
+
+@test "a move of small data is killed, or fails, at every call that changes anything" {
+  small_stray
+  every_call kill 'resize balance xattr' 6
+  send_small_data_back
+  every_call fail 'resize balance xattr' 6
+}
+
+@test "plugs that fail or are killed while they are made leave nothing behind" {
+  small_stray
+  used=$(<"$sysfs/allocation/data/bytes_used")
+  for fault in fail:1 fail:1500 kill:2 kill:1500; do
+    faulty "${fault%:*}" fallocate "${fault#*:}"
+    run "${faulty[@]}" apply "$pool"
+    same "$(wc -l <"$scratch/calls")" "${fault#*:}"
+    exits 0 tierd restore "$pool"
+    unharmed
+    same "$(<"$sysfs/allocation/data/bytes_used")" "$used"
+  done
 }
 
 @test "killed at every call that changes anything" {

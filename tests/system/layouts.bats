@@ -2,13 +2,14 @@
 # Every role and profile on a kernel without hints.
 load ../lib/tierd
 
-@test "data leaves SSDs that are the roomiest devices, with a warning first" {
+@test "data leaves SSDs that have their role from the config, with a warning first" {
   make_pool raid1/raid1 hdd:60G hdd:60G ssd:200G ssd:200G
   fill_pool
   sparse_data 3
   scatter_metadata
   sparse_data 4
   remember_pool
+  manage 'devices: {3: prefer-metadata, 4: prefer-metadata}'
   says "$(tierd plan "$pool")" "new data will take the metadata's room"
   exits 0 tierd apply "$pool"
   data_on 1 2
@@ -164,7 +165,7 @@ load ../lib/tierd
   says "$(tierd plan "$pool" --add ssd:500G)" '50% of metadata reads stay on HDDs'
   exits 2 tierd plan "$pool" --add 500G
   btrfs balance start -f -mconvert=dup "$pool"
-  says "$(tierd plan "$pool" --add ssd:500G)" 'after adding two, convert it to raid1'
+  says "$(tierd plan "$pool" --add ssd:500G)" 'with two SSDs, convert it to raid1'
 }
 
 @test "raid10 metadata moves as far as is safe" {

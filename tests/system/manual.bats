@@ -11,7 +11,7 @@ load ../lib/tierd
 }
 
 @test "every config key is documented" {
-  echo '{filesystems: [{match: /a, devices: {1: {role: none, class: ssd}}}], hooks: [command: [/a]]}' >"$config"
+  echo '{filesystems: [{match: /a, devices: {1: {role: none, class: ssd}}, data: {}}], hooks: [command: [/a]]}' >"$config"
   for key in $(tierd config check | grep -v '^#' | grep -o '[a-z_]\+:' | tr -d : | sort -u); do
     grep -qF "*$key*" man/tierd.yaml.5.scd || fail "$key is not documented"
   done

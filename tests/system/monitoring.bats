@@ -96,6 +96,7 @@ YAML
   common_pool
   manage
   { tierd plan "$pool" --add ssd:1T --json && tierd status --json && tierd apply --json; } >"$scratch/json"
+  tierd where --json "$pool" >>"$scratch/json"
   same "$(jq -s '.[2].changed' "$scratch/json")" true
   for command in apply migrate restore; do same "$(tierd $command --json | tee -a "$scratch/json" | jq .changed)" false; done
   for field in $(jq -r 'del(.. | .numbers?) | paths[] | strings' "$scratch/json" | sort -u); do

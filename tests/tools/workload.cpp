@@ -3,6 +3,7 @@
 //   leaves DIR COUNT            files whose inodes each lie in a leaf of their own
 //   files DIR COUNT             a tree of small files, which btrfs keeps in its metadata
 //   sources DIR MIB             a tree of files from 3 to 100 KiB, which compress to about half
+//   tree DIR COUNT              a tree of files from 2.5 to 80 KiB, most of them short, as source files are
 //   mixed DIR MIB KEEP_MIB      writes that much in small files and half as much in large ones, at a steady pace,
 //                               deleting files at random beyond KEEP_MIB
 //   allocate DIR MIB_PER_S SECONDS [KEEP_MIB]   allocates without writing, deleting the oldest beyond KEEP_MIB
@@ -78,6 +79,17 @@ void add_sources(const std::string& folder, Bytes amount) {
   std::mt19937_64 random(1);
   for (Bytes written = 0, index = 0; written < amount && !stopped; ++index)
     written += write_source(folder, index, random);
+}
+
+void add_tree(const std::string& folder, size_t count) {
+  std::mt19937_64 random(1);
+  std::exponential_distribution<double> beyond_inline(1 / real(10 * KiB));
+  for (size_t index = 0; index < count; ++index) {
+    const std::string parent = folder + "/" + std::to_string(index / 20);
+    make_directories(parent);
+    const Bytes size = std::min(2560 + static_cast<Bytes>(beyond_inline(random)), 80 * KiB);
+    write_file(parent + "/" + std::to_string(index), text_of_size(size, random));
+  }
 }
 
 void write_mixed(const std::string& folder, Bytes amount, Bytes keep) {
@@ -183,6 +195,7 @@ void run(const std::vector<std::string>& arguments) {
   if (work == "leaves") return add_metadata(path, count(2), 2);
   if (work == "files") return add_files(path, count(2));
   if (work == "sources") return add_sources(path, count(2) * MiB);
+  if (work == "tree") return add_tree(path, count(2));
   if (work == "mixed") return write_mixed(path, count(2) * MiB, count(3) * MiB);
   if (work == "allocate") return allocate(path, amount(2), amount(3), arguments.size() > 4 ? count(4) : ~size_t{0});
   if (work == "churn") return churn(path, amount(2), amount(3) / 1000);
