@@ -12,14 +12,15 @@
 namespace tierd {
 
 void sample_chunk(const Btrfs& btrfs, Chunk& chunk) {
-  constexpr size_t kItemsInWindow = 160;  // about a leaf of them, and more than a chunk of large extents has
+  constexpr size_t kItemsInWindow = 160;          // about a leaf of them, and more than a chunk of large extents has
+  constexpr size_t kLargestExtentItem = 4 * KiB;  // a sixteenth of a leaf
   const auto window_at = [&](Bytes from) {
     ExtentWindow window;
     const auto visit = [&](const TreeKey& key, std::string_view) {
       if (key.type == BTRFS_EXTENT_ITEM_KEY) window.extents.push_back({key.object, key.offset});
     };
     window.reaches_end = search_tree(btrfs.fd(), BTRFS_EXTENT_TREE_OBJECTID, {from}, {chunk.start + chunk.length - 1},
-                                     visit, kItemsInWindow) < kItemsInWindow;
+                                     visit, {kLargestExtentItem, kItemsInWindow}) < kItemsInWindow;
     return window;
   };
   sample_extents(chunk, window_at, [&] {

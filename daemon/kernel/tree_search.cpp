@@ -10,11 +10,13 @@
 
 namespace tierd {
 
-size_t search_tree(int descriptor, uint64_t tree, TreeKey first, TreeKey last, const ItemVisitor& visit, size_t most) {
-  constexpr size_t kCapacity = 128 * KiB;
-  constexpr size_t kLargestItem = 64 * KiB;
+size_t search_tree(int descriptor, uint64_t tree, TreeKey first, TreeKey last, const ItemVisitor& visit,
+                   SearchLimits limits) {
+  const size_t largest = sizeof(btrfs_ioctl_search_header) + limits.largest_item;
+  const size_t capacity = round_up(2 * largest, sizeof(uint64_t));
+  const size_t most = limits.most_items;
   const auto memory =
-      std::make_unique_for_overwrite<uint64_t[]>((sizeof(btrfs_ioctl_search_args_v2) + kCapacity) / sizeof(uint64_t));
+      std::make_unique_for_overwrite<uint64_t[]>((sizeof(btrfs_ioctl_search_args_v2) + capacity) / sizeof(uint64_t));
   auto* request = reinterpret_cast<btrfs_ioctl_search_args_v2*>(memory.get());
   size_t found = 0;
   for (bool more = true; more && found < most;) {
@@ -27,10 +29,10 @@ size_t search_tree(int descriptor, uint64_t tree, TreeKey first, TreeKey last, c
                     .min_type = first.type,
                     .max_type = last.type,
                     .nr_items = static_cast<uint32_t>(std::min<size_t>(most - found, ~0U))};
-    request->buf_size = kCapacity;
+    request->buf_size = capacity;
     if (ioctl(descriptor, BTRFS_IOC_TREE_SEARCH_V2, request) != 0)
       fail_with_errno("cannot read the filesystem's trees");
-    std::string_view results(reinterpret_cast<const char*>(request->buf), kCapacity);
+    std::string_view results(reinterpret_cast<const char*>(request->buf), capacity);
     for (uint32_t index = 0; index < request->key.nr_items; ++index, ++found) {
       const auto header = item_at<btrfs_ioctl_search_header>(results);
       first = {header.objectid, header.type, header.offset};
@@ -39,7 +41,7 @@ size_t search_tree(int descriptor, uint64_t tree, TreeKey first, TreeKey last, c
       ++first.offset;
     }
     // The kernel stops early only for want of room.
-    more = results.size() < kLargestItem;
+    more = results.size() < largest;
   }
   return found;
 }

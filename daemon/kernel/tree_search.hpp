@@ -20,9 +20,15 @@ inline constexpr uint64_t kTreeOfDescriptor = 0;  // the subvolume that it is in
 
 using ItemVisitor = std::function<void(const TreeKey& key, std::string_view item)>;
 
-// Visits the items from `first` to `last`, of whatever types lie between, up to `most`. Returns how many there were.
+struct SearchLimits {
+  size_t largest_item =
+      size_t{64} * 1024;  // the kernel touches the whole buffer at each call, so a small one is quicker
+  size_t most_items = ~size_t{0};
+};
+
+// Visits the items from `first` to `last`, of whatever types lie between. Returns how many there were.
 size_t search_tree(int descriptor, uint64_t tree, TreeKey first, TreeKey last, const ItemVisitor& visit,
-                   size_t most = ~size_t{0});
+                   SearchLimits limits = {});
 
 template <class Item>
 Item item_at(std::string_view bytes, size_t offset = 0) {

@@ -20,11 +20,13 @@ struct Range {
   uint32_t type;
   uint64_t first = 0;
   uint64_t last = kLastOffset;
+  SearchLimits limits;
 };
 
 void search(const Btrfs& btrfs, Range range, const std::function<void(uint64_t offset, std::string_view item)>& visit) {
-  search_tree(btrfs.fd(), range.tree, {range.object, range.type, range.first}, {range.object, range.type, range.last},
-              [&](const TreeKey& key, std::string_view item) { visit(key.offset, item); });
+  search_tree(
+      btrfs.fd(), range.tree, {range.object, range.type, range.first}, {range.object, range.type, range.last},
+      [&](const TreeKey& key, std::string_view item) { visit(key.offset, item); }, range.limits);
 }
 
 Profile profile_of(uint64_t flags) {
@@ -81,7 +83,7 @@ void look_up_usage(const Btrfs& btrfs, const std::vector<Chunk*>& chunks) {
   const uint64_t tree = btrfs.has_block_group_tree() ? BTRFS_BLOCK_GROUP_TREE_OBJECTID : BTRFS_EXTENT_TREE_OBJECTID;
   for (Chunk* chunk : chunks) {
     search(
-        btrfs, {tree, chunk->start, BTRFS_BLOCK_GROUP_ITEM_KEY, chunk->length, chunk->length},
+        btrfs, {tree, chunk->start, BTRFS_BLOCK_GROUP_ITEM_KEY, chunk->length, chunk->length, {KiB}},
         [&](uint64_t, std::string_view bytes) { chunk->used = le64toh(item_at<btrfs_block_group_item>(bytes).used); });
   }
 }

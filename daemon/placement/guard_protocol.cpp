@@ -6,7 +6,8 @@ namespace tierd {
 void to_json(Json& json, const GuardOrder& order) {
   json = Json::array({order.task, order.record.text(), order.kind, order.chunk_length, order.timing, order.fence_limit,
                       order.reserve_bytes, order.smallest_reserved_chunk, order.min_free, order.min_metadata_room,
-                      order.reserve_held, to_text(order.hints), order.small_data_to, order.plug_limit});
+                      order.reserve_held, to_text(order.hints), order.small_data_to, order.plugging.limit,
+                      order.plugging.unfenced});
 }
 
 void from_json(const Json& json, GuardOrder& order) {
@@ -16,7 +17,7 @@ void from_json(const Json& json, GuardOrder& order) {
            json.at(6),  json.at(7),
            json.at(8),  json.at(9),
            json.at(10), lowered_hints_in(json.at(11)),
-           json.at(12), json.at(13)};
+           json.at(12), {json.at(13), json.at(14)}};
 }
 
 void to_json(Json& json, const StepOutcome& outcome) {

@@ -30,7 +30,7 @@ struct GuardOrder {
   bool reserve_held = false;
   LoweredHints hints;                // for as long as the fences stand
   std::vector<DevId> small_data_to;  // empty unless the chunk moves for its small extents
-  Bytes plug_limit = 0;
+  Plugging plugging;
 };
 
 inline constexpr std::string_view kStopGuard = "stop\n";

@@ -108,17 +108,14 @@ class GuardedStep {
     if (chunk == nullptr) return {};
     sample_chunk(btrfs(), chunk_ = *chunk);
     SmallFiller& filler = small_filler_.emplace(btrfs(), chunk_, order_.small_data_to);
-    raise();
-
-    while (filler.room() < chunk_.small && filler.plugged() <= order_.plug_limit) {
-      filler.add_a_piece();
-      // A striped chunk takes the HDDs' holes along until they are closed.
-      const bool closes_holes =
-          geometry(chunk_.profile).striped && has_levers() && filler.plugged() <= order_.plug_limit;
-      if (filler.made_wrong_chunk() && !closes_holes)
-        interrupt(StepEnd::missed, has_levers() ? "a new chunk landed against the prediction" : kMadeUnfenced);
-      if (uptime() >= next_check_) check();
-    }
+    // A striped chunk takes the HDDs' holes along until they are closed.
+    const bool closes_holes = geometry(chunk_.profile).striped && has_levers();
+    const auto goes_on = [&] { return filler.room() < chunk_.small && filler.plugged() <= order_.plugging.limit; };
+    while (goes_on() && filler.held() < order_.plugging.unfenced) add_small_piece(filler, false);
+    if (goes_on()) raise();
+    while (goes_on()) add_small_piece(filler, closes_holes);
+    if (filler.room() < chunk_.small && filler.made_wrong_chunk())
+      interrupt(StepEnd::missed, "the HDDs have more holes than predicted");
     lift();
     filler.keep_only_plugs();
     // Past the limit, the other chunks on the HDDs have room for it all, and take it.
@@ -126,6 +123,14 @@ class GuardedStep {
     btrfs().commit();  // freed extents are usable only after a commit
     yield_to_queued_command();
     return balance_until([] { return false; }, tunables::kWatchInterval).value_or(StepOutcome{});
+  }
+
+  void add_small_piece(SmallFiller& filler, bool may_land_anywhere) {
+    filler.add_a_piece();
+    if (filler.made_wrong_chunk() && !may_land_anywhere)
+      interrupt(StepEnd::missed,
+                fenced_at_ || hints_lowered_ ? "a new chunk landed against the prediction" : kMadeUnfenced);
+    if (uptime() >= next_check_) check();
   }
 
   void make_data_chunks() {

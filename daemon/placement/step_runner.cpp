@@ -14,7 +14,7 @@ void add_task(GuardOrder& order, const MoveChunk& move, const Survey& survey) {
     order.hints.push_back({change.devid, survey.members[place_of(change.devid, survey.members)].uuid, change.from});
   if (move.chunk.label == Label::small_data)
     order.small_data_to = devices_up_to(*survey.layout, Label::small_data, kWanted);
-  order.plug_limit = move.plug_limit;
+  order.plugging = move.plugging;
 }
 
 void add_task(GuardOrder& order, const BuildReserve& reserve, const Survey& /*survey*/) {

@@ -91,7 +91,11 @@ Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, Condi
 void look_up_strays(const Btrfs& btrfs, Layout& layout) {
   const auto chunks = worth_looking_up(layout);
   look_up_usage(btrfs, chunks);
-  for (Chunk* chunk : chunks) chunk->small = std::min(chunk->small, chunk->used);
+  // A sample may be older than these figures.
+  for (Chunk* chunk : chunks) {
+    chunk->small = std::min(chunk->small, chunk->used);
+    chunk->small_room = std::min(chunk->small_room, chunk->length - chunk->used);
+  }
 }
 
 }  // namespace tierd

@@ -71,6 +71,9 @@ inline constexpr double kLeastSmallShare = 0.001;
 // The most free space in other small-extent chunks that is plugged, so that a move does not end up there.
 inline constexpr Bytes kMostPlugged = 4 * GiB;
 
+// Writers may take this much of that space before the plugs do.
+inline constexpr Bytes kLeastSmallRoomUnfenced = 32 * MiB;
+
 // `metadata_room: auto` lets metadata double, or grow to this share of the pool, which few exceed.
 inline constexpr double kMetadataShareOfPool = 0.01;
 // But a forecast alone gets no more than this share of the SSDs.

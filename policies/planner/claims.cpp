@@ -146,7 +146,8 @@ class Settlement {
     SmallLimit limit = SmallLimit::none;
     while (room < wanted && limit == SmallLimit::none) limit = add_chunk(room);
     // The fullest gain the most for each move.
-    std::ranges::stable_sort(candidates, std::greater{}, &Chunk::small);
+    std::ranges::sort(candidates, std::greater{},
+                      [](const Chunk* chunk) { return std::pair(chunk->small, chunk->start); });
     for (Chunk* chunk : candidates) {
       if (chunk->small > room) {
         leave(*chunk, limit);

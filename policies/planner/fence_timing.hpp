@@ -22,6 +22,14 @@ FenceTiming timing_for_room(const Chunk& chunk, Bytes room_in_other_chunks);
 // After this long the fence is lifted, whether or not it has done its work.
 Seconds fence_limit(FenceTiming timing, Seconds move_estimate, int misses);
 
+// How the room for a move of small data is found; see daemon/kernel/small_filler.hpp.
+struct Plugging {
+  Bytes limit = 0;     // of the plugs
+  Bytes unfenced = 0;  // the kernel surely has room for this much, and so makes no chunk yet
+};
+// `spare` is the free space above the floor that the move itself does not need.
+Plugging plugging_for(const Layout& layout, const Chunk& chunk, Bytes spare, int misses);
+
 // Follows the room in the chunks that are being filled.
 class RoomWatch {
  public:

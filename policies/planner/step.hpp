@@ -38,7 +38,7 @@ struct MoveChunk : StepCommon {
   FenceTiming timing = FenceTiming::whole_move;
   bool gathers = false;           // the other chunks have room for its contents, so no new one is expected
   std::vector<HintChange> hints;  // that hold only while the fences would stand
-  Bytes plug_limit = 0;           // see tunables::kMostPlugged
+  Plugging plugging;
 };
 
 struct BuildReserve : StepCommon {

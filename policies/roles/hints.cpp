@@ -47,8 +47,9 @@ std::vector<HintChange> hint_changes(const Layout& layout) {
 std::vector<HintChange> hints_for_promotion(const Layout& layout) {
   std::vector<HintChange> changes;
   for (const Device& device : layout.devices) {
+    if (!device.hint) continue;
     const Role usual = usual_hint(layout, device);
-    if (device.hint && cost(usual, Label::bulk_data) == kWanted)
+    if (cost(usual, Label::bulk_data) == kWanted)
       changes.push_back({device.id, usual, Role::prefer_none});
   }
   return changes;

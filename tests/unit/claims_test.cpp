@@ -87,7 +87,7 @@ TEST(Claims, RandomPoolsSettleWithinTheirLimitsAndNoSmallChunkMovesTwice) {
     for (int steps = 0;; ++steps) {
       ASSERT_LT(steps, 100) << round;
       claims = settle_claims(pool.layout, settings, {}, claims.making_room);
-      const Plan plan = make_plan(pool.layout, {}, {});
+      const Plan plan = make_plan(pool.layout, {}, {.floor = {.free = 0}});
       if (plan.steps.empty()) break;
       const MoveChunk move = as_move(plan.steps.front());
       ASSERT_NE(move.chunk.label, Label::bulk_data) << round;
