@@ -40,7 +40,6 @@ void SmallFiller::add_a_piece() {
   } else if (is_new && anchored_.insert(chunk.start).second) {
     kept_.push_back(true);
     room_ += chunk.length;
-
   } else {
     kept_.push_back(false);
     room_ += is_new ? 0 : kSmallExtent;

@@ -11,6 +11,8 @@ namespace {
 
 constexpr size_t kNewestSampled = 64;
 constexpr size_t kSampledInTurn = 256;
+// Good to about a sixth where one chunk in a hundred is small.
+constexpr size_t kSampledForEstimate = 4096;
 constexpr Seconds kTimeForEstimate = 3;
 
 }  // namespace
@@ -49,7 +51,8 @@ Bytes estimate_small_data(const Btrfs& btrfs, const Layout& layout) {
   std::shuffle(chunks.begin(), chunks.end(), std::minstd_rand());
   Bytes small = 0;
   size_t sampled = 0;
-  for (const Seconds end = uptime() + kTimeForEstimate; sampled < chunks.size() && uptime() < end; ++sampled) {
+  const size_t most = std::min(chunks.size(), kSampledForEstimate);
+  for (const Seconds end = uptime() + kTimeForEstimate; sampled < most && uptime() < end; ++sampled) {
     Chunk chunk = *chunks[sampled];
     sample_chunk(btrfs, chunk);
     small += chunk.small;
