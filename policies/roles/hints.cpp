@@ -49,8 +49,7 @@ std::vector<HintChange> hints_for_promotion(const Layout& layout) {
   for (const Device& device : layout.devices) {
     if (!device.hint) continue;
     const Role usual = usual_hint(layout, device);
-    if (cost(usual, Label::bulk_data) == kWanted)
-      changes.push_back({device.id, usual, Role::prefer_none});
+    if (cost(usual, Label::bulk_data) == kWanted) changes.push_back({device.id, usual, Role::prefer_none});
   }
   return changes;
 }

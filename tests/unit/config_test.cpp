@@ -42,13 +42,16 @@ TEST(Config, InputAsPeopleTypeItGivesTheCleanResult) {
 }
 
 TEST(Config, AnEmptyDataKeyCountsAndABudgetHasManySpellings) {
-  const auto data = [](const std::string& text) { return parse_config("defaults: {" + text + "}", "t.yaml").defaults.data; };
+  const auto data = [](const std::string& text) {
+    return parse_config("defaults: {" + text + "}", "t.yaml").defaults.data;
+  };
   EXPECT_EQ(data("metadata_room: Auto"), std::nullopt);
   EXPECT_EQ(data("data: "), DataSettings{});
   EXPECT_EQ(data("data: {budget: AUTO}"), DataSettings{});
   EXPECT_EQ(data("data: {budget: 0 %}"), data("data: {budget: 0}"));
   EXPECT_EQ(data("data: {budget: 50 %, small: yes}"), (DataSettings{{.share = 0.5}, true}));
-  const std::string once = effective("defaults: {data: {budget: 1.5 TB}}\nfilesystems: [{match: /a, data: {small: true}}]");
+  const std::string once =
+      effective("defaults: {data: {budget: 1.5 TB}}\nfilesystems: [{match: /a, data: {small: true}}]");
   EXPECT_EQ(effective(once), once);
 }
 
@@ -62,8 +65,8 @@ TEST(Config, EachFaultIsNamedWithItsLine) {
       {"defaults: {mover: {duty_cycle: 0%}}", "from 1% to 100%"},
       {"filesystems:\n- placement: off", "t.yaml:2: filesystems: each entry needs `match`"},
       {"defaults:\n  data: {budget: 120%}", "t.yaml:2: budget: '120%' is not auto, a size"},
- {"defaults: {metadata_room: 20}", "is not a size"},
- {"filesystems: [match: pool]", "not an absolute path"},
+      {"defaults: {metadata_room: 20}", "is not a size"},
+      {"filesystems: [match: pool]", "not an absolute path"},
       {"filesystems: [match: /a, match: /a/]", "already listed"},
       {"defaults: {devices: {1: none, 01: none}}", "listed twice"},
       {"defaults:\n\tplacement: off", "tabs"},
