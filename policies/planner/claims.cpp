@@ -1,5 +1,7 @@
 #include "policies/planner/claims.hpp"
 
+#include <boost/range/adaptor/reversed.hpp>
+
 #include <algorithm>
 
 #include "policies/core/tunables.hpp"
@@ -189,13 +191,13 @@ class Settlement {
 
   // The lowest claim gets the HDDs' room first.
   void hold_back_what_has_nowhere_to_go() {
-    for (auto leaver = leavers_.rbegin(); leaver != leavers_.rend(); ++leaver) {
-      if (leaver->chunk->length + stripe_ <= hdd_room_) {
-        hdd_room_ -= leaver->chunk->length;
-        claims_.making_room |= leaver->for_room;
+    for (const auto& leaver : boost::adaptors::reverse(leavers_)) {
+      if (leaver.chunk->length + stripe_ <= hdd_room_) {
+        hdd_room_ -= leaver.chunk->length;
+        claims_.making_room |= leaver.for_room;
       } else {
-        leaver->chunk->label = Label::chance_data;
-        claims_.overdue += leaver->chunk->length;
+        leaver.chunk->label = Label::chance_data;
+        claims_.overdue += leaver.chunk->length;
       }
     }
   }
