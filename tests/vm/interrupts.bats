@@ -12,7 +12,8 @@ mid_balance() {
   eventually 60 awk "END {exit NR != $1}" "$scratch/calls"
   cut_short=$(balances_cut_short) relocations=$(dmesg | grep -c 'relocating block group' || true)
   drop_caches
-  set_speeds '100000 0 1' '100000 0 1'
+  # The relocation needs only about ten reads, and must outlast the second in which tierd notices a pause.
+  set_speeds '500000 0 1' '500000 0 1'
   touch "$scratch/calls.go"
   eventually 60 eval "((\$(dmesg | grep -c 'relocating block group') > $relocations))"
 }
