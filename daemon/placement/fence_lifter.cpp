@@ -118,7 +118,8 @@ class Lifter {
   bool cancel(const std::string& operation, const std::string& alarm) try {
     if (operation.starts_with("balance")) {
       pool_.cancel_balance();
-    } else if (operation == "device remove") {
+    } else if (operation == "device remove" && pool_.removal_has_chunks_left()) {
+      // Only the move of a chunk takes the request back. One that is left over fails every balance until a new mount.
       pool_.cancel_device_removal();
     } else {
       return false;

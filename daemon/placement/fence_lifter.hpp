@@ -32,6 +32,7 @@ class FencedPool {
   virtual std::string exclusive_operation() = 0;
   virtual std::optional<Bytes> chunk_being_balanced() = 0;
   virtual void cancel_balance() = 0;
+  virtual bool removal_has_chunks_left() = 0;
   virtual void cancel_device_removal() = 0;
   virtual SpaceSample sample_space() = 0;
   virtual Bytes metadata_chunk_size() = 0;

@@ -1,5 +1,7 @@
 #include "placement/fences.hpp"
 
+#include <algorithm>
+
 #include "base/clock.hpp"
 #include "kernel/members.hpp"
 #include "kernel/trees.hpp"
@@ -28,6 +30,12 @@ class MountedPool : public FencedPool {
   std::string exclusive_operation() override { return sysfs_.exclusive_operation(); }
   std::optional<Bytes> chunk_being_balanced() override { return btrfs_.chunk_being_balanced(); }
   void cancel_balance() override { btrfs_.cancel_balance(); }
+  bool removal_has_chunks_left() override {
+    return std::ranges::any_of(sysfs_.devids(), [&](DevId id) {
+      const auto info = btrfs_.device(id);
+      return info && info->size == 0 && info->allocated > 0;
+    });
+  }
   void cancel_device_removal() override { btrfs_.cancel_device_removal(); }
   SpaceSample sample_space() override { return tierd::sample_space(btrfs_); }
   Bytes metadata_chunk_size() override { return sysfs_.chunk_size(Kind::metadata, btrfs_.size()); }

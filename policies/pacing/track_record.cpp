@@ -12,6 +12,13 @@ namespace {
 constexpr int kMissesToTolerate = 3;
 constexpr int kOutdatedToStop = 5;
 
+std::string why_stuck(int error) {
+  if (error == 0) return "a swapfile may hold it";
+  const std::string text = std::generic_category().message(error);
+  if (error != EINVAL) return text;
+  return text + "; if a device removal or resize was cancelled, unmount the filesystem and mount it again";
+}
+
 std::vector<const Chunk*> new_chunks(const Layout& before, const Layout& after, Kind kind) {
   std::vector<const Chunk*> added;
   for (const Chunk& chunk : after.chunks) {
@@ -107,9 +114,7 @@ Judgement TrackRecord::judge_move(const MoveChunk& step, const Layout& before, c
   if (chunk.used > 0) reserved_since_move_ = false;
   if (const Chunk* still = after.chunk_at(chunk.start); still != nullptr && still->stripes == chunk.stripes) {
     stuck_[chunk.start].extend(now);
-    setback("stuck", "would not move (" +
-                         (error == 0 ? "a swapfile may hold it" : std::generic_category().message(error)) +
-                         "); skipping it");
+    setback("stuck", "would not move (" + why_stuck(error) + "); skipping it");
     // A swapfile's chunk is skipped at no cost, but one failure after another is a sick filesystem.
     if (error != 0 && error != ETXTBSY) count_setback(event.message, now);
     event.effect = Effect::none;

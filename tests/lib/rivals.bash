@@ -49,10 +49,10 @@ slow_rival() {
     echo 65536 | tee "$sysfs"/devinfo/*/scrub_speed_max >/dev/null
     in_background rival replace
   elif [[ $1 == remove ]]; then
-    set_speeds '0 30000 1' '0 30000 1' '0 30000 1'
+    set_speeds '0 120000 1' '0 120000 1' '0 120000 1'
     in_background rival remove
   else
-    set_speeds '0 30000 1' '0 30000 1' '0 30000 1'
+    set_speeds '0 120000 1' '0 120000 1' '0 120000 1'
     in_background btrfs balance start -dusage=10 "$pool"
   fi &>"$scratch/rival"
   slow=$job

@@ -22,6 +22,7 @@ struct LifterTest : testing::Test, FencedPool {
   Seconds operation_ends = 1e9;
   std::optional<Bytes> balanced;
   Bytes free = 90 * GiB;
+  bool chunks_left = true;
   bool lifted = false;
 
   std::vector<std::string> lift() {
@@ -41,8 +42,12 @@ struct LifterTest : testing::Test, FencedPool {
   std::string exclusive_operation() override { return clock.now < operation_ends ? operation : ""; }
   std::optional<Bytes> chunk_being_balanced() override { return balanced; }
   void cancel_balance() override { operation.clear(); }
+  bool removal_has_chunks_left() override { return chunks_left; }
   // As in the kernel, the removal ends a little after the answer.
-  void cancel_device_removal() override { operation_ends = std::min(operation_ends, clock.now + 1); }
+  void cancel_device_removal() override {
+    EXPECT_TRUE(std::exchange(chunks_left, false)) << "the kernel would keep this request, and refuse every balance";
+    operation_ends = std::min(operation_ends, clock.now + 1);
+  }
   SpaceSample sample_space() override { return {clock.now, free, 50 * GiB}; }
   Bytes metadata_chunk_size() override { return GiB; }
   void mark_trapped(const UndoRecord& /*record*/, const std::string& /*operation*/) override {}
@@ -76,6 +81,14 @@ TEST_F(LifterTest, CancelsABalanceOrARemovalWhenRoomRunsOut) {
     EXPECT_THAT(lift(), Contains("other-cancelled").Times(1)) << other;
     EXPECT_EQ(disks.at(1).size, kFull);
   }
+}
+
+TEST_F(LifterTest, WaitsForARemovalThatHasMovedItsLastChunk) {
+  free = MiB;
+  operation = "device remove";
+  operation_ends = clock.now + 2;
+  chunks_left = false;
+  EXPECT_THAT(lift(), ElementsAre("fence-lifted", "fence-lifted"));
 }
 
 TEST_F(LifterTest, NeverCancelsAReplace) {

@@ -49,6 +49,12 @@ TEST(TrackRecord, TrustsTheChunkMapOverASuccessfulBalance) {
   EXPECT_THAT(options.stuck, ElementsAre(step.chunk.start));
 }
 
+TEST(TrackRecord, SaysHowToClearALeftoverCancelRequest) {
+  const TestPool pool = common_pool();
+  const auto judgement = TrackRecord().judge(pool.plan().steps.at(0), {.error = EINVAL}, pool.layout, &pool.layout, 0);
+  EXPECT_THAT(judgement.event.value_or(Event{}).message, HasSubstr("mount it again"));
+}
+
 TEST(TrackRecord, FencesTheNextMoveOnceGatheringHasMadeANewChunk) {
   const TestPool pool = part_filled_pool(0.1);
   const MoveChunk step = as_move(pool.plan().steps.at(0));
