@@ -64,6 +64,9 @@ void TrackRecord::stop(const std::string& why, Seconds now) {
 Judgement TrackRecord::judge(const Step& step, const StepOutcome& outcome, const Layout& before, const Layout* after,
                              Seconds now) {
   const auto* move = std::get_if<MoveChunk>(&step);
+  // A writer that made a chunk while the plugs were set would do so again at each try.
+  if (move != nullptr && move->chunk.label == Label::small_data)
+    small_move_overtaken_ = outcome.end == StepEnd::outdated || outcome.end == StepEnd::missed;
   switch (outcome.end) {
     case StepEnd::finished:
       if (move == nullptr) return judge_reserve(std::get<BuildReserve>(step));
@@ -177,6 +180,7 @@ Event TrackRecord::give_up(const char* cause, const std::string& why, Seconds no
 
 void TrackRecord::inform(PlanOptions& options, Seconds now) const {
   options.misses = misses_;
+  options.fence_before_plugging = small_move_overtaken_;
   options.may_gather = now >= no_gathering_until_;
   options.may_reserve = !reserved_since_move_;
   for (const auto& [start, backoff] : stuck_) {

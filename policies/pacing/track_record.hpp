@@ -43,6 +43,7 @@ class TrackRecord {
   int setbacks_in_a_row_ = 0;
   int outdated_in_a_row_ = 0;
   bool reserved_since_move_ = false;
+  bool small_move_overtaken_ = false;
   Seconds no_gathering_until_ = -1;
 };
 

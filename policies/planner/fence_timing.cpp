@@ -29,12 +29,12 @@ Seconds fence_limit(FenceTiming timing, Seconds move_estimate, int misses) {
   return std::max(tunables::kFenceLimit, spans_the_move ? 4 * move_estimate : 0) * std::pow(2, misses);
 }
 
-Plugging plugging_for(const Layout& layout, const Chunk& chunk, Bytes spare, int misses) {
+Plugging plugging_for(const Layout& layout, const Chunk& chunk, Bytes spare, bool fence_first) {
   Bytes room = 0;
   // The kernel may have given a mixed chunk any class.
   for (const Chunk& other : layout.chunks) room += other.small > 0 && other.small == other.used ? other.small_room : 0;
   return {chunk.small + std::min(tunables::kMostPlugged, spare / 2),
-          misses > 0 ? 0 : minus_or_zero(room - room / 16, tunables::kLeastSmallRoomUnfenced)};
+          fence_first ? 0 : minus_or_zero(room - room / 16, tunables::kLeastSmallRoomUnfenced)};
 }
 
 bool RoomWatch::runs_out(Seconds now, Bytes room) {

@@ -28,7 +28,7 @@ struct Plugging {
   Bytes unfenced = 0;  // the kernel surely has room for this much, and so makes no chunk yet
 };
 // `spare` is the free space above the floor that the move itself does not need.
-Plugging plugging_for(const Layout& layout, const Chunk& chunk, Bytes spare, int misses);
+Plugging plugging_for(const Layout& layout, const Chunk& chunk, Bytes spare, bool fence_first);
 
 // Follows the room in the chunks that are being filled.
 class RoomWatch {

@@ -26,6 +26,7 @@ struct PlanOptions {
   bool reserve_held = false;
   bool may_reserve = true;
   bool may_gather = true;
+  bool fence_before_plugging = false;
   std::optional<Blocker> no_reserve;  // why none can be had on this pool
   PerKind<int> misses;                // see fence_timing()
   std::set<Bytes> stuck;              // starts of chunks not to try

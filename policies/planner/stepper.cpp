@@ -162,7 +162,7 @@ void Stepper::time_fence(MoveChunk& step) const {
   const Bytes filled = small ? step.chunk.length + step.chunk.small : 2 * step.chunk.used;
   const Bytes spare = minus_or_zero(step.lowest_free, options_.floor.free + filled);
   const bool may_allocate = !options_.no_reserve && spare > 0;
-  if (small) step.plugging = plugging_for(*pool_.layout, step.chunk, spare, misses);
+  if (small) step.plugging = plugging_for(*pool_.layout, step.chunk, spare, options_.fence_before_plugging);
   if (small && !step.destination.empty()) step.hints = hints_for_promotion(*pool_.layout);
   step.timing = fence_timing(step.chunk, misses, may_allocate);
   step.fence_limit = fence_limit(step.timing, step.estimate, misses);

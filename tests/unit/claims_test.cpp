@@ -6,6 +6,7 @@
 #include <random>
 
 #include "policies/model/extent_sample.hpp"
+#include "policies/pacing/track_record.hpp"
 #include "policies/planner/goal.hpp"
 #include "pools.hpp"
 
@@ -73,6 +74,26 @@ TEST(Claims, PartitionsOfOneSsdDoNotHoldBothCopiesOfSmallData) {
   pool.layout.devices[3].disks = pool.layout.devices[2].disks;
   EXPECT_EQ(settle_claims(pool.layout, kSmallOn, {}, false).small_limit, SmallLimit::too_few_ssds);
   EXPECT_EQ(labelled(pool, Label::small_data), 0U);
+}
+
+TEST(Claims, AfterAWriterSpoiledAMoveOfSmallDataTheNextIsFencedFromItsStart) {
+  TestPool pool = common_pool();
+  grow_small(pool, 1, 0.25);
+  pool.layout.chunks.back().small_room = GiB / 2;
+  settle_claims(pool.layout, kSmallOn, {}, false);
+  TrackRecord record;
+  const auto next_small_move = [&] {
+    PlanOptions options;
+    record.inform(options, 0);
+    return as_move(pool.plan(options).steps.back());
+  };
+  const MoveChunk first = next_small_move();
+  ASSERT_EQ(first.chunk.label, Label::small_data);
+  EXPECT_GT(first.plugging.unfenced, 0U);
+  record.judge(first, {StepEnd::outdated}, pool.layout, &pool.layout, 0);
+  EXPECT_EQ(next_small_move().plugging.unfenced, 0U);
+  record.judge(first, {}, pool.layout, nullptr, 0);
+  EXPECT_EQ(next_small_move().plugging.unfenced, first.plugging.unfenced);
 }
 
 TEST(Claims, RandomPoolsSettleWithinTheirLimitsAndNoSmallChunkMovesTwice) {
