@@ -14,7 +14,7 @@ constexpr int kOutdatedToStop = 5;
 
 std::string why_stuck(int error) {
   if (error == 0) return "a swapfile may hold it";
-  const std::string text = std::generic_category().message(error);
+  std::string text = std::generic_category().message(error);
   if (error != EINVAL) return text;
   return text + "; if a device removal or resize was cancelled, unmount the filesystem and mount it again";
 }
