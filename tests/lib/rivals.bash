@@ -47,13 +47,13 @@ rival() {
 slow_rival() {
   if [[ $1 == replace ]]; then
     echo 65536 | tee "$sysfs"/devinfo/*/scrub_speed_max >/dev/null
-    in_background rival replace
-  elif [[ $1 == remove ]]; then
-    set_speeds '0 120000 1' '0 120000 1' '0 120000 1'
-    in_background rival remove
   else
     set_speeds '0 120000 1' '0 120000 1' '0 120000 1'
+  fi
+  if [[ $1 == balance ]]; then
     in_background btrfs balance start -dusage=10 "$pool"
+  else
+    in_background rival "$1"
   fi &>"$scratch/rival"
   slow=$job
   eventually 60 grep -q "$1" "$sysfs/exclusive_operation"

@@ -70,3 +70,24 @@ was_cut_short() {
   eventually 60 eval '(($(times_logged "blocked: stopped, since someone") == 2))'
   unharmed
 }
+
+@test "a removal that was cancelled too late fails every move, and the advice works" {
+  emulated_pool raid1/raid1 hdd hdd
+  fill_pool 1
+  add_emulated ssd:40G ssd:40G hdd:40G
+  manage
+  # The device is empty, so the removal only commits, and no move of a chunk takes the cancel request back.
+  set_speeds '0 500000 1' '0 500000 1'
+  in_background btrfs device remove "${disks[4]}" "$pool"
+  eventually 30 grep -q remove "$sysfs/exclusive_operation"
+  btrfs device remove cancel "$pool" || true
+  full_speed
+  wait "$job"
+  unset 'disks[4]'
+  exits 3 tierd apply "$pool"
+  says "$output" 'unmount the filesystem and mount it again'
+  umount "$pool"
+  mount_pool
+  exits 0 tierd apply "$pool"
+  metadata_on 3 4
+}
