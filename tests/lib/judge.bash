@@ -95,12 +95,13 @@ unharmed() {
   same "$(contents)" "$contents_before"
 }
 
-# sparse_data GIB: that many data chunks' worth, each nearly empty and so cheap to move
+# sparse_data GIB: up to that many data chunks, each nearly empty and so cheap to move
 sparse_data() {
-  local index folder=$pool/sparse$RANDOM
+  local index piece folder=$pool/sparse$RANDOM
   mkdir "$folder"
   for ((index = 0; index < $1; index++)); do
-    fallocate -l 1015M "$folder/filler$index"
+    # In short pieces, since longer ones leave a gap beside a superblock in which all the kept files would gather.
+    for ((piece = 0; piece < 29; piece++)); do fallocate -l 35M "$folder/filler$index-$piece"; done
     fallocate -l 9M "$folder/$index"
   done
   rm "$folder"/filler*
