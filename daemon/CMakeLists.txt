@@ -10,7 +10,7 @@ endforeach()
 
 add_compile_definitions(TIERD_VERSION="${PROJECT_VERSION}")
 # Each may use those before it.
-foreach(folder base kernel store config pool placement reads report notify service cli)
+foreach(folder base kernel store config pool files placement reads report notify service cli)
   add_subdirectory(${folder})
 endforeach()
 

@@ -10,6 +10,8 @@
 #    placement: auto
 #    data:
 #      small: true               # keep small files on the SSDs too
+#      fast: [vm]                # and these folders
+#      hot: true                 # and files that keep the HDDs seeking
 #      budget: auto
 #    mover:
 #      start_delay: 5m

@@ -2,7 +2,7 @@ tierd(8)
 
 # NAME
 
-tierd - keep btrfs metadata and small files on SSDs, and steer reads away from slow disks
+tierd - keep btrfs metadata and chosen files on SSDs, and steer reads away from slow disks
 
 # SYNOPSIS
 
@@ -11,7 +11,8 @@ tierd - keep btrfs metadata and small files on SSDs, and steer reads away from s
 # DESCRIPTION
 
 For a btrfs filesystem that mixes SSDs and HDDs, tierd moves metadata to the
-SSDs and keeps it there, and small files too if the config asks. It finds slow
+SSDs and keeps it there, and small, chosen and hot files too if the config asks.
+It finds slow
 and stalled disks, and steers reads around them where the kernel offers a
 choice. When unsure, it does nothing and says why.
 
@@ -26,26 +27,50 @@ commands on all that are mounted.
 # COMMANDS
 
 *run* [*--dry-run*]
-	The daemon, in the foreground. It changes only the filesystems that the
+	Runs the daemon in the foreground. It changes only the filesystems that the
 	config lists. SIGHUP reloads; a bad config keeps the old one. SIGTERM undoes
 	every temporary change and exits.
 
 *status* [_FS_] [*--json*] [*--watch*]
-	Whether all is well, what to do if not, and the devices. Finding a slow disk
+	Says whether all is well and what to do if not, and shows the devices, the
+	progress of a migration and what it gained. Finding a slow disk
 	needs the daemon, or *--watch*, which shows latencies and shares of reads each second.
 
 *plan* [_FS_] [*--json*] [*--add* _DISKS_]
-	What would be done and why, how low *df* would go, and how large the SSDs
-	should be with and without small data. Writes nothing.
-	*--add ssd:500G,ssd:500G* plans as if those disks were added.
+	Shows what would be done and why, how low *df* would go, and how large the
+	SSDs should be. It writes nothing. During a migration it shows the steps that
+	remain. With *--add ssd:500G,nvme:1T,hdd:8T* it plans as if those disks had
+	been added.
+
+*measure* [_FS_] [*--json*]
+	Reads a sample of real metadata blocks, small files and large files straight
+	from the devices, for up to ten seconds, and says how long one cold read takes
+	under the present read policy. It keeps the result for *status*. A first
+	migration measures by itself, before and after.
+
+*hot* [_FS_] [*--for* _DURATION_] [*--json*]
+	Watches the reads that reach the HDDs, for 30 seconds by default. It lists the
+	files that cost the most seeks, and says how much SSD space would take what
+	share of the reads. It changes nothing, and needs no config and no SSD.
+
+*promote* _PATH_... [*--dry-run*] [*--json*], *demote* _PATH_... [*--dry-run*] [*--json*]
+	Moves the data of files, folders or subvolumes to the SSDs or to the HDDs,
+	once. Their contents, inodes, times and attributes stay as they are. Each
+	names what it skips. It exits 3 if a _PATH_ itself was skipped, or if a file
+	must be tried again later.
+
+*drain* _DEVICE_ [_FS_] [*--dry-run*] [*--cancel*] [*--json*]
+	Moves everything off a device, and keeps it empty until it is removed or the
+	drain is cancelled. _DEVICE_ is a path, or a devid of _FS_.
 
 *where* _PATH_... [*--json*]
-	How much of each file or folder is on SSDs and on HDDs, and by which rule.
+	Says how much of each file or folder is on SSDs and on HDDs, and by which rule.
 	Beneath _PATH_ it follows no link and enters no other mount. It needs root.
 
-*apply* [_FS_] [*--json*]
-	Converges now. It skips the daemon's schedule, but no safety check and no
-	pause. Ctrl-C undoes the current step.
+*apply* [_FS_] [*--dry-run*] [*--json*]
+	Moves everything to where it belongs, now. It skips the daemon's schedule, but
+	no safety check and no pause. Ctrl-C undoes the current step. With
+	*--dry-run* it is *plan*.
 
 *init* [_FS_] [*--write*]
 	Prints a config made from the live state, adopting hints already set. Roles
@@ -56,8 +81,9 @@ commands on all that are mounted.
 	Undoes every temporary change, also after a crash and with no database.
 
 *migrate* [_FS_] [*--dry-run*] [*--json*]
-	After a kernel change: reports what was gained and lost, sets hints and the
-	read policy, and moves strays. Safe to repeat or interrupt.
+	Reports which features a new kernel has gained and lost, sets the allocator
+	hints and the read policy, and moves what is on the wrong devices. It is safe
+	to repeat or interrupt.
 
 *migrate --check-kernel* _RELEASE_ [*--root* _DIR_] [*--json*]
 	Looks at an installed kernel before the reboot. Exits 3 if it would lose
@@ -72,24 +98,31 @@ commands on all that are mounted.
 	Holds the read policy until *unpin*, an unmount or a stop of the service.
 	*unpin* also hands back a policy that someone else wrote to sysfs.
 
-*history* [_FS_] [*--since* _WHEN_] [*--json*]
-	Every decision, with its reason and numbers; the latest 20000 are kept.
+*history* [_FS_] [*--since* _WHEN_] [*--kind* _KINDS_] [*--limit* _COUNT_] [*--json*]
+	Shows every decision, with its reason and numbers. The latest 20000 are kept.
+	_KINDS_ is a list such as *move,promote,health*. *--limit* shows only the latest.
 	_WHEN_ is a time ago such as *2h*, or a local date and time.
 
 *check* [_FS_]
-	One line, and a Nagios exit code: 0 OK, 1 warning, 2 critical, 3 unknown.
+	Prints one line with perfdata, and exits as Nagios expects: 0 OK, 1 warning, 2 critical, 3 unknown.
 
 *config check* [_FILE_]
 	Validates the config, or _FILE_ alone, and prints the effective settings. No
-	filesystem needs to be mounted.
+	filesystem needs to be mounted. It warns of a hook that cannot run and of a
+	metrics file that cannot be written.
 
 *hooks test*
-	Sends each hook a test event.
+	Has the daemon send each hook a test event, from inside its sandbox. Without a
+	daemon that has loaded this config, it runs the hooks itself.
+
+*help* [_COMMAND_]
+	Shows a command's options, with examples.
 
 # EXIT STATUS
 
-Except for *check*: 0 done, 1 failed, 2 bad usage or config, 3 goal not reached
-(the reason is printed, and nothing was harmed).
+Every command but *check* exits 0 when it is done, 1 when it has failed, and 2 for
+bad usage or a bad config. It exits 3 when its goal was not reached. It then prints
+the reason, and nothing was harmed.
 
 # FILES
 
@@ -100,7 +133,11 @@ _/usr/libexec/tierd/tierd_
 	A link to the *tierd* command.
 
 _/var/lib/tierd/tierd.db_
-	History, baselines, pauses, and a copy of each undo record.
+	The history, the usual latency of each disk, measurements, the heat of files,
+	pauses, drains, and a copy of each undo record.
+
+_.tierd_, at the top level of a pool
+	A subvolume that keeps room on the SSDs for promoted files.
 
 _/run/tierd_
 	The control socket, the metrics, and the read settings to go back to.

@@ -18,7 +18,7 @@ The files may be 1 MiB long together and 32 levels deep, and a key or value
 # TOP-LEVEL KEYS
 
 *interval* (1s)
-	How often disks are sampled.
+	How often the daemon reads each disk's statistics.
 
 *filesystems*
 	A list of entries. Only these are changed; all others are observed.
@@ -33,7 +33,7 @@ The files may be 1 MiB long together and 32 levels deep, and a key or value
 *hooks*
 	A list. *command* is a program's absolute path and its arguments, as a list;
 	it gets the event as JSON on standard input. It is killed after *timeout*
-	(30s). *events* is *alerts* (the default: warnings and changes of health) or
+	(30s). *events* is *alerts* (the default: warnings and their all-clears) or
 	*all*. No hook is run if anyone but root or the invoking user can write a
 	config file or a folder above it.
 
@@ -88,11 +88,36 @@ The files may be 1 MiB long together and 32 levels deep, and a key or value
 
 *budget* (auto)
 	The most SSD space for file data: a size, a percentage of the SSDs, *0*, or
-	*auto* for all that is spare. It counts whole chunks, and each only once.
+	*auto* for all that is spare. Each byte counts once, however many copies it has.
+	Fast and hot files count with their own size, and other data in whole chunks.
 
 *small* (false)
 	Keep extents of up to 128 KiB on the SSDs. It needs Linux 6.3, and an SSD
 	for each copy of the data.
+
+*fast*
+	A list of files, folders and subvolumes to keep on the SSDs. A path is
+	absolute, or relative to *match*. If *match* is a UUID or a label, it is relative
+	to the filesystem's shortest mount point. It must not go through a symbolic link.
+
+*slow*
+	A list of paths that are never promoted as files, however hot they are. Their
+	small extents still move with *small*.
+
+*hot* (false)
+	Have the daemon promote the files that keep the HDDs seeking, and demote those
+	that have cooled.
+
+*daily_writes* (100GiB)
+	The most that the daemon and *tierd apply* promote for *fast* and *hot* in a day,
+	or *off*. What *tierd promote* writes counts towards it, but is not limited by it.
+
+*settle_time* (1m)
+	How long new data must stay unchanged before the daemon promotes it.
+
+*allow_deduplicators* (false)
+	Promote files and watch heat although bees or another deduplicator is running,
+	which can hang the kernel.
 
 # KEYS OF MOVER
 
@@ -104,13 +129,13 @@ The files may be 1 MiB long together and 32 levels deep, and a key or value
 *allow_quotas* (false)
 	Move although quota groups are on, which can make a move very slow.
 
-The rest bind the daemon, but not *tierd apply*.
+The keys below apply to the daemon, but not to *tierd apply*.
 
 *start_delay* (5m)
 	The wait after the daemon's start, a mount, a resume or a change of members.
 
 *duty_cycle* (100%)
-	The most of the time to spend moving.
+	The largest share of its time that the daemon spends moving.
 
 *max_defer* (30m)
 	The longest wait before each move for readers that the last one slowed down,
@@ -121,11 +146,11 @@ The rest bind the daemon, but not *tierd apply*.
 	*mon-fri 01:00-05:00* or *sat,sun*. By default, any time.
 
 *daily_budget* (32GiB)
-	The most to move in a day, or *off*. It does not bind the first migration,
-	unless another balance undoes part of that.
+	The most to move in chunks in a day, or *off*. It does not limit the first
+	migration, unless someone else's balance undoes part of that.
 
 *asleep_after* (2m)
-	HDDs idle for this long may be asleep, so a fix of up to 512 MiB waits until
+	HDDs idle for this long may be asleep, so a move of up to 512 MiB waits until
 	something else wakes them. Or *off*.
 
 *on_battery* (false)
@@ -139,7 +164,7 @@ filesystems:
     devices:
       1: prefer-data
       3: {role: prefer-metadata, class: ssd}
-    data: {small: true, budget: 80%}
+    data: {small: true, fast: [vm], budget: 80%}
     mover: {duty_cycle: 50%, windows: ['22:00-06:00']}
 hooks:
   - command: [/usr/libexec/tierd/mail-root]

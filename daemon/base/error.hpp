@@ -18,6 +18,12 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+// A long task was told to stop, and has changed nothing.
+class Interrupted : public Error {
+ public:
+  Interrupted() : Error("stopped before it was done") {}
+};
+
 inline std::string error_text(int number) { return std::generic_category().message(number); }
 
 [[noreturn]] inline void fail_with_errno(const std::string& what, int number = errno) {

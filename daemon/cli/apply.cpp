@@ -1,46 +1,65 @@
 #include "cli/apply.hpp"
 
 #include "cli/each_pool.hpp"
+#include "cli/files_format.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "placement/converger.hpp"
 #include "placement/kernel_access.hpp"
 #include "placement/undo.hpp"
+#include "policies/advice/claims_advice.hpp"
 #include "pool/kernel_memory.hpp"
 #include "pool/status_builder.hpp"
 #include "report/status_json.hpp"
 
 namespace tierd {
 
-int apply_to(const Pool& pool, const Paths& paths, Console& console) {
+int apply_to(const Pool& pool, const Paths& paths, Console& console, const std::optional<FileCommand>& command) {
   const auto acting = console.wait_for_turn();
   if (!acting) return kNotReached;
   const Store store(paths.state_dir);
   undo_leftover(pool.filesystem, store, console, kPatienceForUndo);
-  KernelAccess access(paths);
+  if (command || (pool.config.data && !pool.config.data->fast.empty())) write_out(pool.filesystem);
+  FileMover files(store, FileMode::apply, stop_signal_caught, command);
+  KernelAccess access(paths, files);
   const Clock clock;
   Convergence result = Converger(access, store, clock).run(pool, *acting, console);
   const Plan& plan = result.plan;
   Survey& survey = result.survey;
   if (const auto alert = notice_kernel(survey.memory, survey.kernel)) console.report(*alert);
   store.save(survey.uuid(), survey.stored, survey.memory);
-  console.details.update({{"moves", result.moves},
+  const auto skipped = files.skipped(pool.filesystem);
+  console.details.update({{"files", files_report(survey, skipped)},
+                          {"moved_file_bytes", result.files_moved},
+                          {"latency", gain_json(survey.memory.gain)},
+                          {"moves", result.moves},
                           {"moved_bytes", result.bytes_moved},
                           {"placement", placement_json(status_of(survey, plan).placement)}});
   for (const std::string& warning : survey.warnings) console.tell("warning: " + warning);
   if (result.moves > 0)
     console.tell("moved " + counted(result.moves, "chunk") + " holding " + size_text(result.bytes_moved));
-  for (const Advice& advice : survey.advice)
-    console.tell((advice.urgent ? "warning: " : "note: ") + advice.message + ". " + advice.remedy);
+  for (const Advice& advice : survey.advice) {
+    if (!command && advice.code != kSkippedFilesAdvice)
+      console.tell((advice.urgent ? "warning: " : "note: ") + advice.message + ". " + advice.remedy);
+  }
+  for (const std::string& line : skipped_lines(skipped)) console.tell(line);
   if (plan.state == PlacementState::pending) {
     console.tell("stopped, with every device at its full size; still " + plan.reason);
+  } else if (command && plan.state == PlacementState::converged) {
+    console.tell(result.files_moved == 0 ? "nothing was left to move; `tierd where` shows where the files are"
+                                         : "done: " + size_text(result.files_moved) + " has moved");
   } else {
     console.tell(name(plan.state) + ": " + plan.reason + (plan.remedy.empty() ? "" : ". " + plan.remedy));
   }
-  return plan.state == PlacementState::converged || plan.state == PlacementState::off ? kDone : kNotReached;
+  if (result.gain) console.tell_and_record(*result.gain);
+  const auto is_missed = [&](const SkippedFile& file) { return file.was_named || !is_lasting(file.hindrance); };
+  if (survey.files.missing_paths > 0 || std::ranges::any_of(skipped, is_missed)) return kNotReached;
+  return plan.state == PlacementState::converged || (plan.state == PlacementState::off && !command) ? kDone
+                                                                                                    : kNotReached;
 }
 
 int apply_command(const Invocation& invocation) {
+  if (invocation.dry_run) return plan_command(invocation);
   const Pools pools = named_or_listed(invocation, "apply");
   require_root("apply");
   return for_each_pool(pools, invocation, [&](const Pool& pool, Console& console) {

@@ -8,6 +8,7 @@
 #include "base/quantities.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "cli/help_text.hpp"
 #include "cli/terminal.hpp"
 #include "placement/guard.hpp"
 
@@ -25,25 +26,24 @@ class Parser {
     app_.add_option("--state-dir", call_.paths.state_dir, "Default: " + call_.paths.state_dir)->type_name("DIR");
     app_.add_option("--runtime-dir", call_.paths.runtime_dir, "Default: " + call_.paths.runtime_dir)->type_name("DIR");
     app_.fallthrough()->require_subcommand(0, 1);
-    app_.footer(
-        "FS is any path on a btrfs filesystem, UUID=... or LABEL=...\nExit codes: 0 done, 1 failed, 2 bad usage or "
-        "config, 3 goal not reached.");
+    app_.description(help_text("").summary)->footer(help_text("").footer);
 
-    dry_run(add(app_, "run", "Run the daemon in the foreground", run_command));
-    json(on_pool(add(app_, "status", "Say whether all is well, and show the devices", status_command)))
+    dry_run(add(app_, "run", run_command));
+    json(on_pool(add(app_, "status", status_command)))
         ->add_flag("--watch", call_.watch, "Keep showing each device's latency and share of reads");
-    json(on_pool(add(app_, "plan", "Show what would be done and why; writes nothing", plan_command)))
+    json(on_pool(add(app_, "plan", plan_command)))
         ->add_option("--add", call_.add, "As if these disks were added, such as ssd:500G,ssd:500G")
         ->check(refuse_empty)
         ->type_name("DISKS");
-    json(add(app_, "where", "Say how much of each file or folder is on SSDs, and why", where_command))
-        ->add_option("PATH", call_.files, "Files or folders")
-        ->check(refuse_empty)
-        ->required();
-    json(on_pool(add(app_, "apply", "Move chunks to where they belong, now", apply_command)));
-    json(on_pool(add(app_, "restore", "Undo every temporary change, also after a crash", restore_command)));
-    auto* migrate = dry_run(
-        json(on_pool(add(app_, "migrate", "Catch up after a kernel change, or check one first", migrate_command))));
+    dry_run(json(on_pool(add(app_, "apply", apply_command))));
+    json(on_pool(add(app_, "measure", measure_command)));
+    on_paths(json(add(app_, "where", where_command)));
+    for_a_time(json(on_pool(add(app_, "hot", hot_command))));
+    on_paths(dry_run(json(add(app_, "promote", promote_command))));
+    on_paths(dry_run(json(add(app_, "demote", demote_command))));
+    add_drain();
+    json(on_pool(add(app_, "restore", restore_command)));
+    auto* migrate = dry_run(json(on_pool(add(app_, "migrate", migrate_command))));
     auto* check_kernel =
         migrate->add_option("--check-kernel", call_.kernel_release, "Say what an installed kernel would lose")
             ->check(refuse_empty)
@@ -51,25 +51,22 @@ class Parser {
     migrate->add_option("--root", call_.root, "Where that kernel is installed, if not in /")
         ->needs(check_kernel)
         ->type_name("DIR");
-    for_a_time(on_pool(add(app_, "pause", "End any move, and start none until resumed", pause_command)));
-    on_pool(add(app_, "resume", "End a pause", resume_command));
-    for_a_time(on_pool(add(app_, "pin", "Hold the read policy at one value", pin_command), true))
+    for_a_time(on_pool(add(app_, "pause", pause_command)));
+    on_pool(add(app_, "resume", resume_command));
+    for_a_time(on_pool(add(app_, "pin", pin_command), true))
         ->add_option("POLICY", call_.policy, "pid, round-robin[:BYTES], devid:N, queue or queue-adaptive")
         ->required();
-    on_pool(add(app_, "unpin", "Hand the read policy back to tierd", unpin_command));
-    json(on_pool(add(app_, "history", "Show every decision, with its reason and numbers", history_command)))
-        ->add_option("--since", call_.since, "A time ago such as 2h, or a date such as '2026-01-31 18:00'")
-        ->type_name("WHEN");
-    on_pool(add(app_, "init", "Print a config made from the live state", init_command))
-        ->add_flag("--write", call_.write, "Save it, without overwriting anything");
-    add(*app_.add_subcommand("config", "Work with the config")->require_subcommand(1), "check",
-        "Validate the config, and print the effective settings", config_check_command)
+    on_pool(add(app_, "unpin", unpin_command));
+    add_history();
+    on_pool(add(app_, "init", init_command))->add_flag("--write", call_.write, "Save it, without overwriting anything");
+    add(*describe(app_, "config")->require_subcommand(1), "check", config_check_command)
         ->add_option("FILE", call_.candidate, "A candidate, to check on its own")
         ->check(refuse_empty);
-    add(*app_.add_subcommand("hooks", "Work with the hooks")->require_subcommand(1), "test",
-        "Send each hook a test event", hooks_test_command);
-    check_ = on_pool(add(app_, "check", "One line and a Nagios exit code", check_command));
-    add(app_, "guard", "", [](const Invocation& call) { return serve_as_guard(call.paths); })->group("");
+    add(*describe(app_, "hooks")->require_subcommand(1), "test", hooks_test_command);
+    check_ = on_pool(add(app_, "check", check_command));
+    describe(app_, "help")->prefix_command()->fallthrough(false);
+    app_.add_subcommand("guard")->group("")->callback(
+        [this] { chosen_ = [](const Invocation& call) { return serve_as_guard(call.paths); }; });
   }
 
   int run(int argc, char** argv) {
@@ -82,23 +79,76 @@ class Parser {
       say(std::string("UNKNOWN: ") + error.what());
       return kNagiosUnknown;
     }
+    if (app_.got_subcommand("help")) return show_help(app_.get_subcommand("help")->remaining());
     if (chosen_ != nullptr) return chosen_(call_);
     std::cerr << app_.help();
     return kBadUsage;
   }
 
  private:
-  CLI::App* add(CLI::App& parent, const std::string& word, const std::string& summary, Command command) {
+  CLI::App* describe(CLI::App& parent, const std::string& word) {
     words_.push_back(word);
-    return parent.add_subcommand(word, summary)->callback([this, command] { chosen_ = command; });
+    const HelpText text = help_text(&parent == &app_ ? word : parent.get_name() + " " + word);
+    return parent.add_subcommand(word, text.summary)->footer(text.footer);
+  }
+
+  CLI::App* add(CLI::App& parent, const std::string& word, Command command) {
+    return describe(parent, word)->callback([this, command] { chosen_ = command; });
+  }
+
+  int show_help(const std::vector<std::string>& words) {
+    app_.clear();
+    const CLI::App* command = &app_;
+    std::string before;
+    for (const std::string& word : words) {
+      const auto found =
+          command->get_subcommands([&](const CLI::App* candidate) { return candidate->get_name() == word; });
+      const auto nearest = nearest_word(word, words_);
+      if (found.empty())
+        throw UsageError("there is no command '" + word + "'" +
+                         (nearest ? "; did you mean `" + *nearest + "`?" : "; see `tierd help`"));
+      before += (before.empty() ? "" : " ") + std::exchange(command, found.front())->get_name();
+    }
+    std::cout << command->help(before);
+    return kDone;
+  }
+
+  void add_drain() {
+    auto* drain = dry_run(json(add(app_, "drain", drain_command)));
+    drain->add_option("DEVICE", call_.device, "A member's path, or its devid")->check(refuse_empty)->required();
+    on_pool(drain)
+        ->add_flag("--cancel", call_.cancel, "End the drain, so that the device is used again")
+        ->excludes("--dry-run");
+  }
+
+  void add_history() {
+    auto* history = json(on_pool(add(app_, "history", history_command)));
+    history->add_option("--since", call_.since, "A time ago such as 2h, or a date such as '2026-01-31 18:00'")
+        ->type_name("WHEN");
+    history->add_option("--kind", call_.kinds, "Only these kinds of event, such as move,health")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(refuse_empty)
+        ->type_name("KINDS");
+    const auto take = [this](const std::string& text) {
+      call_.limit = parse_number(text);
+      if (call_.limit.value_or(0) == 0) throw UsageError("--limit: '" + text + "' is not a whole number above zero");
+    };
+    history->add_option_function<std::string>("--limit", take, "Only the latest so many")->type_name("COUNT");
   }
 
   // An unset variable in a script must not widen a command to every filesystem, or to all time.
   static std::string refuse_empty(const std::string& text) { return text.empty() ? "is empty" : ""; }
 
   CLI::App* on_pool(CLI::App* command, bool required = false) {
-    command->add_option("FS", call_.filesystem, "The filesystem")->check(refuse_empty)->required(required);
+    command->add_option("FS", call_.filesystem, "Any path on the filesystem, UUID=... or LABEL=...")
+        ->check(refuse_empty)
+        ->required(required);
     return command;
+  }
+
+  void on_paths(CLI::App* command) {
+    command->add_option("PATH", call_.files, "Files or folders")->check(refuse_empty)->required();
   }
 
   CLI::App* for_a_time(CLI::App* command) {
@@ -124,12 +174,12 @@ class Parser {
 
   std::string suggestion() const {
     const auto extras = app_.remaining();
-    const auto nearest =
-        extras.empty() || !app_.get_subcommands().empty() ? std::nullopt : nearest_word(extras.front(), words_);
+    const auto nearest = extras.empty() ? std::nullopt : nearest_word(extras.front(), words_);
+    if (!app_.get_subcommands().empty()) return "; see `tierd help " + app_.get_subcommands().front()->get_name() + "`";
     return nearest ? "; did you mean `tierd " + *nearest + "`?" : "; see `tierd --help`";
   }
 
-  CLI::App app_{"Keeps btrfs metadata and small files on SSDs, and steers reads away from slow disks.", "tierd"};
+  CLI::App app_{"", "tierd"};
   Invocation call_;
   CLI::App* check_ = nullptr;
   Command chosen_ = nullptr;

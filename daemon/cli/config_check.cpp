@@ -1,6 +1,7 @@
 #include "base/error.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
+#include "config/usability.hpp"
 
 namespace tierd {
 
@@ -11,6 +12,9 @@ int config_check_command(const Invocation& invocation) {
   say(config.files.empty() ? "# There is no " + invocation.paths.config_path() + "; these are the defaults."
                            : "# Valid. The effective settings, from " + join(config.files) + ":");
   print(to_yaml(config));
+  // Warnings only, since the config may be meant for another machine, and must not hold up a reload.
+  for (const std::string& message : unusable_hooks(config)) complain("warning: " + message);
+  if (const auto message = unusable_metrics_file(config)) complain("warning: " + *message);
   return kDone;
 }
 

@@ -12,7 +12,7 @@ namespace tierd {
 
 bool Console::stopping() {
   if (step_began_ > 0 && uptime() - last_drawn_ > 0.25) draw_progress();
-  return stop_signal_caught() || (chunks_left_ > 0 && Lock::is_taken(filesystem_.uuid, Lock::Purpose::pausing));
+  return stop_signal_caught() || (has_begun_ && Lock::is_taken(filesystem_.uuid, Lock::Purpose::pausing));
 }
 
 void Console::tell(const std::string& message) {
@@ -21,9 +21,13 @@ void Console::tell(const std::string& message) {
 }
 
 void Console::report(const Event& event) {
-  tell((event.severity == Severity::warning ? "warning: " : "") + event.message);
   events_.push_back(event);
   changed_ |= event.effect == Effect::change;
+  tell_and_record(event);
+}
+
+void Console::tell_and_record(const Event& event) {
+  tell((event.severity == Severity::warning ? "warning: " : "") + event.message);
   try {
     store_.record({wall_time(), filesystem_.uuid, event});
   } catch (const Error&) {
@@ -32,26 +36,22 @@ void Console::report(const Event& event) {
 }
 
 Supervisor::Verdict Console::consider(const Survey& /*survey*/, const Plan& plan) {
-  if (chunks_left_ == 0 && plan.slowed > 0) tell("warning: " + slowdown_warning(plan));
-  if (chunks_left_ == 0) tell(plan.reason);
-  if (progress_.stalled(plan.strays)) {
+  if (!has_begun_ && plan.slowed > 0) tell("warning: " + slowdown_warning(plan));
+  if (!std::exchange(has_begun_, true)) tell(plan.reason);
+  if (guard_.stalled(plan.strays)) {
     tell("new chunks land on the wrong devices as fast as they are moved; run this again once the writing has ended");
     return Verdict::leave;
   }
-  chunks_left_ = plan.strays;
-  estimated_left_ = plan.estimate;
+  progress_.note_plan(plan);
   step_began_ = uptime();
   draw_progress();
   return Verdict::go;
 }
 
 void Console::step_ended(const Step& step, const Judgement& judgement, Seconds duration) {
-  progress_.step_ended(step, judgement);
+  guard_.step_ended(step, judgement);
   step_began_ = 0;
-  if (!std::holds_alternative<MoveChunk>(step)) return;
-  ++chunks_done_;
-  estimated_done_ += common(step).estimate;
-  really_taken_ += duration;
+  progress_.note_step(judgement.moved, duration);
 }
 
 std::optional<Lock> Console::wait_for_turn() {
@@ -67,14 +67,11 @@ std::optional<Lock> Console::wait_for_turn() {
 
 void Console::draw_progress() {
   if (quiet_ || !output_is_terminal()) return;
-  constexpr size_t kBarWidth = 30;
-  const size_t total = chunks_done_ + chunks_left_;
-  const double pace = estimated_done_ > 0 ? really_taken_ / estimated_done_ : 1;
+  constexpr size_t kBarWidth = 20;
   last_drawn_ = uptime();
-  const Seconds left = std::max(estimated_left_ * pace - (last_drawn_ - step_began_), 1.0);
-  print(fmt::format("\r\033[K[{:<{}}] chunk {} of {}, about {} left",
-                    std::string(kBarWidth * chunks_done_ / total, '#'), kBarWidth, chunks_done_ + 1, total,
-                    duration_text(left)));
+  const ProgressStatus now = progress_.status(last_drawn_ - step_began_);
+  print(fmt::format("\r\033[K[{:<{}}] {}", std::string(share_of(kBarWidth, now.share_done()), '#'), kBarWidth,
+                    now.text()));
   showing_progress_ = true;
 }
 

@@ -4,6 +4,7 @@
 #include "base/json.hpp"
 #include "kernel/lock.hpp"
 #include "placement/supervisor.hpp"
+#include "policies/pacing/progress.hpp"
 #include "policies/pacing/progress_guard.hpp"
 
 namespace tierd {
@@ -22,6 +23,8 @@ class Console : public Supervisor {
   // Asks the daemon, or waits for another command, to let go of the pool. Empty if this one is stopped first.
   std::optional<Lock> wait_for_turn();
   void tell(const std::string& message);
+  // As report(), but it stays out of the summary, whose events are what the command did or ran into.
+  void tell_and_record(const Event& event);
   void clear_progress();
 
   bool changed() const { return changed_; }
@@ -37,13 +40,9 @@ class Console : public Supervisor {
   bool quiet_;
   std::vector<Event> events_;
   bool changed_ = false;
-  ProgressGuard progress_;
-
-  size_t chunks_done_ = 0;
-  size_t chunks_left_ = 0;
-  Seconds estimated_done_ = 0;
-  Seconds really_taken_ = 0;
-  Seconds estimated_left_ = 0;
+  ProgressGuard guard_;
+  Progress progress_;
+  bool has_begun_ = false;
   Seconds step_began_ = 0;
   Seconds last_drawn_ = 0;
   bool showing_progress_ = false;

@@ -23,7 +23,10 @@ int for_each_pool(const Pools& pools, const Invocation& invocation,
       failure = error.what();
       console.clear_progress();
       complain(pool.filesystem.path() + ": " + failure);
-      code = worse(code, dynamic_cast<const UndoBlocked*>(&error) != nullptr ? kNotReached : kFailed);
+      code = worse(code, dynamic_cast<const UndoBlocked*>(&error) != nullptr ||
+                                 dynamic_cast<const Interrupted*>(&error) != nullptr
+                             ? kNotReached
+                             : kFailed);
     }
     changed |= console.changed();
     reports.push_back(console.summary());

@@ -47,7 +47,14 @@ std::string format_entry(const HistoryEntry& entry, const std::string& where) {
 }  // namespace
 
 int history_command(const Invocation& invocation) {
-  const auto entries = Store(invocation.paths.state_dir).history(uuid_of(invocation), parse_since(invocation.since));
+  auto entries = Store(invocation.paths.state_dir).history(uuid_of(invocation), parse_since(invocation.since));
+  std::set<std::string> recorded;
+  std::erase_if(entries, [&](const HistoryEntry& entry) {
+    recorded.insert(entry.event.kind);
+    return !invocation.kinds.empty() && std::ranges::count(invocation.kinds, entry.event.kind) == 0;
+  });
+  entries.erase(entries.begin(), entries.end() - static_cast<ptrdiff_t>(std::min(
+                                                     entries.size(), invocation.limit.value_or(entries.size()))));
   std::map<std::string, std::string> mounts;
   for (const Filesystem& filesystem : mounted_filesystems()) mounts[filesystem.uuid] = filesystem.path();
   Json list = Json::array();
@@ -60,7 +67,8 @@ int history_command(const Invocation& invocation) {
     }
   }
   if (invocation.json) print(json_text({{"schema", kJsonSchema}, {"events", list}}, 2) + "\n");
-  if (!invocation.json && entries.empty()) say("Nothing is recorded.");
+  if (!invocation.json && entries.empty())
+    say(recorded.empty() ? "Nothing is recorded." : "Nothing of that kind is recorded, only " + join(recorded) + ".");
   return kDone;
 }
 

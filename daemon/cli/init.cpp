@@ -32,7 +32,10 @@ std::string entry_for(const Survey& survey) {
       text += device_lines(member);
     }
   }
-  return text + "    # To keep small files on the SSDs too:\n    # data: {small: true}\n";
+  return text +
+         "    # To keep files on the SSDs too, add what you want of this; see `man tierd.yaml`.\n    # data: {small: "
+         "true, hot: true, fast: [" +
+         yaml_scalar(printable(survey.pool.filesystem.path()) + "/some-folder") + "]}\n";
 }
 
 void write_new(const std::string& path, const std::string& text) {

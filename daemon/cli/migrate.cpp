@@ -59,7 +59,8 @@ std::optional<ReadPolicy> policy_for(const Survey& survey, const ReadControl& co
 
 int migrate(const Pool& pool, const Invocation& invocation, Console& console) {
   const Store store(invocation.paths.state_dir);
-  const Survey survey = take_survey(pool, store);
+  FileMover files(store, FileMode::report);
+  const Survey survey = take_survey(pool, store, {.files = &files});
   tell_of_kernel(survey, console);
   console.details["before"] = snapshot(survey);
   ReadControl control = ReadControl::on_file(pool.filesystem, invocation.paths.runtime_dir);

@@ -1,10 +1,13 @@
 #include "base/quantities.hpp"
 #include "base/text.hpp"
+#include "cli/files_format.hpp"
 #include "cli/plan_format.hpp"
 #include "cli/plan_report.hpp"
 #include "cli/purchase_format.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
+#include "kernel/lock.hpp"
+#include "placement/undo.hpp"
 #include "report/status_json.hpp"
 
 namespace tierd {
@@ -16,14 +19,27 @@ std::vector<NewDisk> parse_disks(const std::string& text) {
   if (text.empty()) return disks;
   for (const std::string& item : split(text, ',')) {
     const auto parts = split(item, ':');
-    const auto device_class = from_name<DeviceClass>(lower_case(trimmed(parts.front()))).value_or(DeviceClass::unknown);
+    const std::string word = lower_case(trimmed(parts.front()));
+    const auto device_class = from_name<DeviceClass>(word == "nvme" ? "ssd" : word).value_or(DeviceClass::unknown);
     if (parts.size() != 2 || device_class == DeviceClass::unknown)
-      throw UsageError("--add: '" + item + "' is not a disk such as ssd:500G or hdd:8T");
+      throw UsageError("--add: '" + item + "' is not a disk such as ssd:500G, nvme:1T or hdd:8T");
     disks.push_back({device_class, parse_size(parts.back())});
     if (disks.back().size < tunables::kSmallestDevice)
       throw UsageError("--add: '" + item + "' is smaller than the 256 MiB that btrfs needs");
   }
   return disks;
+}
+
+// Another tierd's balance or resize is a step of this very plan, and no obstacle to it.
+Plan remaining_plan(Survey& survey) {
+  const bool is_at_work = survey.layout && Lock::is_taken(survey.uuid(), Lock::Purpose::acting);
+  if (is_at_work && is_own_operation(survey.pool.filesystem)) survey.conditions.exclusive_operation.clear();
+  Plan plan = plan_for(survey, {.max_steps = kStepsPlanned});
+  if (is_at_work && !plan.steps.empty()) {
+    plan.state = PlacementState::moving;
+    plan.reason = "tierd is at work, and there is still " + plan.reason;
+  }
+  return plan;
 }
 
 std::optional<Purchase> purchase_for(const Survey& survey) {
@@ -41,16 +57,17 @@ Json whole_report(const Survey& survey, const Plan& plan, const std::vector<NewD
   return report;
 }
 
-std::string whole_text(const Survey& survey, const Plan& plan, const std::vector<NewDisk>& disks) {
+std::string whole_text(const Survey& survey, const Plan& plan, const std::vector<NewDisk>& disks,
+                       const std::vector<SkippedFile>& skipped) {
   std::string text;
   for (const std::string& warning :
        {slowdown_warning(plan), survey.layout ? first_hdd_warning(disks, *survey.layout) : ""}) {
     if (!warning.empty()) text += wrapped(warning + ".", "Warning: ", 9);
   }
   const auto purchase = purchase_for(survey);
-  if (!purchase) return text + format_plan(survey, plan);
-  if (disks.empty()) return text + format_plan(survey, plan) + "\n" + format_sizing(*purchase, survey);
-  return text + format_purchase(*purchase, disks, survey, plan) + format_plan(survey, plan);
+  if (!purchase) return text + format_plan(survey, plan, skipped);
+  if (disks.empty()) return text + format_plan(survey, plan, skipped) + "\n" + format_sizing(*purchase, survey);
+  return text + format_purchase(*purchase, disks, survey, plan) + format_plan(survey, plan, skipped);
 }
 
 }  // namespace
@@ -59,19 +76,23 @@ int plan_command(const Invocation& invocation) {
   const auto disks = parse_disks(invocation.add);
   if (!disks.empty() && invocation.filesystem.empty())
     throw UsageError("--add needs a filesystem, as in `tierd plan /srv/pool --add ssd:500G`");
-  const Pools pools = named_or_mounted(invocation, invocation.paths.load());
+  const Pools pools = invocation.dry_run ? named_or_listed(invocation, "apply --dry-run")
+                                         : named_or_mounted(invocation, invocation.paths.load());
   require_root("plan");
   const Store store(invocation.paths.state_dir);
   Json plans = Json::array();
   std::vector<std::string> texts;
   for (const Pool& pool : pools.mounted) {
-    Survey survey = take_survey(pool, store, {.added = disks});
-    const Plan plan = plan_for(survey, {.max_steps = kStepsPlanned});
+    FileMover files(store, FileMode::report);
+    Survey survey = take_survey(pool, store, {.files = &files, .added = disks});
+    const auto skipped = files.skipped(pool.filesystem);
+    const Plan plan = remaining_plan(survey);
     if (survey.layout && !disks.empty()) survey.free_space = plan.free_now;
     if (invocation.json) {
       plans.push_back(whole_report(survey, plan, disks));
+      plans.back()["files"] = files_report(survey, skipped);
     } else {
-      texts.push_back(whole_text(survey, plan, disks));
+      texts.push_back(whole_text(survey, plan, disks, skipped));
     }
   }
   if (invocation.json) {

@@ -5,6 +5,9 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "cli/files_format.hpp"
+#include "policies/advice/claims_advice.hpp"
+#include "policies/core/escaping.hpp"
 
 namespace tierd {
 namespace {
@@ -27,15 +30,17 @@ std::string format_summary(const Survey& survey, const Plan& plan) {
       fmt::format("About {} to copy, in roughly {}. ", size_text(plan.to_copy), duration_text(plan.estimate));
   if (std::ranges::none_of(plan.steps, lowers_free_space))
     return wrapped(text + "Free space in `df` is not affected.", "", 0);
+  text += "A fence shrinks a device for a moment, so that btrfs puts the new chunk elsewhere. ";
   text += fmt::format("Free space in `df` drops from {} to as low as {} ", size_text(survey.free_space.value_or(0)),
                       size_text(dip.lowest));
   text += dip.duration > 0 ? "for about " + duration_text(dip.duration) : "while chunks move";
-  return wrapped(text + ", and then comes back; the floor is " + size_text(survey.floor.free) + ".", "", 0);
+  return wrapped(text + ", and then comes back. tierd never takes it below " + size_text(survey.floor.free) + ".", "",
+                 0);
 }
 
 }  // namespace
 
-std::string format_plan(const Survey& survey, const Plan& plan) {
+std::string format_plan(const Survey& survey, const Plan& plan, const std::vector<SkippedFile>& skipped) {
   std::string lines =
       wrapped(survey.pool.filesystem.path() + ": " + name(plan.state) + ": " + plan.reason + ".", "", 2);
   if (!plan.remedy.empty()) lines += wrapped(plan.remedy, "  Next: ", 8);
@@ -44,9 +49,11 @@ std::string format_plan(const Survey& survey, const Plan& plan) {
   }
   for (const std::string& warning : survey.warnings) lines += wrapped(warning, "  Warning: ", 11);
   for (const Advice& advice : survey.advice) {
+    if (advice.code == kSkippedFilesAdvice || survey.files.by_command) continue;
     lines += wrapped(advice.message + ". " + advice.remedy,
                      advice.urgent ? "  Warning: " : "  Note: ", advice.urgent ? 11 : 8);
   }
+  for (const std::string& line : skipped_lines(skipped)) lines += "  Note: " + printable(line) + "\n";
   for (const HintChange& change : plan.hints) lines += wrapped("change " + describe(change), "   -  ", 6);
   if (plan.steps.empty()) return lines;
   for (size_t index = 0; index < std::min(plan.steps.size(), kStepsShown); ++index)
@@ -59,7 +66,10 @@ std::string format_plan(const Survey& survey, const Plan& plan) {
                                                                : " cannot follow: " + plan.leftover_reason + "."),
                      "      ", 6);
   }
-  return lines + format_summary(survey, plan);
+  if (plan.strays_left == 0 && !plan.leftover_reason.empty())
+    lines += wrapped("But " + plan.leftover_reason + ".", "      ", 6);
+  const std::string costs = file_costs_text(survey);
+  return lines + format_summary(survey, plan) + (costs.empty() ? "" : wrapped(costs, "", 0));
 }
 
 std::string slowdown_warning(const Plan& plan) {

@@ -6,22 +6,42 @@
 namespace tierd {
 namespace {
 
+Json details_of(const MoveChunk& move) {
+  return {{"action", "move"},
+          {"kind", name(move.chunk.kind)},
+          {"chunk", move.chunk.start},
+          {"length_bytes", move.chunk.length},
+          {"used_bytes", move.chunk.used},
+          {"from", move.chunk.devids()},
+          {"to", move.destination}};
+}
+Json details_of(const BuildReserve& reserve) { return {{"action", "reserve"}, {"length_bytes", reserve.bytes}}; }
+Json details_of(const OpenChunks& opening) {
+  return {{"action", "open"}, {"length_bytes", opening.bytes}, {"to", opening.destination}};
+}
+Json details_of(const RewriteFiles& rewrite) {
+  return {{"action", rewrite.promotes() ? "promote" : "demote"},
+          {"length_bytes", rewrite.most.total()},
+          {"used_bytes", rewrite.most.total()}};
+}
+Json details_of(const ReleasePlugs& /*release*/) { return {{"action", "release"}}; }
+
 Json step_report(const Step& step) {
-  const auto* move = std::get_if<MoveChunk>(&step);
-  const bool moves = move != nullptr;
   const StepCommon& part = common(step);
-  return {{"action", moves ? "move" : "reserve"},
-          {"code", name(part.motive)},
-          {"reason", explain(part.motive)},
-          {"kind", name(moves ? move->chunk.kind : Kind::data)},
-          {"chunk", moves ? Json(move->chunk.start) : Json()},
-          {"length_bytes", moves ? move->chunk.length : std::get<BuildReserve>(step).bytes},
-          {"used_bytes", moves ? move->chunk.used : 0},
-          {"from", moves ? Json(move->chunk.devids()) : Json::array()},
-          {"to", moves ? Json(move->destination) : Json::array()},
-          {"fences", fences_json(part.fences)},
-          {"lowest_free_bytes", part.lowest_free},
-          {"estimated_seconds", part.estimate}};
+  Json report{{"action", nullptr},
+              {"code", name(part.motive)},
+              {"reason", explain(part.motive)},
+              {"kind", name(Kind::data)},
+              {"chunk", nullptr},
+              {"length_bytes", 0},
+              {"used_bytes", 0},
+              {"from", Json::array()},
+              {"to", Json::array()},
+              {"fences", fences_json(part.fences)},
+              {"lowest_free_bytes", part.lowest_free},
+              {"estimated_seconds", part.estimate}};
+  report.update(std::visit([](const auto& task) { return details_of(task); }, step));
+  return report;
 }
 
 }  // namespace

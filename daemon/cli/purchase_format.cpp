@@ -23,16 +23,17 @@ bool can_take_small_data(const Purchase& purchase, const Survey& survey) {
 
 std::string small_data_text(const Purchase& purchase, const Survey& survey) {
   if (purchase.small_data == 0) return "none was found.";
-  const std::string text =
-      fmt::format("about {}, in extents of up to 128 KiB. With it, {} of {} each.", size_text(purchase.small_data),
-                  counted(purchase.ssds_needed_with_small, "SSD"), size_text(purchase.advised_size_with_small));
+  const std::string text = fmt::format("about {}, in extents of up to 128 KiB. To hold it too, you need {} of {} each.",
+                                       size_text(purchase.small_data), counted(purchase.ssds_needed_with_small, "SSD"),
+                                       size_text(purchase.advised_size_with_small));
   if (!survey.layout->size_classes) return text + " Moving it takes Linux 6.3 or later, which has size classes.";
   return survey.claims.small ? text : text + " To keep it there, set `data: {small: true}`.";
 }
 
 std::string verdict_on(const Purchase& purchase, const Layout& layout, const Plan& plan) {
   if (layout.profile(Kind::metadata) == Profile::dup)
-    return "As dup, both copies of the metadata would share one SSD: with two SSDs, convert it to raid1.";
+    return "As dup, both copies of the metadata would share one SSD, and losing it would be losing the pool. With two "
+           "SSDs, convert it to raid1.";
   if (purchase.ssds < purchase.ssds_needed) {
     return fmt::format("With {} of {}, about {} of metadata reads stay on HDDs.", purchase.ssds, purchase.ssds_needed,
                        percent_text(purchase.slow_read_share));
@@ -58,7 +59,7 @@ std::string gains(const Plan& plan) {
 
 std::string format_sizing(const Purchase& purchase, const Survey& survey) {
   std::string text =
-      paragraph("Needs", fmt::format("{} of at least {} each, better {}, for {} of {} metadata.",
+      paragraph("Needs", fmt::format("{} of at least {} each, or better {}, for {} of {} metadata.",
                                      counted(purchase.ssds_needed, "SSD"), size_text(purchase.least_size),
                                      size_text(purchase.advised_size), size_text(purchase.metadata),
                                      name(survey.layout->profile(Kind::metadata))));
@@ -83,8 +84,9 @@ std::string format_purchase(const Purchase& purchase, const std::vector<NewDisk>
                                       : size_text(plan.to_copy) + " in " + counted(plan.strays, "chunk") + ".");
   text += paragraph("Faster", gains(plan));
   if (plan.misplaced_metadata + plan.small_to_move > 0)
-    text += paragraph("Not faster", std::string("reading or writing files of over ") +
-                                        (plan.small_to_move > 0 ? "128" : "2") + " KiB, and most of a scrub.");
+    text += paragraph("Not faster",
+                      std::string("reading or writing files of over ") + (plan.small_to_move > 0 ? "128" : "2") +
+                          " KiB, and most of a scrub. To choose larger files for the SSDs, see `tierd help promote`.");
   if (adds_ssd)
     text += paragraph("Mind", "the SSDs become members, not a cache: losing them is losing disks of the pool.");
   return text + "\n";

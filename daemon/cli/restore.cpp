@@ -15,6 +15,7 @@ int restore(const Filesystem& filesystem, const Paths& paths, Console& console) 
   if (!acting) return kNotReached;
   undo_leftover(filesystem, Store(paths.state_dir), console, kPatienceForUndo);
   drop_parked_reserve(filesystem, console);
+  drop_empty_home(filesystem, console);
   // A running daemon puts its own read settings back when it stops.
   if (const auto steering = Lock::try_take(filesystem.uuid, Lock::Purpose::steering)) {
     ReadControl control = ReadControl::on_file(filesystem, paths.runtime_dir);

@@ -18,7 +18,7 @@ std::string short_size(std::optional<Bytes> size) {
 }
 
 std::string short_path(std::string path) {
-  constexpr size_t kWidth = 14;
+  constexpr size_t kWidth = 12;
   if (path.empty()) return "-";
   if (path.size() > kWidth) path = path.substr(path.rfind('/') + 1);
   return path.size() > kWidth ? path.substr(0, kWidth - 1) + "~" : path;
@@ -42,25 +42,28 @@ std::string verdict(const Status& status, const std::vector<Problem>& problems) 
 }
 
 std::string device_table(const DeviceList& devices) {
-  std::vector<std::vector<std::string>> rows{{"ID", "DEVICE", "CLASS", "ROLE", "META", "DATA", "FREE", "HEALTH"}};
+  std::vector<std::vector<std::string>> rows{
+      {"ID", "DEVICE", "CLASS", "ROLE", "METADATA", "DATA", "UNALLOCATED", "HEALTH"}};
   for (const DeviceStatus& device : devices) {
     rows.push_back({std::to_string(device.id), short_path(device.path), name(device.device_class), name(device.role),
                     short_size(device.metadata), short_size(device.data), short_size(device.unallocated),
                     name(device.health)});
   }
-  return table(rows, "rlllrrrl");
+  return "  Space that is allocated to chunks, which need not be full:\n" + table(rows, "rlllrrrl");
 }
 
 std::string ssd_table(const DeviceList& devices) {
-  std::vector<std::vector<std::string>> rows{{"ID", "SSD", "METADATA", "ITS ROOM", "SMALL DATA", "OTHER DATA", "FREE"}};
+  std::vector<std::vector<std::string>> rows{
+      {"ID", "METADATA", "FOR ITS GROWTH", "FAST", "SMALL", "HOT", "OTHER DATA", "SPARE"}};
   for (const DeviceStatus& device : devices) {
     if (const auto& space = device.ssd_space) {
-      rows.push_back({std::to_string(device.id), short_path(device.path), short_size(space->metadata),
-                      short_size(space->metadata_room), short_size(space->small_data), short_size(space->other_data),
-                      short_size(space->free)});
+      rows.push_back({std::to_string(device.id)});
+      for (const Bytes size : {space->metadata, space->metadata_room, space->fast_data, space->small_data,
+                               space->hot_data, space->other_data, space->free})
+        rows.back().push_back(short_size(size));
     }
   }
-  return rows.size() > 1 ? "\n" + table(rows, "rlrrrrr") : "";
+  return rows.size() > 1 ? "\n  What the SSDs' space is allocated to:\n" + table(rows, "rrrrrrrr") : "";
 }
 
 std::string claims_text(const ClaimsStatus& claims) {
@@ -69,6 +72,8 @@ std::string claims_text(const ClaimsStatus& claims) {
   if (claims.small_data)
     text += "; " + size_text(claims.small_on_ssds.value_or(0)) + " of " + size_text(*claims.small_data) +
             " of small data is there";
+  if (claims.fast_on_ssds > 0) text += "; chosen files take " + size_text(claims.fast_on_ssds);
+  if (claims.hot) text += "; hot files take " + size_text(claims.hot_on_ssds);
   return text;
 }
 
@@ -123,10 +128,19 @@ std::string format_pool(const PoolStatus& pool, const DaemonStatus& daemon) {
                                          name(*pool.profiles.metadata), size_text(pool.free.value_or(0))));
   }
   if (pool.room && pool.room->strict_roles)
-    lines += field("True free", size_text(pool.room->free_for_data) + " for data, " +
-                                    size_text(pool.room->free_for_metadata) + " for metadata");
-  lines += field("Kernel", pool.kernel.release + (pool.kernel.hints ? ", with hints" : ", without hints"));
-  lines += field("Placement", name(pool.placement.state) + ": " + pool.placement.reason);
+    lines += field("Usable", "the roles leave " + size_text(pool.room->free_for_data) + " for data, and " +
+                                 size_text(pool.room->free_for_metadata) + " for metadata");
+  lines += field("Kernel",
+                 pool.kernel.release + (pool.kernel.hints ? ", with allocator hints" : ", without allocator hints"));
+  const PlacementStatus& placement = pool.placement;
+  const bool has_tip = placement.state == PlacementState::converged && !placement.remedy.empty();
+  lines +=
+      field("Placement", name(placement.state) + ": " + placement.reason + (has_tip ? ". " + placement.remedy : ""));
+  if (pool.placement.progress) lines += field("Progress", pool.placement.progress->text());
+  if (pool.latency.now) lines += field(pool.latency.before ? "Gain" : "Latency", pool.latency.text());
+  if (pool.claims && pool.ssd_read_share)
+    lines += field("Last day",
+                   "the SSDs served " + percent_text(*pool.ssd_read_share) + " of the reads that reached a disk");
   if (pool.claims) lines += field("SSD space", claims_text(*pool.claims));
   lines += reads_field(pool);
   lines +=

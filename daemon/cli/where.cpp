@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
+#include "files/rules.hpp"
 #include "kernel/extents.hpp"
 #include "kernel/file_walk.hpp"
 #include "policies/advice/whereabouts.hpp"
@@ -23,12 +24,21 @@ struct Findings {
 Findings look_beneath(const std::string& path, const Survey& survey) {
   if (!survey.layout) throw Error("the chunk map cannot be read now; see `tierd status`");
   Findings found{Whereabouts(*survey.layout, survey.claims)};
+  std::vector<std::string> ignored;
+  const FileRules rules(survey.pool, ignored);
+  const Btrfs btrfs(survey.pool.filesystem);
+  FileTree tree(btrfs);
+  RuleFinder finder(rules, tree);
   walk_files(path, [&](int folder, uint64_t inode, Bytes size) {
+    const Rule rule = rules.listed().empty() ? Rule::none : finder.rule_of(file_id_of(folder, inode));
+    const auto listed = rule == Rule::none
+                            ? std::nullopt
+                            : std::optional(rule == Rule::slow ? PlacementRule::slow : PlacementRule::fast);
     ++found.files;
     found.size += size;
     Bytes placed = 0;
     visit_file_extents(folder, inode, size, [&](std::optional<Bytes> address, Bytes length) {
-      placed += found.bytes.add(address, length) ? length : 0;
+      placed += found.bytes.add(address, length, listed) ? length : 0;
     });
     found.unplaced += minus_or_zero(size, placed);
   });
@@ -78,7 +88,7 @@ int where_command(const Invocation& invocation) {
     try {
       const auto resolved = real_path(path);
       if (!resolved) throw UsageError(path + ": " + error_text(errno));
-      const Pool& pool = pools.named(*resolved);
+      const Pool pool = pools.named(*resolved);
       if (!surveys.contains(pool.filesystem.uuid)) surveys.emplace(pool.filesystem.uuid, take_survey(pool, store));
       const Findings found = look_beneath(*resolved, surveys.at(pool.filesystem.uuid));
       if (invocation.json) {

@@ -121,6 +121,8 @@ std::string to_yaml(const Config& config) {
   return text;
 }
 
+std::string digest_of(const Config& config) { return std::to_string(std::hash<std::string>{}(to_yaml(config))); }
+
 std::string yaml_scalar(const std::string& text) {
   YAML::Emitter emitter;
   if (printable(text) != text) emitter << YAML::DoubleQuoted;

@@ -84,7 +84,10 @@ inline constexpr std::array kAcknowledgeable{"misplaced",
                                              "system-profile",
                                              "data-only-misranked",
                                              "small-unavailable",
-                                             "small-left"};
+                                             "small-left",
+                                             "hot-unavailable",
+                                             "files-skipped",
+                                             "dup-on-ssd"};
 
 struct ConfigFile {
   std::string path;
@@ -99,6 +102,8 @@ Config config_from(const std::vector<ConfigFile>& files);
 Config parse_config(const std::string& text, const std::string& file_name);
 
 std::string to_yaml(const Config& config);
+// The same for two configs with the same effect.
+std::string digest_of(const Config& config);
 std::string yaml_scalar(const std::string& text);
 
 }  // namespace tierd

@@ -127,15 +127,48 @@ std::string show_budget(const DataBudget& budget) {
   return budget.bytes ? exact_size(*budget.bytes) : "auto";
 }
 
+std::string parse_listed_path(const std::string& text) {
+  if (text.empty() || text.find('\0') != std::string::npos) throw UsageError("expected the path of a file or folder");
+  if (lower_case(text) == "true" || lower_case(text) == "false")
+    throw UsageError("expected a list of paths, as in [/srv/pool/vm], and not " + text);
+  if (text.starts_with('~'))
+    throw UsageError("'" + text + "' begins with ~, which is not expanded; write the whole path");
+  return without_trailing_slashes(text);
+}
+
+Key<DataSettings> paths_key(const char* key, std::vector<std::string> DataSettings::*field) {
+  return {key,
+          [=](const Node& node, DataSettings& data) {
+            (data.*field).clear();
+            for (const Node& item : node.one_or_more()) (data.*field).push_back(item.read(parse_listed_path));
+          },
+          [=](const DataSettings& data) {
+            return (data.*field).empty()
+                       ? "[]"
+                       : join(data.*field, "", [](const std::string& path) { return "\n- " + yaml_scalar(path); });
+          }};
+}
+
 const std::vector<Key<DataSettings>>& data_keys() {
   static const std::vector<Key<DataSettings>> keys{
-      plain_key("budget", &DataSettings::budget, parse_budget, show_budget), flag_key("small", &DataSettings::small)};
+      plain_key("budget", &DataSettings::budget, parse_budget, show_budget),
+      flag_key("small", &DataSettings::small),
+      paths_key("fast", &DataSettings::fast),
+      paths_key("slow", &DataSettings::slow),
+      flag_key("hot", &DataSettings::hot),
+      optional_key("daily_writes", &DataSettings::daily_writes, parse_size, exact_size),
+      plain_key("settle_time", &DataSettings::settle_time, parse_duration, exact_duration),
+      flag_key("allow_deduplicators", &DataSettings::allow_deduplicators),
+  };
   return keys;
 }
 
 void read_data(const Node& node, PoolConfig& pool) {
   DataSettings data = pool.data.value_or(DataSettings{});
   read_keys(node, data_keys(), data);
+  for (const std::string& path : data.fast) {
+    if (std::ranges::count(data.slow, path) > 0) node.fail("'" + path + "' is listed as both fast and slow");
+  }
   pool.data = data;
 }
 

@@ -46,7 +46,7 @@ std::optional<std::string> filesystem_uuid(int fd) {
   return ioctl(fd, BTRFS_IOC_FS_INFO, &info) == 0 ? std::optional(uuid_text(info.fsid)) : std::nullopt;
 }
 
-Btrfs::Btrfs(const Filesystem& filesystem) : uuid_(filesystem.uuid) {
+Btrfs::Btrfs(const Filesystem& filesystem) : uuid_(filesystem.uuid), number_(filesystem.number) {
   int cause = 0;
   for (const Mount& mount : filesystem.mounts) {
     errno = 0;

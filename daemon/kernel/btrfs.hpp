@@ -30,6 +30,7 @@ class Btrfs {
 
   int fd() const { return root_.get(); }
   const std::string& uuid() const { return uuid_; }
+  dev_t number() const { return number_; }
 
   std::optional<DeviceInfo> device(DevId id) const;
   // Both as `df` shows them.
@@ -51,6 +52,7 @@ class Btrfs {
  private:
   Fd root_;
   std::string uuid_;
+  dev_t number_;
 };
 
 std::optional<std::string> filesystem_uuid(int fd);

@@ -77,11 +77,14 @@ std::optional<Seconds> mean_read_latency(const BlockDevice& device) {
   return reads.count >= kEnoughReads ? std::optional(reads.milliseconds / 1000.0 / real(reads.count)) : std::nullopt;
 }
 
+Fd open_for_direct_reads(const BlockDevice& device, const std::string& path) {
+  const std::string node = device_number(path) == device.number ? path : "/dev/" + device.name;
+  return Fd(device_number(node) == device.number ? open(node.c_str(), O_RDONLY | O_DIRECT | O_CLOEXEC) : -1);
+}
+
 void read_one_block(const BlockDevice& device, const std::string& path, Bytes offset) {
   alignas(4 * KiB) std::array<char, 4 * KiB> block{};
-  const std::string node = device_number(path) == device.number ? path : "/dev/" + device.name;
-  if (device_number(node) != device.number) return;
-  const Fd file(open(node.c_str(), O_RDONLY | O_DIRECT | O_CLOEXEC));
+  const Fd file = open_for_direct_reads(device, path);
   // The result shows in the statistics.
   std::ignore = pread(file.get(), block.data(), block.size(), static_cast<off_t>(round_down(offset, block.size())));
 }

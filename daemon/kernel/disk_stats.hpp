@@ -33,6 +33,8 @@ class DiskStats {
 
 std::optional<Seconds> mean_read_latency(const BlockDevice& device);  // since boot
 
+// Past every cache. Empty if its node cannot be found or opened.
+Fd open_for_direct_reads(const BlockDevice& device, const std::string& path);
 // Reads one block past every cache, at whatever risk of waiting for ever.
 void read_one_block(const BlockDevice& device, const std::string& path, Bytes offset);
 

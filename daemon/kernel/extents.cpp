@@ -1,7 +1,9 @@
 #include "kernel/extents.hpp"
 
 #include <endian.h>
+#include <linux/btrfs.h>
 #include <linux/btrfs_tree.h>
+#include <sys/ioctl.h>
 
 #include <algorithm>
 
@@ -11,22 +13,41 @@
 
 namespace tierd {
 
-void sample_chunk(const Btrfs& btrfs, Chunk& chunk) {
+ExtentWindow extents_from(const Btrfs& btrfs, const Chunk& chunk, Bytes from) {
   constexpr size_t kItemsInWindow = 160;          // about a leaf of them, and more than a chunk of large extents has
   constexpr size_t kLargestExtentItem = 4 * KiB;  // a sixteenth of a leaf
-  const auto window_at = [&](Bytes from) {
-    ExtentWindow window;
-    const auto visit = [&](const TreeKey& key, std::string_view) {
-      if (key.type == BTRFS_EXTENT_ITEM_KEY) window.extents.push_back({key.object, key.offset});
-    };
-    window.reaches_end = search_tree(btrfs.fd(), BTRFS_EXTENT_TREE_OBJECTID, {from}, {chunk.start + chunk.length - 1},
-                                     visit, {kLargestExtentItem, kItemsInWindow}) < kItemsInWindow;
-    return window;
+  ExtentWindow window;
+  const auto visit = [&](const TreeKey& key, std::string_view) {
+    if (key.type == BTRFS_EXTENT_ITEM_KEY) window.extents.push_back({key.object, key.offset});
+    if (key.type == BTRFS_METADATA_ITEM_KEY) window.extents.push_back({key.object});
   };
+  window.reaches_end = search_tree(btrfs.fd(), BTRFS_EXTENT_TREE_OBJECTID, {from}, {chunk.start + chunk.length - 1},
+                                   visit, {kLargestExtentItem, kItemsInWindow}) < kItemsInWindow;
+  return window;
+}
+
+void sample_chunk(const Btrfs& btrfs, Chunk& chunk) {
+  const auto window_at = [&](Bytes from) { return extents_from(btrfs, chunk, from); };
   sample_extents(chunk, window_at, [&] {
     look_up_usage(btrfs, {&chunk});
     return chunk.used;
   });
+}
+
+std::vector<FilePlace> files_at(const Btrfs& btrfs, Bytes address) {
+  constexpr size_t kHeaderWords = sizeof(btrfs_data_container) / sizeof(uint64_t);
+  constexpr size_t kWordsEach = 3;
+  std::vector<uint64_t> memory(kHeaderWords + kWordsEach * 1024);
+  btrfs_ioctl_logical_ino_args request{.logical = address,
+                                       .size = memory.size() * sizeof(uint64_t),
+                                       .inodes = reinterpret_cast<uintptr_t>(memory.data())};
+  // It fails where the extent has been freed since.
+  if (ioctl(btrfs.fd(), BTRFS_IOC_LOGICAL_INO, &request) != 0) return {};
+  std::vector<FilePlace> places;
+  const size_t end = kHeaderWords + reinterpret_cast<const btrfs_data_container*>(memory.data())->elem_cnt;
+  for (size_t at = kHeaderWords; at < end; at += kWordsEach)
+    places.push_back({{memory.at(at + 2), memory.at(at)}, memory.at(at + 1)});
+  return places;
 }
 
 void visit_file_extents(int folder, uint64_t inode, Bytes size,

@@ -4,11 +4,22 @@
 #include <functional>
 
 #include "kernel/btrfs.hpp"
+#include "policies/model/extent_sample.hpp"
+#include "policies/model/file_extent.hpp"
 
 namespace tierd {
 
+// The first in the chunk from an address on. A tree block may be given without its length.
+ExtentWindow extents_from(const Btrfs& btrfs, const Chunk& chunk, Bytes from);
 // See policies/model/extent_sample.hpp. Extents show only once their transaction has been committed.
 void sample_chunk(const Btrfs& btrfs, Chunk& chunk);
+
+struct FilePlace {
+  FileId file;
+  Bytes offset = 0;
+};
+// Some of the files that refer to an address. The caller holds the `backrefs` lock.
+std::vector<FilePlace> files_at(const Btrfs& btrfs, Bytes address);
 
 // Visits the pieces of a file in a folder, without opening it. A piece that is kept in the metadata has no address.
 void visit_file_extents(int folder, uint64_t inode, Bytes size,

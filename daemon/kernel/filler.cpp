@@ -7,6 +7,7 @@
 #include <sys/xattr.h>
 
 #include "base/files.hpp"
+#include "kernel/handles.hpp"
 #include "kernel/sysfs.hpp"
 #include "kernel/trees.hpp"
 

@@ -61,7 +61,9 @@ std::vector<Filesystem> mounted_filesystems() {
     Superblock& superblock = superblocks[mnt_fs_get_devno(entry)];
     if (const char* source = mnt_fs_get_source(entry)) superblock.source = source;
     const bool writable = mnt_fs_get_option(entry, "ro", nullptr, nullptr) != 0;
-    superblock.mounts.push_back({mnt_fs_get_id(entry), mnt_fs_get_target(entry), writable});
+    const bool compresses = mnt_fs_get_option(entry, "compress", nullptr, nullptr) == 0 ||
+                            mnt_fs_get_option(entry, "compress-force", nullptr, nullptr) == 0;
+    superblock.mounts.push_back({mnt_fs_get_id(entry), mnt_fs_get_target(entry), writable, compresses});
   });
   if (!parsed) throw Error("cannot read the mount table in " + table);
 
@@ -72,7 +74,7 @@ std::vector<Filesystem> mounted_filesystems() {
     std::ranges::stable_sort(superblock.mounts, {},
                              [](const Mount& m) { return std::pair(!m.writable, m.path.size()); });
     const Sysfs sysfs(*uuid);
-    found.push_back({*uuid, sysfs.label(), superblock.mounts, sysfs.instance()});
+    found.push_back({*uuid, sysfs.label(), superblock.mounts, sysfs.instance(), number});
   }
   std::ranges::sort(found, {}, &Filesystem::path);
   return found;

@@ -1,6 +1,8 @@
 // The btrfs filesystems in the mount table.
 #pragma once
 
+#include <sys/types.h>
+
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,6 +18,7 @@ struct Mount {
   int id = 0;
   std::string path;
   bool writable = false;
+  bool compresses = false;
   bool operator==(const Mount&) const = default;
 };
 
@@ -25,7 +28,11 @@ struct Filesystem {
   std::vector<Mount> mounts;  // writable ones first
   uint64_t instance = 0;      // differs after each fresh mount
 
-  const std::string& path() const { return mounts.front().path; }
+  dev_t number = 0;         // of the superblock, as the mount table has it
+  std::string named_mount;  // through which a command named it
+
+  // For messages.
+  const std::string& path() const { return named_mount.empty() ? mounts.front().path : named_mount; }
   bool writable() const { return mounts.front().writable; }
   bool operator==(const Filesystem&) const = default;
 };

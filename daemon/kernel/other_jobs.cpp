@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/btrfs.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -58,8 +59,24 @@ bool is_scrubbing(const Btrfs& btrfs, DevId id) {
 
 }  // namespace
 
+bool is_being_scrubbed(const Btrfs& btrfs, const std::vector<DevId>& devids) {
+  return std::ranges::any_of(devids, [&](DevId id) { return is_scrubbing(btrfs, id); });
+}
+
+// Only root's count: a user could otherwise hold everything up by naming a program so.
+std::string running_deduplicator(const std::string& uuid) {
+  for (const std::string& process : processes_called({"bees", "duperemove", "jdupes", "rmlint", "dduper"})) {
+    std::string name = read_line(process + "comm");
+    struct stat owner {};
+    // Only bees keeps its filesystem open all the time.
+    if (stat(process.c_str(), &owner) == 0 && owner.st_uid == 0 && (name != "bees" || has_open(process, uuid)))
+      return name;
+  }
+  return "";
+}
+
 std::string running_job(const Btrfs& btrfs, const std::vector<DevId>& devids) {
-  if (std::ranges::any_of(devids, [&](DevId id) { return is_scrubbing(btrfs, id); })) return "a scrub";
+  if (is_being_scrubbed(btrfs, devids)) return "a scrub";
   if (btrfs_command(btrfs.uuid(), "send")) return "a `btrfs send`";
   // It would take a lever's dip in free space for a reason to delete snapshots.
   return processes_called({"snapper", "systemd-helper"}).empty() ? "" : "snapper";

@@ -11,6 +11,7 @@
 #include <set>
 
 #include "kernel/filler.hpp"
+#include "kernel/handles.hpp"
 #include "kernel/sysfs.hpp"
 #include "kernel/trees.hpp"
 #include "policies/core/tunables.hpp"

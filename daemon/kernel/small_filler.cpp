@@ -18,16 +18,10 @@ SmallFiller::SmallFiller(const Btrfs& btrfs, const Chunk& moving, std::vector<De
       chunks_(read_chunk_map(btrfs).chunks),
       first_new_(chunks_.back().start + 1) {}
 
-const Chunk& SmallFiller::chunk_of(Bytes address) {
-  if (chunk_holding(chunks_, address) == nullptr) chunks_ = read_chunk_map(btrfs_).chunks;
-  if (const Chunk* chunk = chunk_holding(chunks_, address)) return *chunk;
-  throw Error("the kernel allocated space outside every chunk");
-}
-
 void SmallFiller::add_a_piece() {
   const Bytes offset = kept_.size() * kSmallExtent;
   allocate(file_.get(), offset, kSmallExtent);
-  const Chunk& chunk = chunk_of(address_of(file_.get(), offset));
+  const Chunk& chunk = chunk_holding_new(btrfs_, chunks_, address_of(file_.get(), offset));
   const bool is_new = chunk.start >= first_new_;
   const bool is_wanted = std::ranges::all_of(
       chunk.stripes, [&](const Stripe& stripe) { return std::ranges::count(wanted_, stripe.devid) > 0; });

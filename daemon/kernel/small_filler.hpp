@@ -24,8 +24,6 @@ class SmallFiller {
   bool made_wrong_chunk() const { return made_wrong_chunk_; }
 
  private:
-  const Chunk& chunk_of(Bytes address);
-
   const Btrfs& btrfs_;
   const Chunk moving_;
   const std::vector<DevId> wanted_;

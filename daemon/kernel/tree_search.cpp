@@ -1,6 +1,7 @@
 #include "kernel/tree_search.hpp"
 
 #include <linux/btrfs.h>
+#include <linux/btrfs_tree.h>
 #include <sys/ioctl.h>
 
 #include <algorithm>
@@ -25,13 +26,16 @@ size_t search_tree(int descriptor, uint64_t tree, TreeKey first, TreeKey last, c
                     .max_objectid = last.object,
                     .min_offset = first.offset,
                     .max_offset = last.offset,
+                    .min_transid = limits.oldest_generation,
                     .max_transid = ~uint64_t{0},
                     .min_type = first.type,
                     .max_type = last.type,
                     .nr_items = static_cast<uint32_t>(std::min<size_t>(most - found, ~0U))};
     request->buf_size = capacity;
-    if (ioctl(descriptor, BTRFS_IOC_TREE_SEARCH_V2, request) != 0)
+    if (ioctl(descriptor, BTRFS_IOC_TREE_SEARCH_V2, request) != 0) {
+      if (errno == ENOENT && tree >= BTRFS_FIRST_FREE_OBJECTID) break;  // a subvolume that has been deleted
       fail_with_errno("cannot read the filesystem's trees");
+    }
     std::string_view results(reinterpret_cast<const char*>(request->buf), capacity);
     for (uint32_t index = 0; index < request->key.nr_items; ++index, ++found) {
       const auto header = item_at<btrfs_ioctl_search_header>(results);

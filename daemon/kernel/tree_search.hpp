@@ -24,6 +24,7 @@ struct SearchLimits {
   size_t largest_item =
       size_t{64} * 1024;  // the kernel touches the whole buffer at each call, so a small one is quicker
   size_t most_items = ~size_t{0};
+  uint64_t oldest_generation = 0;  // leaves that have not changed since are passed over unread
 };
 
 // Visits the items from `first` to `last`, of whatever types lie between. Returns how many there were.

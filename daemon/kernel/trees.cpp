@@ -1,7 +1,6 @@
 #include "kernel/trees.hpp"
 
 #include <endian.h>
-#include <fcntl.h>
 #include <linux/btrfs.h>
 #include <linux/btrfs_tree.h>
 
@@ -72,6 +71,17 @@ ChunkMap read_chunk_map(const Btrfs& btrfs) {
   return map;
 }
 
+const Chunk& chunk_holding_new(const Btrfs& btrfs, std::vector<Chunk>& chunks, Bytes address) {
+  if (chunk_holding(chunks, address) == nullptr) chunks = read_chunk_map(btrfs).chunks;
+  if (chunk_holding(chunks, address) == nullptr) {
+    // A kernel worker that makes a chunk lets writers in before it adds the chunk to the tree. A commit waits for that.
+    btrfs.commit();
+    chunks = read_chunk_map(btrfs).chunks;
+  }
+  if (const Chunk* chunk = chunk_holding(chunks, address)) return *chunk;
+  throw Error("the kernel allocated space at " + std::to_string(address) + ", outside every chunk");
+}
+
 bool has_chunk(const Btrfs& btrfs, Bytes start) {
   bool found = false;
   search(btrfs, {BTRFS_CHUNK_TREE_OBJECTID, BTRFS_FIRST_CHUNK_TREE_OBJECTID, BTRFS_CHUNK_ITEM_KEY, start, start},
@@ -110,27 +120,6 @@ bool has_extent_beyond(const Btrfs& btrfs, DevId id, Bytes offset) {
            found |= start + le64toh(item_at<btrfs_dev_extent>(bytes).length) > offset;
          });
   return found;
-}
-
-Fd open_top_level(const Btrfs& btrfs) {
-  // A file handle as btrfs gives them to NFS. Opening one needs no mount of that subvolume.
-  constexpr int kHandleWithoutParent = 0x4d;
-  struct [[gnu::packed]] Handle {
-    uint64_t inode = BTRFS_FIRST_FREE_OBJECTID;
-    uint64_t subvolume = BTRFS_FS_TREE_OBJECTID;
-    uint32_t generation = 0;
-  } wanted;
-  search(btrfs, {BTRFS_FS_TREE_OBJECTID, BTRFS_FIRST_FREE_OBJECTID, BTRFS_INODE_ITEM_KEY, 0, 0},
-         [&](uint64_t, std::string_view bytes) {
-           wanted.generation = static_cast<uint32_t>(le64toh(item_at<btrfs_inode_item>(bytes).generation));
-         });
-  std::array<uint32_t, (sizeof(file_handle) + sizeof wanted) / sizeof(uint32_t)> memory{sizeof wanted,
-                                                                                        kHandleWithoutParent};
-  std::memcpy(&memory[2], &wanted, sizeof wanted);
-  Fd top(
-      open_by_handle_at(btrfs.fd(), reinterpret_cast<file_handle*>(memory.data()), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!top) fail_with_errno("cannot open the top-level subvolume");
-  return top;
 }
 
 }  // namespace tierd

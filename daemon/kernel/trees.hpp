@@ -14,6 +14,8 @@ struct ChunkMap {
 };
 
 ChunkMap read_chunk_map(const Btrfs& btrfs);
+// Reads `chunks` again if none of them holds the address, which has just been allocated.
+const Chunk& chunk_holding_new(const Btrfs& btrfs, std::vector<Chunk>& chunks, Bytes address);
 bool has_chunk(const Btrfs& btrfs, Bytes start);
 void look_up_usage(const Btrfs& btrfs, const std::vector<Chunk*>& chunks);
 // The field in which patched kernels keep hints. Others carry it along unused.
@@ -21,8 +23,5 @@ std::map<DevId, uint64_t> read_stored_hints(const Btrfs& btrfs);
 // The quota groups that this one belongs to directly.
 std::vector<uint64_t> parent_qgroups(const Btrfs& btrfs, uint64_t qgroup);
 bool has_extent_beyond(const Btrfs& btrfs, DevId id, Bytes offset);
-
-// The root folder of subvolume 5, whichever subvolume is mounted.
-Fd open_top_level(const Btrfs& btrfs);
 
 }  // namespace tierd

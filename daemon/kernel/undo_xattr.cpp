@@ -2,6 +2,7 @@
 
 #include <sys/xattr.h>
 
+#include "kernel/handles.hpp"
 #include "kernel/trees.hpp"
 
 namespace tierd {

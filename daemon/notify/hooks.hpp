@@ -15,6 +15,13 @@ namespace tierd {
 
 Json hook_input(const Filesystem* filesystem, const Event& event);
 
+Json test_input();
+
+struct HookResult {
+  std::string program;
+  std::optional<std::string> failure;  // none until it has ended; empty if it ran well
+};
+
 class Hooks {
  public:
   explicit Hooks(std::function<void(const std::string&)> complain) : complain_(std::move(complain)) {}
@@ -22,6 +29,11 @@ class Hooks {
 
   void configure(const std::vector<Hook>& hooks);
   void send(const Event& event, const Json& input);
+  // Sends each a test event, whichever events it takes.
+  void start_test();
+  std::vector<HookResult> test_results() const;
+  // Of those whose latest run failed.
+  std::vector<std::string> failures() const;
 
  private:
   struct Runner {
@@ -29,12 +41,17 @@ class Hooks {
         : hook(std::move(to_run)), thread(std::move(tell_of_loss)) {}
     Hook hook;
     bool listed = true;
+    std::string failure;
+    size_t tests_begun = 0;
+    size_t tests_ended = 0;
     TaskThread thread;
   };
 
+  void post(Runner& runner, const Json& input, bool is_test);
+
   std::function<void(const std::string&)> complain_;
   std::atomic<Seconds> give_up_at_ = 1e18;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::list<Runner> runners_;
 };
 

@@ -73,6 +73,7 @@ void Recorder::keep(const Filesystem& filesystem, const Event& event) {
 
 void Recorder::report(const Filesystem& filesystem, const Event& event, const std::string& sick_disk) {
   keep(filesystem, event);
+  change_alerts(filesystem.uuid, [&](OpenAlerts& alerts) { alerts.note(event); });
   Json input = hook_input(&filesystem, event);
   if (sick_disk.empty() || !store_) return hooks_.send(event, input);
   smart_thread_.post([=, this]() mutable {
@@ -85,6 +86,40 @@ void Recorder::report(const Filesystem& filesystem, const Event& event, const st
     }
     hooks_.send(event, input);
   });
+}
+
+void Recorder::change_alerts(const std::string& uuid, const std::function<void(OpenAlerts&)>& change) {
+  const std::lock_guard lock(mutex_);
+  OpenAlerts& alerts = alerts_[uuid];
+  const auto before = alerts.subjects();
+  change(alerts);
+  if (auto after = alerts.subjects(); after != before)
+    write([=](const Store& store) { store.save(uuid, {.open_alerts = before}, {.open_alerts = after}); });
+}
+
+void Recorder::recall_alerts(const std::string& uuid, const std::set<std::string>& subjects) {
+  const std::lock_guard lock(mutex_);
+  alerts_[uuid].recall(subjects);
+}
+
+bool Recorder::has_open_alerts(const std::string& uuid) const {
+  const std::lock_guard lock(mutex_);
+  return alerts_.contains(uuid) && !alerts_.at(uuid).empty();
+}
+
+void Recorder::send_all_clears(const Filesystem& filesystem, const PoolStatus& status) {
+  std::vector<Event> events;
+  change_alerts(filesystem.uuid, [&](OpenAlerts& alerts) { events = alerts.all_clears(status, uptime()); });
+  for (const Event& event : events) report(filesystem, event, "");
+}
+
+std::string Recorder::metrics_failure() const {
+  const std::lock_guard lock(mutex_);
+  return metrics_.last_error;
+}
+
+void Recorder::forget_metrics_failure() {
+  post(metrics_, [] {});
 }
 
 void Recorder::write_metrics(const std::string& path, const std::string& text) {
@@ -101,12 +136,14 @@ void Recorder::write_file(std::function<void()> change) {
 
 void Recorder::post(Writer& writer, std::function<void()> change) {
   writer.thread.post([this, &writer, change = std::move(change)] {
+    std::string failure;
     try {
       change();
-      writer.last_error.clear();
     } catch (const std::exception& error) {
-      if (std::exchange(writer.last_error, error.what()) != error.what()) log(error.what(), Severity::warning);
+      failure = error.what();
     }
+    const std::lock_guard lock(mutex_);
+    if (std::exchange(writer.last_error, failure) != failure && !failure.empty()) log(failure, Severity::warning);
   });
 }
 

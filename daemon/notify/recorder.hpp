@@ -4,6 +4,7 @@
 #include "base/task_thread.hpp"
 #include "kernel/mounts.hpp"
 #include "notify/hooks.hpp"
+#include "policies/advice/open_alerts.hpp"
 #include "pool/event_sink.hpp"
 
 namespace tierd {
@@ -21,6 +22,14 @@ class Recorder : public EventSink {
   void write_file(std::function<void()> change) override;
   void write_metrics(const std::string& path, const std::string& text);
 
+  Hooks& hooks() { return hooks_; }
+  std::string metrics_failure() const;
+  void forget_metrics_failure();
+
+  void recall_alerts(const std::string& uuid, const std::set<std::string>& subjects);
+  bool has_open_alerts(const std::string& uuid) const;
+  void send_all_clears(const Filesystem& filesystem, const PoolStatus& status);
+
  private:
   // Tells of each error once.
   struct Writer {
@@ -32,6 +41,10 @@ class Recorder : public EventSink {
   void keep(const Filesystem& filesystem, const Event& event);
   void post(Writer& writer, std::function<void()> change);
 
+  void change_alerts(const std::string& uuid, const std::function<void(OpenAlerts&)>& change);
+
+  mutable std::mutex mutex_;  // for the alerts and the writers' errors
+  std::map<std::string, OpenAlerts> alerts_;
   std::optional<Store> store_;
   const bool to_journal_;
   TaskThread log_thread_;

@@ -1,1 +1,1 @@
-tierd_library(placement PUBLIC tierd_pool)
+tierd_library(placement PUBLIC tierd_files)

@@ -38,6 +38,9 @@ void PlacementController::run_once(bool forced) {
     advance(forced);
   } catch (const UndoBlocked& error) {
     state_ = fail(error.what(), true);
+  } catch (const Interrupted&) {
+    state_ = State::failed;
+    retry_at_ = clock_.uptime();
   } catch (const std::exception& error) {
     state_ = fail(error.what(), false);
   }
@@ -70,6 +73,7 @@ void PlacementController::advance(bool forced) {
 bool PlacementController::needs_survey(bool forced) {
   const std::string signature = access_.activity_signature(pool_.filesystem);
   const bool active = std::exchange(signature_, signature) != signature;
+  forced |= survey_ && pool_.managed && access_.watch_files(survey_, active);
   if (forced || (retry_at_ && clock_.uptime() >= *retry_at_) || was_forced_read_only()) return true;
   if (state_ == State::yielding && !is_locked(Lock::Purpose::acting)) return true;
   return active &&
@@ -126,12 +130,14 @@ PlacementController::State PlacementController::try_to_move() {
   if (!acting) return State::waiting;
   state_ = State::moving;
   access_.undo_leftover(pool_.filesystem, *this, kPatienceInDaemon);
-  announcer_.forget_state();
   Convergence result = converger_.run(pool_, *acting, *this);
+  // Files move all day, and each move has its own line.
+  if (result.moves > 0 || result.files_moved == 0) announcer_.forget_state();
   reserve_parked_ = result.reserve_parked;
   observe(std::move(result.survey));
   const State next = settle_on(std::move(result.plan));
   if (next == State::waiting) publish(plan_);
+  if (result.gain) report(*result.gain);
   return next;
 }
 
@@ -238,9 +244,11 @@ Supervisor::Verdict PlacementController::consider(const Survey& survey, const Pl
 
 void PlacementController::step_ended(const Step& step, const Judgement& judgement, Seconds duration) {
   const auto* move = std::get_if<MoveChunk>(&step);
-  if (move == nullptr) return;
-  if (judgement.chunk_moved()) moved_ += move->chunk.used;
-  pacer_.move_ended(*move, duration);
+  moved_ += judgement.moved;
+  progress_.note_step(judgement.moved, duration);
+  // Files have `data.daily_writes` for a budget.
+  if (move != nullptr || std::holds_alternative<RewriteFiles>(step))
+    pacer_.move_ended(move != nullptr ? move->chunk.used : 0, duration);
 }
 
 void PlacementController::observe(Survey survey) {
@@ -292,6 +300,9 @@ void PlacementController::publish(const Plan& plan, std::optional<WaitCode> wait
     report(*event);
   if (!survey_) return;
   set_placement(status_, plan, waiting_for);
+  progress_.note_plan(plan);
+  if (pool_.managed && !dry_run_ && !plan.steps.empty() && plan.to_copy > 0)
+    status_.placement.progress = progress_.status(0, pool_.config.mover.duty_cycle);
   status_.interrupted_move = undo_blocked;
   status_.standing_fence = has_standing_fence();
   status_.moved = moved_;

@@ -93,6 +93,7 @@ class PlacementController : private Supervisor {
   Converger converger_;
   Pacer pacer_;
   Announcer announcer_;
+  Progress progress_;
   std::shared_ptr<const Survey> survey_;
   PoolStatus status_;
   Plan plan_;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "placement/gain_recorder.hpp"
 #include "policies/model/commands.hpp"
 
 namespace tierd {
@@ -11,7 +12,8 @@ namespace {
 bool needs_reserve(const Plan& plan) {
   if (plan.steps.empty()) return false;
   const auto* move = std::get_if<MoveChunk>(&plan.steps.front());
-  return move == nullptr || move->chunk.label != Label::bulk_data;
+  return move != nullptr ? move->chunk.label != Label::bulk_data
+                         : !std::holds_alternative<RewriteFiles>(plan.steps.front());
 }
 
 }  // namespace
@@ -20,7 +22,8 @@ Plan Converger::plan(const Survey& survey, bool reserve_held) const {
   PlanOptions options{.reserve_held = reserve_held};
   track_record_.inform(options, clock_.uptime());
   Plan next = plan_for(survey, options);
-  if (const auto why = track_record_.stopped(clock_.uptime()); why && !next.steps.empty()) {
+  if (const auto why = next.steps.empty() ? std::nullopt
+                                          : track_record_.stopped(clock_.uptime(), is_for_files(next.steps.front()))) {
     next.state = PlacementState::blocked;
     next.reason = *why;
     next.remedy = "See `tierd history` and `dmesg`; " + command_on("tierd apply", survey.conditions.mount) +
@@ -68,6 +71,8 @@ Convergence Converger::run(const Pool& pool, const Lock& /*acting*/, Supervisor&
   const Conditions& conditions = state.survey.conditions;
   if (state.steps_taken > 0 && !conditions.degradation.any() && !conditions.read_only) access_.commit(filesystem);
   state.plan = plan(state.survey, state.reserve_parked);
+  if (state.steps_taken > 0 && !state.survey.files.by_command)
+    state.gain = measure_after_migration(access_, store_, state.survey, state.plan);
   return state;
 }
 
@@ -96,8 +101,8 @@ Supervisor::Verdict Converger::take_steps(Convergence& state, Supervisor& superv
 
 StepEnd Converger::take_step(Convergence& state, Supervisor& supervisor) {
   const Step step = state.plan.steps.front();
+  if (state.steps_taken++ == 0) measure_before_migration(access_, store_, state.survey, state.plan);
   const Seconds began = clock_.uptime();
-  ++state.steps_taken;
   const StepOutcome outcome = access_.run_step(step, state.survey, supervisor);
   const bool reserve_failed = std::holds_alternative<BuildReserve>(step) && outcome.end != StepEnd::finished;
   if (outcome.end == StepEnd::low_space || reserve_failed) access_.release_reserve(state.survey.pool.filesystem);
@@ -105,10 +110,9 @@ StepEnd Converger::take_step(Convergence& state, Supervisor& supervisor) {
   const Seconds now = clock_.uptime();
   const auto& after = state.survey.layout;
   Judgement judgement = track_record_.judge(step, outcome, *before.layout, after ? &*after : nullptr, now);
-  if (judgement.chunk_moved()) {
-    ++state.moves;
-    state.bytes_moved += std::get<MoveChunk>(step).chunk.used;
-  }
+  judgement.moved = judgement.chunk_moved() ? std::get<MoveChunk>(step).chunk.used : outcome.rewritten;
+  state.moves += judgement.chunk_moved() ? 1 : 0;
+  (judgement.chunk_moved() ? state.bytes_moved : state.files_moved) += judgement.moved;
   supervisor.step_ended(step, judgement, now - began);
   if (!judgement.event) return outcome.end;
   if (judgement.result == StepResult::surprise && before.trusts_hints && common(step).motive != Motive::small_data) {

@@ -12,8 +12,10 @@ struct Convergence {
   Plan plan;
   size_t steps_taken = 0;
   size_t moves = 0;
-  Bytes bytes_moved = 0;
+  Bytes bytes_moved = 0;  // in chunks
+  Bytes files_moved = 0;
   bool reserve_parked = false;
+  std::optional<Event> gain;  // for the caller to report last
 };
 
 class Converger {

@@ -12,8 +12,9 @@ namespace tierd {
 enum class GuardTask {
   move,
   build_reserve,  // in the file that was passed on
-  hold_fences,    // until told to stop
-  lift_fences,    // that another guard left
+  open_chunks,
+  hold_fences,  // until told to stop
+  lift_fences,  // that another guard left
 };
 
 struct GuardOrder {
@@ -29,8 +30,11 @@ struct GuardOrder {
   Bytes min_metadata_room = 0;
   bool reserve_held = false;
   LoweredHints hints;                // for as long as the fences stand
-  std::vector<DevId> small_data_to;  // empty unless the chunk moves for its small extents
+  std::vector<DevId> small_data_to;  // empty unless the chunk moves for its small extents, or chunks are opened
   Plugging plugging;
+  Label claim = Label::fast_data;  // of the chunks to open
+  SizeClass size_class = SizeClass::medium;
+  size_t chunks_to_open = 0;
 };
 
 inline constexpr std::string_view kStopGuard = "stop\n";

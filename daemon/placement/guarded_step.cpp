@@ -5,6 +5,7 @@
 #include "base/child.hpp"
 #include "base/clock.hpp"
 #include "kernel/balance_process.hpp"
+#include "kernel/chunk_opener.hpp"
 #include "kernel/extents.hpp"
 #include "kernel/filler.hpp"
 #include "kernel/other_jobs.hpp"
@@ -72,6 +73,7 @@ class GuardedStep {
     // the commits that each resize makes.
     btrfs().commit();
     if (order_.task == GuardTask::move) return move();
+    if (order_.task == GuardTask::open_chunks) return open_chunks();
     raise();
     grow_reserve(btrfs(), kPassedDescriptor, order_.reserve_bytes, order_.smallest_reserved_chunk,
                  [&](Bytes held) { check(held); });
@@ -131,6 +133,30 @@ class GuardedStep {
       interrupt(StepEnd::missed,
                 fenced_at_ || hints_lowered_ ? "a new chunk landed against the prediction" : kMadeUnfenced);
     if (uptime() >= next_check_) check();
+  }
+
+  StepOutcome open_chunks() {
+    ChunkOpener& opener = opener_.emplace(btrfs(), order_.claim, order_.size_class, order_.small_data_to);
+    const auto add_a_piece = [&] {
+      opener.add_a_piece();
+      if (uptime() >= next_check_) check();
+    };
+    // A striped chunk takes the HDDs' holes along until they are closed.
+    const bool closes_holes = geometry(sysfs_.profile(Kind::data)).striped && has_levers();
+    const auto goes_astray = [&] {
+      return (opener.made_wrong_chunk() && !closes_holes) || opener.held_elsewhere() > order_.plugging.limit;
+    };
+    raise();
+    while (opener.opened() < order_.chunks_to_open && !goes_astray()) add_a_piece();
+    lift();
+    if (opener.opened() == 0) {
+      interrupt(StepEnd::missed, opener.made_wrong_chunk()
+                                     ? "a new chunk landed against the prediction"
+                                     : "the gaps in the HDDs' chunks are most of the pool's free space");
+    }
+    while (!opener.last_is_full()) add_a_piece();
+    opener.keep_plugs();
+    return {};
   }
 
   void make_data_chunks() {
@@ -255,8 +281,9 @@ class GuardedStep {
 
   // Until a commit, a survey would take them for small data.
   void drop_plugs() {
-    if (!small_filler_) return;
+    if (!small_filler_ && !opener_) return;
     small_filler_.reset();
+    opener_.reset();
     if (!members_.sample().any()) btrfs().commit();
   }
 
@@ -264,7 +291,7 @@ class GuardedStep {
     next_check_ = uptime() + tunables::kWatchInterval;
     if (link_.wait_for_stop(0)) interrupt(StepEnd::stopped);
     if (const Degradation found = members_.sample(); found.any()) interrupt(StepEnd::degraded, found.text());
-    const Bytes held = small_filler_ ? small_filler_->held() : held_by_reserve;
+    const Bytes held = small_filler_ ? small_filler_->held() : opener_ ? opener_->held() : held_by_reserve;
     if (fenced_at_ || held > 0 || order_.reserve_held || order_.task == GuardTask::build_reserve) check_space(held);
     if (order_.task == GuardTask::hold_fences) return;
     if (link_.parent_is_suspended()) interrupt(StepEnd::outdated, "tierd was stopped by a signal");
@@ -287,6 +314,7 @@ class GuardedStep {
   UndoRecord raised_ = order_.record;  // with only the fences that may be up
   bool hints_lowered_ = false;
   std::optional<SmallFiller> small_filler_;
+  std::optional<ChunkOpener> opener_;
   std::optional<SpaceWatch> space_;
   Chunk chunk_;
   Bytes own_claim_ = 0;

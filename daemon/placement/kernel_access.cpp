@@ -7,6 +7,7 @@
 #include "kernel/patched.hpp"
 #include "placement/step_runner.hpp"
 #include "placement/undo.hpp"
+#include "pool/measurement.hpp"
 
 namespace tierd {
 
@@ -17,7 +18,7 @@ bool KernelAccess::is_still_mounted(const Filesystem& filesystem) {
 }
 
 Survey KernelAccess::survey(const Pool& pool, OnStall on_stall) {
-  return take_survey(pool, store_, {on_stall, &census_});
+  return take_survey(pool, store_, {on_stall, &census_, &files_});
 }
 
 Survey KernelAccess::survey_devices_only(const Pool& pool) { return tierd::survey_devices_only(pool); }
@@ -30,7 +31,18 @@ std::string KernelAccess::activity_signature(const Filesystem& filesystem) {
 
 std::string KernelAccess::fingerprint(const Filesystem& filesystem) { return fingerprint_of(filesystem); }
 
+bool KernelAccess::watch_files(const std::shared_ptr<const Survey>& survey, bool written) {
+  return files_.watch(survey, written);
+}
+
 std::string KernelAccess::kernel_build() { return tierd::kernel_build(); }
+
+Latencies KernelAccess::measure(const Survey& survey) {
+  // Enough for a tenth of precision on an HDD, and too short to hold up a migration.
+  constexpr size_t kSamples = 32;
+  constexpr Seconds kTimeLimit = 3;
+  return measure_reads(survey, kSamples, kTimeLimit);
+}
 
 bool KernelAccess::is_locked(const Filesystem& filesystem, Lock::Purpose purpose) {
   return Lock::is_taken(filesystem.uuid, purpose);
@@ -45,6 +57,20 @@ void KernelAccess::write_hint(const Filesystem& filesystem, const HintChange& ch
 }
 
 StepOutcome KernelAccess::run_step(const Step& step, const Survey& survey, Supervisor& supervisor) {
+  if (const auto* rewrite = std::get_if<RewriteFiles>(&step)) {
+    Seconds next_check = 0;
+    bool stopping = false;
+    return files_.rewrite(*rewrite, survey, [&] {
+      if (stopping || uptime() < next_check) return stopping;
+      next_check = uptime() + tunables::kWatchInterval;
+      supervisor.step_goes_on();
+      return stopping = supervisor.stopping();
+    });
+  }
+  if (const auto* release = std::get_if<ReleasePlugs>(&step)) {
+    files_.release(*release, survey);
+    return {};
+  }
   return tierd::run_step(step, survey, paths_, reserve_, supervisor);
 }
 

@@ -1,6 +1,7 @@
 // The real kernel behind PoolAccess.
 #pragma once
 
+#include "files/file_mover.hpp"
 #include "kernel/disk_stats.hpp"
 #include "kernel/reserve.hpp"
 #include "placement/pool_access.hpp"
@@ -10,7 +11,8 @@ namespace tierd {
 
 class KernelAccess final : public PoolAccess {
  public:
-  explicit KernelAccess(const Paths& paths) : paths_(paths), store_(paths.state_dir), standing_(paths) {}
+  KernelAccess(const Paths& paths, FileMover& files)
+      : paths_(paths), store_(paths.state_dir), files_(files), standing_(paths) {}
 
   Pool refreshed(const Pool& pool) override;
   bool is_still_mounted(const Filesystem& filesystem) override;
@@ -18,7 +20,9 @@ class KernelAccess final : public PoolAccess {
   Survey survey_devices_only(const Pool& pool) override;
   std::string activity_signature(const Filesystem& filesystem) override;
   std::string fingerprint(const Filesystem& filesystem) override;
+  bool watch_files(const std::shared_ptr<const Survey>& survey, bool written) override;
   std::string kernel_build() override;
+  Latencies measure(const Survey& survey) override;
 
   bool is_locked(const Filesystem& filesystem, Lock::Purpose purpose) override;
   std::optional<Lock> try_lock(const Filesystem& filesystem) override;
@@ -54,6 +58,7 @@ class KernelAccess final : public PoolAccess {
 
   Paths paths_;
   Store store_;
+  FileMover& files_;
   SmallDataCensus census_;
   Reserve reserve_;
   StandingFence standing_;

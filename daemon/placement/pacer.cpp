@@ -71,11 +71,11 @@ void Pacer::step_goes_on() {
   if (foreground_.window_is_over(clock_.uptime())) foreground_.end_window(sample_reads(), clock_.uptime());
 }
 
-void Pacer::move_ended(const MoveChunk& move, Seconds duration) {
+void Pacer::move_ended(Bytes repeated, Seconds duration) {
   now_.last_step_end = clock_.uptime();
   now_.last_step_length = duration;
   now_.latency_during_step = foreground_.step_ends(sample_reads(), clock_.uptime());
-  budget_.note_move(move.chunk.used, clock_.wall_time());
+  budget_.note_move(repeated, clock_.wall_time());
 }
 
 void Pacer::note_rival(const std::string& who) {

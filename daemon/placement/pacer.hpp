@@ -22,7 +22,7 @@ class Pacer {
   std::optional<Wait> reason_to_wait(const Survey& survey, const Plan& plan);
   void step_begins();
   void step_goes_on();
-  void move_ended(const MoveChunk& move, Seconds duration);
+  void move_ended(Bytes repeated, Seconds duration);
   void note_rival(const std::string& who);
   Budget& budget() { return budget_; }
 

@@ -27,7 +27,10 @@ class PoolAccess {
   // From sysfs alone, so that an idle pool is never even opened.
   virtual std::string activity_signature(const Filesystem& filesystem) = 0;
   virtual std::string fingerprint(const Filesystem& filesystem) = 0;
+  // Takes in the traced reads. True if files may have to move, which only a survey tells.
+  virtual bool watch_files(const std::shared_ptr<const Survey>& survey, bool written) = 0;
   virtual std::string kernel_build() = 0;
+  virtual Latencies measure(const Survey& survey) = 0;
 
   virtual bool is_locked(const Filesystem& filesystem, Lock::Purpose purpose) = 0;
   // Takes the `acting` lock, which all changes below need.

@@ -5,13 +5,31 @@
 namespace tierd {
 namespace {
 
+void add_hints(GuardOrder& order, const std::vector<HintChange>& changes, const Survey& survey) {
+  for (const HintChange& change : changes)
+    order.hints.push_back({change.devid, survey.members[place_of(change.devid, survey.members)].uuid, change.from});
+}
+
+void add_task(GuardOrder& order, const OpenChunks& opening, const Survey& survey) {
+  order.task = GuardTask::open_chunks;
+  add_hints(order, opening.hints, survey);
+  order.small_data_to = devices_up_to(*survey.layout, Label::small_data, kWanted);
+  order.plugging.limit = opening.most_plugged;
+  order.claim = opening.claim;
+  order.size_class = opening.size_class;
+  order.chunks_to_open = opening.count;
+}
+
+void add_task(GuardOrder& /*order*/, const StepCommon& /*step*/, const Survey& /*survey*/) {
+  throw std::logic_error("this step needs no guard");
+}
+
 void add_task(GuardOrder& order, const MoveChunk& move, const Survey& survey) {
   order.record.balanced_chunk = move.chunk.start;
   order.kind = move.chunk.kind;
   order.chunk_length = move.chunk.length;
   order.timing = move.timing;
-  for (const HintChange& change : move.hints)
-    order.hints.push_back({change.devid, survey.members[place_of(change.devid, survey.members)].uuid, change.from});
+  add_hints(order, move.hints, survey);
   if (move.chunk.label == Label::small_data)
     order.small_data_to = devices_up_to(*survey.layout, Label::small_data, kWanted);
   order.plugging = move.plugging;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/clock.hpp"
 #include "kernel/patched.hpp"
+#include "kernel/plugs.hpp"
 #include "kernel/reserve.hpp"
 #include "kernel/undo_xattr.hpp"
 #include "pool/fence_marker.hpp"
@@ -70,6 +72,21 @@ std::optional<UndoRecord> find_leftover(const Filesystem& filesystem, const Stor
   return hints_to_restore(filesystem, store).empty() ? std::nullopt : std::optional(UndoRecord{filesystem.uuid});
 }
 
+bool is_own_operation(const Filesystem& filesystem) {
+  const Btrfs btrfs(filesystem);
+  // One step may give way to the next between two of these looks.
+  for (int look = 0; look < 3; ++look) {
+    const std::string operation = Sysfs(filesystem.uuid).exclusive_operation();
+    const auto note = read_undo_xattr(btrfs);
+    const UndoRecord record = note ? UndoRecord::parse(*note) : UndoRecord{};
+    if (operation.empty() || (operation == "resize" && !record.fences.empty())) return true;
+    if (operation == "balance" && record.balanced_chunk && btrfs.chunk_being_balanced() == record.balanced_chunk)
+      return true;
+    sleep_for(tunables::kWatchInterval);
+  }
+  return false;
+}
+
 void undo_leftover(const Filesystem& filesystem, const Store& store, Supervisor& supervisor, Seconds patience) {
   const auto record = find_leftover(filesystem, store);
   if (!record) return;
@@ -83,6 +100,16 @@ void undo_leftover(const Filesystem& filesystem, const Store& store, Supervisor&
   for (const Event& change : lift_fences(btrfs, *record, supervisor, patience)) supervisor.report(change);
   drop_undo(btrfs, store, supervisor);
   btrfs.commit();
+}
+
+void drop_empty_home(const Filesystem& filesystem, Supervisor& supervisor) {
+  if (!filesystem.writable()) return;
+  const Btrfs btrfs(filesystem);
+  Plugs plugs(btrfs, false);
+  if (!plugs.home_is_empty()) return;
+  plugs.remove_home_if_empty();
+  supervisor.report(
+      as_change({"undo", "home-removed", std::string("cleared away what an interrupted step left in ") + kHomeName}));
 }
 
 void drop_parked_reserve(const Filesystem& filesystem, Supervisor& supervisor) {

@@ -16,9 +16,13 @@ void drop_undo(const Btrfs& btrfs, const Store& store, Supervisor& supervisor);
 // What an earlier process left, from the filesystem and from the database.
 std::optional<UndoRecord> find_leftover(const Filesystem& filesystem, const Store& store);
 
+// Whether no exclusive operation runs, or only one that the undo record on the filesystem accounts for.
+bool is_own_operation(const Filesystem& filesystem);
 // Undoes and reports it. Waits up to `patience` for another exclusive operation.
 void undo_leftover(const Filesystem& filesystem, const Store& store, Supervisor& supervisor, Seconds patience);
 // Removes the reserve that a resting daemon keeps, if there is one.
 void drop_parked_reserve(const Filesystem& filesystem, Supervisor& supervisor);
+// Removes tierd's own subvolume, if an interrupted step has left it empty.
+void drop_empty_home(const Filesystem& filesystem, Supervisor& supervisor);
 
 }  // namespace tierd

@@ -3,8 +3,9 @@
 namespace tierd {
 
 PlacementWorker::PlacementWorker(Pool pool, const Paths& paths, EventSink& sink, bool dry_run)
-    : access_(paths),
-      store_(paths.state_dir),
+    : store_(paths.state_dir),
+      files_(store_, dry_run ? FileMode::dry_daemon : FileMode::daemon, [this] { return quitting_ || interrupted_; }),
+      access_(paths, files_),
       controller_(pool, dry_run,
                   {access_, store_, clock_, sink, snapshot_, [this] { return quitting_ || interrupted_; }}),
       wanted_(std::move(pool)),
@@ -63,6 +64,7 @@ void PlacementWorker::work() {
     if (!quitting_) controller_.run_once(forced);
   }
   controller_.retire();
+  files_.retire();
   stopped_ = true;
 }
 

@@ -32,8 +32,9 @@ class PlacementWorker {
   void join();
   void work();
 
-  KernelAccess access_;
   Store store_;
+  FileMover files_;
+  KernelAccess access_;
   Clock clock_;
   PlacementSnapshot snapshot_;
   PlacementController controller_;

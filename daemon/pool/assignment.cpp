@@ -57,6 +57,15 @@ Assignment assign_roles(const std::vector<MemberDevice>& devices, const PoolConf
     input.listed_by_devid = id.has_value();
   }
 
+  // A drain ends when its disk is removed or replaced.
+  result.memory.drains.clear();
+  for (RoleFacts& input : inputs) {
+    const auto drain = record_of(input.id, memory.drains);
+    input.drained = drain && drain->disk.device_uuid == input.device_uuid &&
+                    (input.missing || drain->disk.hardware_id == input.hardware_id);
+    if (input.drained) result.memory.drains[input.id] = *drain;
+  }
+
   const auto choices = choose_roles(inputs);
   for (size_t index = 0; index < devices.size(); ++index) {
     const RoleChoice& choice = choices[index];

@@ -10,6 +10,12 @@ struct Member : MemberDevice {
   RoleChoice choice;
 };
 
+// Or a disk that may be one, and that is not meant for metadata.
+inline bool is_hdd(const Member& member) {
+  return member.choice.classification.device_class != DeviceClass::ssd &&
+         cost(member.choice.role, Label::metadata) != kWanted;
+}
+
 struct Assignment {
   std::vector<Member> members;
   std::vector<std::string> warnings;

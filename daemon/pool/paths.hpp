@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include "config/config.hpp"
@@ -12,6 +13,7 @@ struct Paths {
   std::string runtime_dir = "/run/tierd";
 
   std::string config_path() const { return config_file.empty() ? kDefaultConfigPath : config_file; }
+  std::string absolute_config_path() const { return std::filesystem::absolute(config_path()).lexically_normal(); }
   Config load() const { return config_from(read_config(config_path(), !config_file.empty())); }
 };
 

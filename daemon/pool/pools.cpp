@@ -83,12 +83,16 @@ std::optional<std::string> uuid_in(const std::string& spec) {
   return lowered.starts_with("uuid=") ? std::optional(lowered.substr(5)) : std::nullopt;
 }
 
-const Pool& Pools::named(const std::string& spec) const {
+Pool Pools::named(const std::string& spec) const {
   const Located found = locate(mounted, spec);
   auto mount_points = fstab_mount_points();
   for (const AbsentPool& pool : absent) mount_points.push_back(real_path(pool.match).value_or(pool.match));
   refuse_vacant_mount_point(found, mount_points);
-  return mounted[found.pool];
+  Pool pool = mounted[found.pool];
+  // The commands that tierd suggests need a mount that can be written.
+  if (found.mount != nullptr && found.mount->writable == pool.filesystem.writable())
+    pool.filesystem.named_mount = found.mount->path;
+  return pool;
 }
 
 Pools find_pools(const Config& config, const Store& store) {
@@ -126,7 +130,8 @@ void remember_mount_points(const Pools& pools, const Store& store) {
 }
 
 Pool refreshed(Pool pool) {
-  pool.filesystem = mounted_filesystem(pool.filesystem.uuid);
+  const Filesystem before = std::exchange(pool.filesystem, mounted_filesystem(pool.filesystem.uuid));
+  pool.filesystem.named_mount = before.named_mount;
   return pool;
 }
 

@@ -24,7 +24,7 @@ struct Pools {
   std::vector<AbsentPool> absent;
 
   // The pool that a command line's FS names. Throws a UsageError if there is none.
-  const Pool& named(const std::string& spec) const;
+  Pool named(const std::string& spec) const;
 };
 
 // The UUID in an FS of the form UUID=..., in lower case.

@@ -36,7 +36,7 @@ DeviceStatus device_status(const Member& member, const Degradation& degradation)
   return device;
 }
 
-void add_claims(PoolStatus& status, const Layout& layout, const Claims& claims) {
+void add_claims(PoolStatus& status, const Layout& layout, const Claims& claims, Bytes promoted_today) {
   const auto ssds = devices_up_to(layout, Label::metadata, kWanted);
   if (ssds.empty()) return;
   const auto if_counted = [&](Bytes amount) { return claims.small ? std::optional(amount) : std::nullopt; };
@@ -45,7 +45,12 @@ void add_claims(PoolStatus& status, const Layout& layout, const Claims& claims) 
                    claims.small,
                    if_counted(claims.small_data),
                    if_counted(claims.small_on_ssds),
-                   if_counted(claims.small_left)};
+                   if_counted(claims.small_left),
+                   claims.fast.held,
+                   claims.fast.left,
+                   claims.hot.configured,
+                   claims.hot.held,
+                   promoted_today};
   for (DeviceStatus& device : status.devices) {
     if (std::ranges::count(ssds, device.id) > 0) device.ssd_space = space_by_claim(layout, layout.device(device.id));
   }
@@ -91,6 +96,8 @@ PoolStatus status_of(const Survey& survey) {
       .degraded = survey.conditions.degradation.any(),
       .paused = survey.paused_until.has_value(),
       .paused_until = survey.paused_until == kUntilResumed ? std::nullopt : survey.paused_until,
+      .latency = survey.memory.gain,
+      .ssd_read_share = survey.memory.reads.ssd_share(wall_time()),
       .advice = survey.advice,
       .acknowledged = survey.pool.config.acknowledged,
       .warnings = survey.warnings,
@@ -99,7 +106,7 @@ PoolStatus status_of(const Survey& survey) {
     status.devices.push_back(device_status(member, survey.conditions.degradation));
   if (survey.layout) {
     add_layout_figures(status, *survey.layout);
-    add_claims(status, *survey.layout, survey.claims);
+    add_claims(status, *survey.layout, survey.claims, survey.memory.promoted.bytes);
   }
   refresh_fences_and_read_stats(status);
   return status;
@@ -126,7 +133,8 @@ void set_placement(PoolStatus& status, const Plan& plan, std::optional<WaitCode>
                       if_known(plan.misplaced_metadata),
                       if_known(plan.misplaced_data),
                       if_known(plan.shortfall),
-                      plan.blockers};
+                      plan.blockers,
+                      if_known(plan.files_to_move)};
 }
 
 void refresh_fences_and_read_stats(PoolStatus& status) {

@@ -9,6 +9,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "kernel/patched.hpp"
+#include "kernel/plugs.hpp"
 #include "kernel/reserve_obstacles.hpp"
 #include "kernel/snapper.hpp"
 #include "kernel/sysfs.hpp"
@@ -67,19 +68,27 @@ std::optional<Btrfs> open_if_allowed(const Filesystem& filesystem) {
 
 std::vector<Advice> advice_for(const Survey& survey, const Layout& layout) {
   if (survey.conditions.mixed_block_groups || survey.pool.config.placement == Placement::off) return {};
-  auto advice = advise(layout, survey.trusts_hints, survey.conditions.mount);
-  std::ranges::move(advise_on_claims(layout, survey.claims), std::back_inserter(advice));
+  auto advice = advise(layout, survey.trusts_hints, survey.conditions.mount, survey.read_policies.modes.size() > 1);
+  std::ranges::move(advise_on_claims(layout, survey.claims, survey.files), std::back_inserter(advice));
   return advice;
 }
 
-void add_claims(Survey& survey, Layout& layout, const Btrfs& btrfs, SmallDataCensus* earlier) {
+void add_claims(Survey& survey, Layout& layout, const Btrfs& btrfs, const SurveyOptions& options) {
   const PoolConfig& config = survey.pool.config;
   if (config.data && config.data->small && !survey.conditions.mixed_block_groups) {
     SmallDataCensus fresh;
-    (earlier != nullptr ? *earlier : fresh).take(btrfs, layout);
+    (options.census != nullptr ? *options.census : fresh).take(btrfs, layout);
     survey.awaits_extents = std::ranges::count(layout.chunks, 0U, &Chunk::used) > 0;
   }
-  survey.claims = settle_claims(layout, config.data, config.metadata_room, survey.memory.making_room);
+  const Plugs plugs(btrfs, false);
+  layout.file_chunks = plugs.file_chunks(layout);
+  if (options.files != nullptr) survey.files = options.files->find(survey, layout, btrfs);
+  survey.files.has_empty_home = plugs.home_is_empty();
+  const auto settle = [&] {
+    survey.claims = settle_claims(layout, config.data, config.metadata_room, survey.memory.making_room, survey.files);
+  };
+  settle();
+  if (options.files != nullptr && options.files->refine(survey, layout, btrfs, survey.files)) settle();
   survey.memory.making_room = survey.claims.making_room;
 }
 
@@ -87,7 +96,7 @@ void add_layout(Survey& survey, const Btrfs& btrfs, const SurveyOptions& options
   const Filesystem& filesystem = survey.pool.filesystem;
   Layout read = read_layout(btrfs, survey.members, survey.conditions);
   add_disks(read, options.added);
-  add_claims(survey, read, btrfs, options.census);
+  add_claims(survey, read, btrfs, options);
   look_up_strays(btrfs, read);
   const Layout& layout = survey.layout.emplace(std::move(read));
   survey.no_reserve = obstacle_to_reserve(btrfs, filesystem.path());
@@ -141,7 +150,9 @@ Survey take_survey(const Pool& pool, const Store& store, const SurveyOptions& op
   if (!stored.error.empty())
     std::erase_if(config.devices, [](const ListedDevice& listed) { return parse_number(listed.key); });
 
-  Survey survey{assign_roles(members, config, stored.memory), pool, stored.memory, std::move(fingerprint)};
+  PoolMemory memory = stored.memory;
+  if (options.drained) memory.drains.insert(*options.drained);
+  Survey survey{assign_roles(members, config, memory), pool, stored.memory, std::move(fingerprint)};
   survey.warnings.insert(survey.warnings.end(), pool.warnings.begin(), pool.warnings.end());
   if (!stored.error.empty()) survey.warnings.push_back(stored.error);
   const Sysfs sysfs(filesystem.uuid);
@@ -190,6 +201,8 @@ Plan plan_for(const Survey& survey, PlanOptions options) {
         .state = PlacementState::blocked, .reason = blocker.reason, .remedy = blocker.remedy, .blockers = {blocker}};
   }
   options.floor = survey.floor;
+  options.files = survey.files;
+  options.claims = survey.claims;
   options.no_reserve = survey.no_reserve;
   options.min_free_is_snappers = survey.floor.free > config.mover.min_free;
   options.levers = config.placement == Placement::automatic;

@@ -20,6 +20,7 @@ struct Survey : Assignment {
   Conditions conditions;
   std::optional<Layout> layout;  // only root can read it
   Claims claims;
+  FileWork files;
   bool awaits_extents = false;  // an empty data chunk may turn out to be a small one at the next commit
   std::vector<Advice> advice;
   std::optional<Bytes> free_space;
@@ -34,13 +35,25 @@ struct Survey : Assignment {
   bool has_hints() const { return kernel.features.contains(kHintsFeature); }
 };
 
+// Finds the files that are to move; see daemon/files.
+class FileWorkSource {
+ public:
+  virtual ~FileWorkSource() = default;
+  // Before the claims are settled. It may add to the survey's memory and warnings.
+  virtual FileWork find(Survey& survey, Layout& layout, const Btrfs& btrfs) = 0;
+  // After that. True if the work has changed so that they must be settled again.
+  virtual bool refine(const Survey& survey, const Layout& layout, const Btrfs& btrfs, FileWork& work) = 0;
+};
+
 // A search of the trees may never return while a disk is stalled.
 enum class OnStall { skip_trees, read_trees };
 
 struct SurveyOptions {
   OnStall on_stall = OnStall::skip_trees;
   SmallDataCensus* census = nullptr;  // of earlier surveys
-  std::vector<NewDisk> added;         // the layout is as if these were members
+  FileWorkSource* files = nullptr;
+  std::optional<std::pair<DevId, HintMemory>> drained;  // as if `tierd drain` had named it
+  std::vector<NewDisk> added;                           // the layout is as if these were members
 };
 
 Survey take_survey(const Pool& pool, const Store& store, const SurveyOptions& options = {});

@@ -53,6 +53,7 @@ bool ReadWorker::tick(const std::shared_ptr<const Survey>& survey, Seconds inter
   }
   const auto verdicts = monitor_.sample(interval);
   if (Sysfs(pool_.filesystem.uuid).instance() != pool_.filesystem.instance) return false;
+  count_reads();
   try {
     if (uptime() >= next_try_) steer();
   } catch (const Error& error) {
@@ -68,7 +69,7 @@ bool ReadWorker::tick(const std::shared_ptr<const Survey>& survey, Seconds inter
     sink_.report(pool_.filesystem, verdict, sick && !disks.empty() ? disks.front().name : "");
   }
   // The database may be on the pool, and must not wake it.
-  if (uptime() >= next_save_ && monitor_.load().in_use()) save_baselines();
+  if (uptime() >= next_save_ && monitor_.load().in_use()) save_statistics();
   return std::ranges::any_of(monitor_.health(), [](const auto& entry) { return entry.second.has_pool_news(); });
 }
 
@@ -193,19 +194,34 @@ void ReadWorker::reclaim() {
 }
 
 void ReadWorker::finish(bool still_mounted) {
-  save_baselines();
+  save_statistics();
   if (!still_mounted || !lock_) return;
   for (const Event& change : control_.restore()) report(change);
   offered_ = Sysfs(pool_.filesystem.uuid).read_policies();
 }
 
-void ReadWorker::save_baselines() {
+// What a balance or tierd itself reads says nothing about the pool's users.
+void ReadWorker::count_reads() {
+  if (!reads_ && survey_->memory_is_known()) reads_ = survey_->memory.reads;
+  DayOfReads::Reads reads;
+  for (const Member& member : survey_->members) {
+    const auto count = static_cast<uint64_t>(monitor_.health().at(member.id).traffic().reads);
+    reads = {reads.from_ssds + (is_hdd(member) ? 0 : count), reads.all + count};
+  }
+  const std::string& uuid = pool_.filesystem.uuid;
+  if (!reads_ || reads.all == 0 || !Sysfs(uuid).exclusive_operation().empty()) return;
+  if (Lock::is_taken(uuid, Lock::Purpose::acting) && !pool_.config.standing_fence) return;
+  reads_->add(reads, wall_time());
+  has_unsaved_reads_ = true;
+}
+
+void ReadWorker::save_statistics() {
   next_save_ = uptime() + kSaveInterval;
   auto changed = monitor_.take_baselines();
-  if (changed.empty()) return;
-  sink_.write([uuid = pool_.filesystem.uuid, baselines = std::move(changed)](const Store& store) {
-    store.save(uuid, {}, {.baselines = baselines});
-  });
+  const DayOfReads reads = std::exchange(has_unsaved_reads_, false) ? reads_.value() : DayOfReads{};
+  if (changed.empty() && reads.hours.empty()) return;
+  sink_.write([uuid = pool_.filesystem.uuid, memory = PoolMemory{.baselines = std::move(changed), .reads = reads}](
+                  const Store& store) { store.save(uuid, {}, memory); });
 }
 
 std::string ReadWorker::reason() const {
@@ -248,7 +264,9 @@ std::string ReadWorker::steering_advice(DevId id) const {
 
 void ReadWorker::annotate(PoolStatus& status) const {
   monitor_.annotate(status);
-  status.read_policy = {Sysfs(pool_.filesystem.uuid).read_policies().current.text(), reason(), mode(), switches_};
+  if (reads_) status.ssd_read_share = reads_->ssd_share(wall_time());
+  status.read_policy = {Sysfs(pool_.filesystem.uuid).read_policies().current.text(), reason(), mode(), switches_,
+                        !trouble_.empty()};
   for (DeviceStatus& device : status.devices) {
     const auto watch = monitor_.health().find(device.id);
     if (watch != monitor_.health().end() && watch->second.sick()) device.steering = steering_advice(device.id);

@@ -40,7 +40,8 @@ class ReadWorker {
   std::string reason() const;
   std::string steering_advice(DevId id) const;
   void report(const Event& event) { sink_.report(pool_.filesystem, event, ""); }
-  void save_baselines();
+  void count_reads();
+  void save_statistics();
 
   Pool pool_;
   EventSink& sink_;
@@ -56,7 +57,9 @@ class ReadWorker {
 
   OfferedPolicies offered_;
   bool foreign_ = false;
-  std::string trouble_;  // why the wanted policy is not in force
+  std::string trouble_;              // why the wanted policy is not in force
+  std::optional<DayOfReads> reads_;  // once the stored ones are known
+  bool has_unsaved_reads_ = false;
   size_t switches_ = 0;
   Seconds next_save_ = 0;
   Seconds next_try_ = 0;

@@ -62,10 +62,17 @@ void add_device(Exposition& out, const std::string& pool, const DeviceStatus& de
   out.add_states("device_health", "1 for the device's health.", id, device.health);
   if (device.read_latency_ms)
     out.add("device_read_latency_seconds", "Mean time of recent reads.", id, *device.read_latency_ms * 0.001);
+  out.add("device_size_bytes", "The size that btrfs uses of the device.", id, device.size);
+  out.add("device_unallocated_bytes", "Space that is in no chunk.", id, device.unallocated);
+  for (const auto& [kind, bytes] : {std::pair("data", device.data), {"metadata", device.metadata}})
+    out.add("device_allocated_bytes", "Space in chunks, which need not be full.", id + "," + label("kind", kind),
+            bytes);
   if (const auto& space = device.ssd_space) {
     for (const auto& [claim, bytes] : {std::pair("metadata", space->metadata),
                                        {"metadata-room", space->metadata_room},
                                        {"small-data", space->small_data},
+                                       {"fast-data", space->fast_data},
+                                       {"hot-data", space->hot_data},
                                        {"other-data", space->other_data},
                                        {"free", space->free}})
       out.add("ssd_space_bytes", "An SSD's space by claim.", id + "," + label("claim", claim), bytes);
@@ -94,6 +101,9 @@ void add_pool(Exposition& out, const PoolStatus& pool) {
   for (const auto& [kind, bytes] :
        {std::pair("metadata", placement.misplaced_metadata), {"data", placement.misplaced_data}})
     out.add("misplaced_bytes", "Length of the chunks on the wrong devices.", with("kind", kind), bytes);
+  out.add("misplaced_file_bytes", "File data that is still to be promoted or demoted.", id, placement.misplaced_files);
+  if (placement.progress)
+    out.add("migration_seconds_left", "Estimated time until the moves are done.", id, placement.progress->time_left);
   if (pool.room) out.add("ssd_headroom_bytes", "More metadata that fits on the SSDs.", id, pool.room->ssd_headroom);
   if (const auto& claims = pool.claims) {
     out.add("metadata_room_bytes", "SSD space kept for metadata to grow into.", id, claims->metadata_room);
@@ -101,6 +111,21 @@ void add_pool(Exposition& out, const PoolStatus& pool) {
     out.add("small_data_bytes", "Data in small extents.", id, claims->small_data);
     out.add("small_data_on_ssds_bytes", "Small data that is on the SSDs.", id, claims->small_on_ssds);
     out.add("small_data_left_bytes", "Small data that cannot move to the SSDs.", id, claims->small_left);
+    out.add("fast_data_on_ssds_bytes", "Data of chosen files that was promoted.", id, claims->fast_on_ssds);
+    out.add("fast_data_left_bytes", "Data of chosen files that cannot be promoted.", id, claims->fast_left);
+    out.add("hot_data_on_ssds_bytes", "Data of hot files that was promoted.", id, claims->hot_on_ssds);
+    out.add("promoted_today_bytes", "Promoted within the day that daily_writes limits.", id, claims->promoted_today);
+  }
+  out.add("ssd_read_ratio", "The share of the last day's reads that the SSDs served.", id, pool.ssd_read_share);
+  for (const auto& [when, measured] : {std::pair("before", pool.latency.before), {"now", pool.latency.now}}) {
+    const Latencies times = measured.value_or(Latencies{});
+    for (const auto& [kind, time] : {std::pair("metadata", times.metadata_ms),
+                                     {"small-files", times.small_files_ms},
+                                     {"large-files", times.large_files_ms}}) {
+      if (time)
+        out.add("cold_read_seconds", "A cold read, as last measured.", with("kind", kind) + "," + label("when", when),
+                *time / 1000);
+    }
   }
   out.add("moved_bytes_total", "Bytes moved since the mount or the daemon's start.", id, pool.moved);
   out.add("blockers", "Number of reasons why nothing may move.", id, placement.blockers.size());

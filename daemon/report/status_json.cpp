@@ -16,6 +16,8 @@ void for_each_field(SsdSpace& value, Field field) {
   field("metadata_bytes", value.metadata);
   field("metadata_room_bytes", value.metadata_room);
   field("small_data_bytes", value.small_data);
+  field("fast_data_bytes", value.fast_data);
+  field("hot_data_bytes", value.hot_data);
   field("other_data_bytes", value.other_data);
   field("free_bytes", value.free);
 }
@@ -28,6 +30,18 @@ void for_each_field(ClaimsStatus& value, Field field) {
   field("small_data_bytes", value.small_data);
   field("small_on_ssds_bytes", value.small_on_ssds);
   field("small_left_bytes", value.small_left);
+  field("fast_on_ssds_bytes", value.fast_on_ssds);
+  field("fast_left_bytes", value.fast_left);
+  field("hot", value.hot);
+  field("hot_on_ssds_bytes", value.hot_on_ssds);
+  field("promoted_today_bytes", value.promoted_today);
+}
+
+template <class Field>
+void for_each_field(ProgressStatus& value, Field field) {
+  field("moved_bytes", value.moved);
+  field("left_bytes", value.left);
+  field("seconds_left", value.time_left);
 }
 
 template <class Field>
@@ -97,8 +111,24 @@ void for_each_field(PlacementStatus& value, Field field) {
   field("waiting_for", value.waiting_for);
   field("misplaced_metadata_bytes", value.misplaced_metadata);
   field("misplaced_data_bytes", value.misplaced_data);
+  field("misplaced_file_bytes", value.misplaced_files);
+  field("progress", value.progress);
   field("shortfall_bytes", value.shortfall);
   field("blockers", value.blockers);
+}
+
+template <class Field>
+void for_each_field(Latencies& value, Field field) {
+  field("time", value.time);
+  field("metadata_ms", value.metadata_ms);
+  field("small_files_ms", value.small_files_ms);
+  field("large_files_ms", value.large_files_ms);
+}
+
+template <class Field>
+void for_each_field(Gain& value, Field field) {
+  field("before", value.before);
+  field("now", value.now);
 }
 
 template <class Field>
@@ -146,6 +176,8 @@ void for_each_field(PoolStatus& value, Field field) {
   field("fence_alarm", Nullable{value.fence_alarm});
   field("standing_fence", value.standing_fence);
   field("moved_bytes", value.moved);
+  field("latency", value.latency);
+  field("ssd_read_share", value.ssd_read_share);
   field("room", value.room);
   field("claims", value.claims);
   field("advice", value.advice);
@@ -166,6 +198,10 @@ void for_each_field(DaemonStatus& value, Field field) {
   field("running", value.running);
   field("pid", value.pid);
   field("dry_run", value.dry_run);
+  field("config_file", value.config_file);
+  field("config_digest", value.config_digest);
+  field("hook_failures", value.hook_failures);
+  field("metrics_failure", Nullable{value.metrics_failure});
 }
 
 template <class Field>
@@ -248,6 +284,7 @@ Json pool_json(const PoolStatus& pool) { return written(pool); }
 
 Json placement_json(const PlacementStatus& placement) { return written(placement); }
 
+Json gain_json(const Gain& gain) { return written(gain); }
 Json fences_json(const std::vector<Fence>& fences) { return written(fences); }
 
 Json absent_json(const std::vector<AbsentPool>& absent) { return written(absent); }

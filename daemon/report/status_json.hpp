@@ -8,6 +8,7 @@ namespace tierd {
 
 Json pool_json(const PoolStatus& pool);
 Json placement_json(const PlacementStatus& placement);
+Json gain_json(const Gain& gain);
 Json fences_json(const std::vector<Fence>& fences);
 Json absent_json(const std::vector<AbsentPool>& absent);
 Json status_json(const Status& status, const std::vector<Problem>& problems);

@@ -105,6 +105,9 @@ class Daemon {
       try {
         return [this, config = paths_.load()] {
           config_ = config;
+          config_digest_ = digest_of(config);
+          recorder_.forget_metrics_failure();
+          next_export_ = 0;
           set_hooks();
           recorder_.log("reloaded; the config lists " + counted(config_.filesystems.size(), "filesystem"),
                         Severity::info);
@@ -117,10 +120,32 @@ class Daemon {
     });
   }
 
+  Json answer(const Json& request, bool from_root) {
+    if (request.at("command") == "status") {
+      if (from_root && request.value("refresh", false)) pools_.request_surveys();
+      Status status = pools_.status();
+      status.daemon = {true,
+                       getpid(),
+                       dry_run_,
+                       config_file_,
+                       config_digest_,
+                       recorder_.hooks().failures(),
+                       recorder_.metrics_failure()};
+      return daemon_answer(status);
+    }
+    if (!from_root) throw Error("only root may ask that of the daemon");
+    if (request.at("command") != "hooks") return pools_.answer(request, config_.interval);
+    if (request.value("start", false)) recorder_.hooks().start_test();
+    Json hooks = Json::array();
+    for (const HookResult& hook : recorder_.hooks().test_results())
+      hooks.push_back({{"program", hook.program}, {"failure", or_null(hook.failure)}});
+    return {{"hooks", hooks}};
+  }
+
   // On the control server's thread.
   std::string answer(const std::string& line, const ucred& caller) try {
     const Json request = Json::parse(line);
-    auto reply = ask_main_thread([=, this] { return pools_.answer(request, caller.uid == 0, config_.interval); });
+    auto reply = ask_main_thread([=, this] { return answer(request, caller.uid == 0); });
     return json_text(std::move(reply).value_or(daemon_answer({})));
   } catch (const std::exception& error) {
     return json_text(Json{{"error", error.what()}});
@@ -149,7 +174,9 @@ class Daemon {
   const Paths paths_;
   const bool dry_run_;
   const Store store_;
+  const std::string config_file_ = paths_.absolute_config_path();
   Config config_;
+  std::string config_digest_ = digest_of(config_);
   Seconds next_export_ = 0;
   std::string status_line_;
   std::atomic<bool> closing_ = false;

@@ -7,7 +7,6 @@
 #include "policies/reads/tunables.hpp"
 #include "pool/fence_marker.hpp"
 #include "pool/status_builder.hpp"
-#include "report/status_json.hpp"
 
 namespace tierd {
 
@@ -48,6 +47,7 @@ Seconds PoolRegistry::tick(Seconds interval, bool going_down) {
     const auto survey = entry.placement->snapshot().survey();
     if (entry.reads->tick(survey, interval)) entry.placement->request_survey();
     watch_fence(entry);
+    if (survey) watch_alerts(entry, *survey);
     entry.placement->set_going_down(going_down);
     entry.placement->tick();
     watch_closely |= !survey || entry.reads->monitor().needs_close_watch();
@@ -56,12 +56,23 @@ Seconds PoolRegistry::tick(Seconds interval, bool going_down) {
   return watch_closely ? std::min(interval, tunables::kCloseWatchInterval) : interval;
 }
 
+void PoolRegistry::watch_alerts(Entry& entry, const Survey& survey) {
+  if (survey.memory_is_known() && !std::exchange(entry.alerts_recalled, true))
+    recorder_.recall_alerts(survey.uuid(), survey.memory.open_alerts);
+  if (const auto status = recorder_.has_open_alerts(survey.uuid()) ? status_of(entry) : std::nullopt)
+    recorder_.send_all_clears(entry.pool.filesystem, *status);
+}
+
 void PoolRegistry::watch_fence(Entry& entry) {
   const auto marker = read_fence_marker(entry.pool.filesystem.uuid);
   const auto alarm = marker ? marker->alarm(uptime()) : std::nullopt;
   if (std::exchange(entry.fence_alarmed, alarm.has_value()) == alarm.has_value()) return;
   recorder_.report(entry.pool.filesystem, alarm ? fence_alarm_event(*alarm) : fence_lifted_event(), "");
   urgent_news_ = true;
+}
+
+void PoolRegistry::request_surveys() {
+  for (auto& [uuid, entry] : pools_) entry.placement->request_survey();
 }
 
 void PoolRegistry::note_reload() {
@@ -100,27 +111,24 @@ bool PoolRegistry::would_wake_a_disk(const std::string& path) const {
   });
 }
 
+std::optional<PoolStatus> PoolRegistry::status_of(const Entry& entry) const {
+  auto pool = entry.placement->snapshot().status(uptime());
+  if (!pool) return pool;
+  entry.reads->annotate(*pool);
+  refresh_fences_and_read_stats(*pool);
+  return pool;
+}
+
 Status PoolRegistry::status() const {
   Status status{.daemon = {true, getpid(), dry_run_}, .absent = absent_};
   for (const auto& [uuid, entry] : pools_) {
-    auto pool = entry.placement->snapshot().status(uptime());
-    if (!pool) continue;
-    entry.reads->annotate(*pool);
-    refresh_fences_and_read_stats(*pool);
-    status.filesystems.push_back(std::move(*pool));
+    if (auto pool = status_of(entry)) status.filesystems.push_back(std::move(*pool));
   }
   return status;
 }
 
-Json PoolRegistry::answer(const Json& request, bool from_root, Seconds interval) {
+Json PoolRegistry::answer(const Json& request, Seconds interval) {
   const std::string command = request.at("command");
-  if (command == "status") {
-    for (auto& [uuid, entry] : pools_) {
-      if (from_root && request.value("refresh", false)) entry.placement->request_survey();
-    }
-    return daemon_answer(status());
-  }
-  if (!from_root) throw Error("only root may ask that of the daemon");
   const auto entry = pools_.find(request.at("uuid"));
   if (entry == pools_.end() && command == "refresh") return Json::object();
   if (entry == pools_.end()) throw Error("the daemon has not seen this filesystem yet; try again");

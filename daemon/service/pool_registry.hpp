@@ -20,6 +20,7 @@ class PoolRegistry {
   void adopt(const Pools& found);
   // Returns the time until the next one is due.
   Seconds tick(Seconds interval, bool going_down);
+  void request_surveys();
   void note_reload();
   void note_hotplug(const std::set<std::string>& block_devices);
 
@@ -29,8 +30,8 @@ class PoolRegistry {
   bool take_urgent_news() { return std::exchange(urgent_news_, false); }
   bool would_wake_a_disk(const std::string& path) const;
   Status status() const;
-  // To a request on the control socket.
-  Json answer(const Json& request, bool from_root, Seconds interval);
+  // To a request of root's about one filesystem.
+  Json answer(const Json& request, Seconds interval);
 
   // Waits for every worker. False if a device is still shrunk.
   bool finish();
@@ -41,7 +42,10 @@ class PoolRegistry {
     std::unique_ptr<PlacementWorker> placement;
     std::unique_ptr<ReadWorker> reads;
     bool fence_alarmed = false;
+    bool alerts_recalled = false;
   };
+  std::optional<PoolStatus> status_of(const Entry& entry) const;
+  void watch_alerts(Entry& entry, const Survey& survey);
   void watch_fence(Entry& entry);
   void put_reads_back(const Entry& entry);
 

@@ -1,8 +1,13 @@
 #include "service/status.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "base/clock.hpp"
+#include "config/usability.hpp"
+#include "files/file_mover.hpp"
 #include "kernel/lock.hpp"
 #include "placement/undo.hpp"
+#include "policies/core/escaping.hpp"
 #include "pool/pause.hpp"
 #include "pool/status_builder.hpp"
 #include "reads/read_control.hpp"
@@ -16,7 +21,8 @@ constexpr Seconds kWaitForFreshStatus = 1;
 
 PoolStatus own_status(const Pool& pool, const Paths& paths) try {
   const Store store(paths.state_dir);
-  const Survey survey = take_survey(pool, store);
+  FileMover files(store, FileMode::report);
+  const Survey survey = take_survey(pool, store, {.files = &files});
   Plan plan = plan_for(survey, {});
   const bool at_work = Lock::is_taken(survey.uuid(), Lock::Purpose::acting);
   if (at_work) {
@@ -61,7 +67,47 @@ std::optional<Status> status_from_daemon(const Paths& paths, const std::vector<P
   }
 }
 
+// The daemon knows each filesystem by its first mount.
+PoolStatus under_mount(PoolStatus status, const std::string& mount) {
+  const std::string old = " " + shell_quoted(std::exchange(status.mount, mount)) + "`";
+  const auto rename = [&](std::string& remedy) { boost::replace_all(remedy, old, " " + shell_quoted(mount) + "`"); };
+  rename(status.placement.remedy);
+  for (Blocker& blocker : status.placement.blockers) rename(blocker.remedy);
+  for (Advice& advice : status.advice) rename(advice.remedy);
+  return status;
+}
+
+Config load_config(const Paths& paths) try { return paths.load(); } catch (const UsageError& error) {
+  if (!ask_daemon(paths.runtime_dir, json_text({{"command", "status"}}))) throw;
+  throw UsageError(
+      error.what() +
+      std::string(". So the config on disk is not the one loaded: the daemon goes on with its last good one"));
+}
+
+std::vector<Advice> advise_on_setup(const DaemonStatus& daemon, const Paths& paths, const Config& config) {
+  std::vector<Advice> advice;
+  if (has_stale_config(daemon, paths, config))
+    advice.push_back({"config-not-loaded", "the config on disk is not the one that the daemon has loaded",
+                      "Run `systemctl reload tierd`."});
+  auto hooks = unusable_hooks(config);
+  if (!config.hook_refusal.empty()) hooks.push_back(config.hook_refusal);
+  for (const std::string& message : hooks.empty() ? daemon.hook_failures : hooks)
+    advice.push_back(
+        {"hook", message, "Alerts will not arrive until that is put right. Then run `tierd hooks test`.", true});
+  if (const std::string message = unusable_metrics_file(config).value_or(daemon.metrics_failure); !message.empty()) {
+    advice.push_back({"metrics", message,
+                      "Set `metrics.textfile` to a file in a folder that exists. The service cannot write under /usr, "
+                      "/etc or /boot.",
+                      true});
+  }
+  return advice;
+}
+
 }  // namespace
+
+bool has_stale_config(const DaemonStatus& daemon, const Paths& paths, const Config& config) {
+  return daemon.config_file == paths.absolute_config_path() && daemon.config_digest != digest_of(config);
+}
 
 std::optional<Json> request_from_daemon(const Paths& paths, const Json& request) {
   const auto text = ask_daemon(paths.runtime_dir, json_text(request));
@@ -72,14 +118,17 @@ std::optional<Json> request_from_daemon(const Paths& paths, const Json& request)
 }
 
 Status gather_status(const Paths& paths, const std::string& filesystem) {
-  const Pools all = find_pools(paths.load(), Store(paths.state_dir));
+  const Config config = load_config(paths);
+  const Pools all = find_pools(config, Store(paths.state_dir));
   const std::vector<Pool> pools = filesystem.empty() ? all.mounted : std::vector{all.named(filesystem)};
   const Status daemons = status_from_daemon(paths, pools).value_or(Status{.absent = all.absent});
   Status status{daemons.daemon, {}, filesystem.empty() ? daemons.absent : std::vector<AbsentPool>{}};
   for (const Pool& pool : pools) {
     const PoolStatus* known = find_pool(daemons, pool.filesystem);
-    status.filesystems.push_back(known != nullptr ? *known : own_status(pool, paths));
+    status.filesystems.push_back(known != nullptr ? under_mount(*known, pool.filesystem.path())
+                                                  : own_status(pool, paths));
   }
+  status.setup = advise_on_setup(status.daemon, paths, config);
   return status;
 }
 

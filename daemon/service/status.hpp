@@ -8,6 +8,8 @@
 namespace tierd {
 
 Status gather_status(const Paths& paths, const std::string& filesystem);
+// Whether it was started with this file, but has other settings than the file now gives.
+bool has_stale_config(const DaemonStatus& daemon, const Paths& paths, const Config& config);
 std::vector<Problem> problems_in(const Status& status);
 
 // Empty if no daemon runs. Throws what the daemon refuses with.

@@ -1,1 +1,1 @@
-tierd_library(store PUBLIC tierd_base tierd_policies_kernels tierd_policies_pacing PRIVATE PkgConfig::sqlite3)
+tierd_library(store PUBLIC tierd_base tierd_policies_files tierd_policies_kernels tierd_policies_pacing PRIVATE PkgConfig::sqlite3)

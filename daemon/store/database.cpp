@@ -17,6 +17,10 @@ constexpr std::array kMigrations{R"(
   CREATE TABLE history (id INTEGER PRIMARY KEY, time REAL NOT NULL, filesystem TEXT NOT NULL, devid INTEGER,
     kind TEXT NOT NULL, reason TEXT NOT NULL, severity TEXT NOT NULL, message TEXT NOT NULL, numbers TEXT NOT NULL);
   CREATE INDEX history_by_time ON history (time);
+)",
+                                 R"(
+CREATE TABLE heat (filesystem TEXT NOT NULL, subvolume INTEGER, inode INTEGER, region INTEGER, reads REAL, seeks REAL,
+  rereads REAL, last_read REAL, promoted INTEGER, as_of REAL, PRIMARY KEY (filesystem, subvolume, inode, region));
 )"};
 constexpr int kVersion = kMigrations.size();
 constexpr int kBusyTimeoutMs = 10'000;

@@ -60,6 +60,48 @@ std::optional<uint64_t> number_at(const std::string& value, size_t index) {
   return index < fields.size() ? parse_number(fields[index]) : std::nullopt;
 }
 
+std::string packed(const ChosenFilesRecord& record) {
+  return fmt::format("{} {}", record.generation, record.signature) +
+         join(record.skipped, "", [](FileId file) { return fmt::format(" {} {}", file.subvolume, file.inode); });
+}
+
+ChosenFilesRecord chosen_files_in(const std::string& value) {
+  std::istringstream text(value);
+  ChosenFilesRecord record;
+  text >> record.generation >> record.signature;
+  for (FileId file; text >> file.subvolume >> file.inode;) record.skipped.push_back(file);
+  return record;
+}
+
+// A negative time is one that is not known.
+std::string packed(const Latencies& measured) {
+  return fmt::format("{:.0f} {} {} {}", measured.time, measured.metadata_ms.value_or(-1),
+                     measured.small_files_ms.value_or(-1), measured.large_files_ms.value_or(-1));
+}
+
+std::optional<Latencies> latencies_in(const std::string& value) {
+  std::istringstream text(value);
+  Latencies measured;
+  text >> measured.time;
+  for (auto* field : {&measured.metadata_ms, &measured.small_files_ms, &measured.large_files_ms}) {
+    if (double number = 0; text >> number && number >= 0) *field = number;
+  }
+  return text ? std::optional(measured) : std::nullopt;
+}
+
+std::string packed(const DayOfReads& day) {
+  return join(day.hours, " ", [](const auto& hour) {
+    return fmt::format("{} {} {}", hour.first, hour.second.from_ssds, hour.second.all);
+  });
+}
+
+DayOfReads reads_in(const std::string& value) {
+  std::istringstream text(value);
+  DayOfReads day;
+  for (uint64_t hour = 0; text >> hour;) text >> day.hours[hour].from_ssds >> day.hours[hour].all;
+  return day;
+}
+
 void read_device_row(const std::string& record, const std::string& device, const std::string& value,
                      PoolMemory& memory) {
   const DevId id = parse_number(device).value_or(0);
@@ -67,6 +109,8 @@ void read_device_row(const std::string& record, const std::string& device, const
   if (const auto hint = record == "hint" ? hint_in(value) : std::nullopt) memory.hints[id] = *hint;
   if (const auto baseline = record == "baseline" ? baseline_in(value) : std::nullopt)
     memory.baselines[device] = *baseline;
+  if (const auto drain = record == "drain" ? hint_in(value) : std::nullopt) memory.drains[id] = *drain;
+  if (record == "alert") memory.open_alerts.insert(device);
   if (record == "errors")
     memory.errors[device] = {number_at(value, 0).value_or(0), real(number_at(value, 1).value_or(0))};
 }
@@ -83,6 +127,12 @@ void read_pool_row(const std::string& key, const std::string& value, PoolMemory&
   if (key == "repeat-moves") memory.repeat_moves = {memory.repeat_moves.settled_roles, real(first), second.value_or(0)};
   if (key == "pause" && words(value).size() == 2)
     memory.pause = {first, second ? real(*second) / 1000 : std::numeric_limits<Seconds>::infinity()};
+  if (key == "chosen-files") memory.chosen_files = chosen_files_in(value);
+  if (key == "promoted") memory.promoted = {real(first), second.value_or(0)};
+  if (key == "latency-before") memory.gain.before = latencies_in(value);
+  if (key == "latency-now") memory.gain.now = latencies_in(value);
+  if (key == "latency-measured-for") memory.gain_measured_for = value;
+  if (key == "reads") memory.reads = reads_in(value);
   if (key == "degraded") memory.degraded = true;
   if (key == "making-room") memory.making_room = true;
   if (key == "lowered-hints") memory.lowered_hints = value;
@@ -109,6 +159,15 @@ FactRows to_rows(const PoolMemory& memory) {
   if (const auto& pause = memory.pause)
     rows["pause"] =
         std::to_string(pause->order) + " " + (std::isinf(pause->until) ? "resumed" : decimal(pause->until * 1000, 0));
+  if (memory.chosen_files.generation > 0) rows["chosen-files"] = packed(memory.chosen_files);
+  if (memory.promoted.bytes > 0)
+    rows["promoted"] = fmt::format("{:.0f} {}", memory.promoted.day_began, memory.promoted.bytes);
+  if (memory.gain.before) rows["latency-before"] = packed(*memory.gain.before);
+  if (memory.gain.now) rows["latency-now"] = packed(*memory.gain.now);
+  if (!memory.gain_measured_for.empty()) rows["latency-measured-for"] = memory.gain_measured_for;
+  if (!memory.reads.hours.empty()) rows["reads"] = packed(memory.reads);
+  for (const auto& [id, drain] : memory.drains) rows["drain/" + std::to_string(id)] = packed(drain);
+  for (const std::string& alert : memory.open_alerts) rows["alert/" + alert] = "open";
   if (memory.degraded) rows["degraded"] = "yes";
   if (memory.making_room) rows["making-room"] = "yes";
   if (!memory.lowered_hints.empty()) rows["lowered-hints"] = memory.lowered_hints;

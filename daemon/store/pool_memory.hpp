@@ -3,10 +3,13 @@
 
 #include <map>
 
+#include "policies/files/daily_writes.hpp"
 #include "policies/kernels/features.hpp"
 #include "policies/model/degradation.hpp"
+#include "policies/model/file_extent.hpp"
 #include "policies/pacing/budget.hpp"
 #include "policies/reads/baseline.hpp"
+#include "policies/reads/gain.hpp"
 #include "policies/roles/roles.hpp"
 
 namespace tierd {
@@ -24,6 +27,14 @@ struct PauseRecord {
   auto operator<=>(const PauseRecord&) const = default;
 };
 
+// Up to which generation the chosen files were all in place, so that only later changes need a look.
+struct ChosenFilesRecord {
+  std::string signature;  // of the rules and the SSDs
+  uint64_t generation = 0;
+  std::vector<FileId> skipped;
+  bool operator==(const ChosenFilesRecord&) const = default;
+};
+
 struct PoolMemory {
   std::map<DevId, Binding> bindings;
   std::map<DevId, HintMemory> hints;
@@ -37,6 +48,13 @@ struct PoolMemory {
   bool degraded = false;
   bool making_room = false;   // see Claims
   std::string lowered_hints;  // see lowered_hints.hpp
+  ChosenFilesRecord chosen_files;
+  DailyWrites promoted;
+  Gain gain;
+  std::string gain_measured_for;  // the SSDs and claims of the last migration that was measured
+  DayOfReads reads;
+  std::map<DevId, HintMemory> drains;  // with the role to go back to
+  std::set<std::string> open_alerts;   // see OpenAlerts
   bool operator==(const PoolMemory&) const = default;
 };
 

@@ -76,6 +76,39 @@ void Store::write_rows(const std::string& scope, const FactRows& before, const F
   database.run("COMMIT");
 }
 
+HeatTable Store::heat(const std::string& filesystem) const {
+  // Reading does not migrate a database of schema 1.
+  if (query(path_, "SELECT name FROM sqlite_master WHERE name = 'heat'", {}).empty()) return {};
+  HeatTable::Regions regions;
+  Seconds as_of = 0;
+  for (const auto& row : query(path_,
+                               "SELECT subvolume, inode, region, reads, seeks, rereads, last_read, promoted, as_of "
+                               "FROM heat WHERE filesystem = ?",
+                               {filesystem})) {
+    const auto whole = [&](size_t column) { return parse_number(row[column]).value_or(0); };
+    const auto number = [&](size_t column) { return std::strtod(row[column].c_str(), nullptr); };
+    regions[{{whole(0), whole(1)}, whole(2)}] = {.reads = number(3),
+                                                 .seeks = number(4),
+                                                 .rereads = number(5),
+                                                 .last_read = number(6),
+                                                 .promoted = whole(7) != 0};
+    as_of = number(8);
+  }
+  return {std::move(regions), as_of};
+}
+
+void Store::save_heat(const std::string& filesystem, const HeatTable& table) const {
+  auto database = Database::for_writing(path_);
+  database.run("BEGIN IMMEDIATE");
+  database.run("DELETE FROM heat WHERE filesystem = ?", {filesystem});
+  for (const auto& [region, heat] : table.regions()) {
+    database.run("INSERT INTO heat VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 {filesystem, real(region.file.subvolume), real(region.file.inode), real(region.index), heat.reads,
+                  heat.seeks, heat.rereads, heat.last_read, heat.promoted ? 1.0 : 0.0, table.cooled_at()});
+  }
+  database.run("COMMIT");
+}
+
 void Store::record(const HistoryEntry& entry) const {
   const Event& event = entry.event;
   auto database = Database::for_writing(path_);

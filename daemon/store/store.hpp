@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "policies/core/event.hpp"
+#include "policies/files/heat.hpp"
 #include "store/pool_memory.hpp"
 
 namespace tierd {
@@ -33,6 +34,9 @@ class Store : public MemoryWriter {
   // The listed paths that have been seen to be mount points, with the UUID that was mounted there.
   std::map<std::string, std::string> mount_points() const;
   void add_mount_points(const std::map<std::string, std::string>& points) const;
+
+  HeatTable heat(const std::string& filesystem) const;
+  void save_heat(const std::string& filesystem, const HeatTable& table) const;
 
   void record(const HistoryEntry& entry) const;
   std::vector<HistoryEntry> history(const std::optional<std::string>& filesystem, Seconds since) const;

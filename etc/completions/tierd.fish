@@ -5,7 +5,13 @@ complete -c tierd -f -n __fish_use_subcommand -a run -d 'Run the daemon in the f
 complete -c tierd -f -n __fish_use_subcommand -a status -d 'Say whether all is well'
 complete -c tierd -f -n __fish_use_subcommand -a plan -d 'Show what would be done and why'
 complete -c tierd -f -n __fish_use_subcommand -a where -d 'Say how much of a file or folder is on SSDs'
-complete -c tierd -f -n __fish_use_subcommand -a apply -d 'Move chunks now'
+complete -c tierd -f -n __fish_use_subcommand -a apply -d 'Move everything to where it belongs'
+complete -c tierd -f -n __fish_use_subcommand -a measure -d 'Time cold reads'
+complete -c tierd -f -n __fish_use_subcommand -a hot -d 'List the files that cost the HDDs most'
+complete -c tierd -f -n __fish_use_subcommand -a promote -d 'Move files to the SSDs'
+complete -c tierd -f -n __fish_use_subcommand -a demote -d 'Move files to the HDDs'
+complete -c tierd -f -n __fish_use_subcommand -a drain -d 'Empty a device'
+complete -c tierd -f -n __fish_use_subcommand -a help -d 'Show the help of a command'
 complete -c tierd -f -n __fish_use_subcommand -a restore -d 'Undo every temporary change'
 complete -c tierd -f -n __fish_use_subcommand -a migrate -d 'Catch up after a kernel change'
 complete -c tierd -f -n __fish_use_subcommand -a pause -d 'End any move, and start none'
@@ -19,11 +25,14 @@ complete -c tierd -f -n __fish_use_subcommand -a config -d 'Validate the config'
 complete -c tierd -f -n __fish_use_subcommand -a hooks -d 'Test the hooks'
 complete -c tierd -n '__fish_seen_subcommand_from plan' -l add -r
 complete -c tierd -n '__fish_seen_subcommand_from migrate' -l check-kernel -r
-complete -c tierd -n '__fish_seen_subcommand_from run migrate' -l dry-run
-complete -c tierd -n '__fish_seen_subcommand_from pause pin' -l for -r
-complete -c tierd -n '__fish_seen_subcommand_from status plan where apply restore migrate history' -l json
+complete -c tierd -n '__fish_seen_subcommand_from run apply migrate promote demote drain' -l dry-run
+complete -c tierd -n '__fish_seen_subcommand_from pause pin hot' -l for -r
+complete -c tierd -n '__fish_seen_subcommand_from status plan where apply restore migrate history measure hot promote demote drain' -l json
 complete -c tierd -n '__fish_seen_subcommand_from migrate' -l root -r
 complete -c tierd -n '__fish_seen_subcommand_from history' -l since -r
+complete -c tierd -n '__fish_seen_subcommand_from history' -l kind -r
+complete -c tierd -n '__fish_seen_subcommand_from history' -l limit -r
+complete -c tierd -n '__fish_seen_subcommand_from drain' -l cancel
 complete -c tierd -n '__fish_seen_subcommand_from status' -l watch
 complete -c tierd -n '__fish_seen_subcommand_from init' -l write
 complete -c tierd -f -n '__fish_seen_subcommand_from config' -a check

@@ -58,8 +58,33 @@ void advise_on_crowding(const Layout& layout, const Allocator& allocator, const 
 }
 
 void advise_on_ssds(const Layout& layout, const Allocator& allocator, const std::vector<DevId>& fast,
-                    std::vector<Advice>& advice) {
+                    bool can_steer_reads, std::vector<Advice>& advice) {
   const Geometry shape = layout.geometry_of(Kind::metadata);
+  const auto is_on_every_device = [&](Kind kind) {
+    const Geometry own = layout.geometry_of(kind);
+    return own.mirrored() && own.copies == layout.devices.size();
+  };
+  if (fast.size() < shape.min_devices && !can_steer_reads && is_on_every_device(Kind::metadata) &&
+      is_on_every_device(Kind::data)) {
+    advice.push_back(
+        {"few-ssds",
+         "tierd cannot speed this pool up: every device already holds a copy of everything, and this kernel cannot be "
+         "told which copy to read, so about " +
+             percent_text(1 - real(fast.size()) / real(shape.min_devices)) + " of all reads stay on HDDs",
+         "Add " + counted(shape.min_devices - fast.size(), "SSD") +
+             ", or boot Linux 6.14 or later built with CONFIG_BTRFS_EXPERIMENTAL, on which tierd steers reads."});
+    return;
+  }
+  const auto is_all_on_one_ssd = [&](const Chunk& chunk) {
+    return chunk.kind == Kind::metadata && std::ranges::count(fast, chunk.stripes.front().devid) > 0;
+  };
+  const bool goes_there = std::ranges::any_of(fast, [&](DevId id) { return layout.device(id).role_by_hand; });
+  if (layout.profile(Kind::metadata) == Profile::dup &&
+      (goes_there || std::ranges::any_of(layout.chunks, is_all_on_one_ssd))) {
+    advice.push_back({"dup-on-ssd",
+                      "metadata is dup, with both copies on one SSD, so losing that SSD is losing the whole pool",
+                      "Keep backups, or convert the metadata to raid1."});
+  }
   if (fast.size() < shape.min_devices) {
     const double slow = 1 - real(fast.size()) / real(shape.min_devices);
     advice.push_back({"few-ssds",
@@ -104,7 +129,7 @@ Bytes room_for(const Layout& layout, const Allocator& allocator, Kind kind, Cost
   return layout.free_inside[kind] + true_room(shape, left);
 }
 
-std::vector<Advice> advise(const Layout& layout, bool hints_bind, const std::string& mount) {
+std::vector<Advice> advise(const Layout& layout, bool hints_bind, const std::string& mount, bool can_steer_reads) {
   std::vector<Advice> advice;
   for (const Kind kind : kKinds) {
     if (const auto mixed = mixed_profiles(layout, kind, mount))
@@ -123,7 +148,10 @@ std::vector<Advice> advise(const Layout& layout, bool hints_bind, const std::str
   }
   const auto fast = devices_up_to(layout, Label::metadata, kWanted);
   if (fast.empty()) return advice;
-  advise_on_ssds(layout, allocator, fast, advice);
+  // Whoever is emptying an SSD knows that there is one less.
+  const auto is_leaving = [](const Device& device) { return device.is_ssd && device.role == Role::none; };
+  if (std::ranges::none_of(layout.devices, is_leaving) || layout.profile(Kind::metadata) == Profile::dup)
+    advise_on_ssds(layout, allocator, fast, can_steer_reads, advice);
   if (!hints_bind && !devices_up_to(layout, Label::bulk_data, kWanted).empty())
     advise_on_crowding(layout, allocator, fast, advice);
   return advice;

@@ -17,7 +17,7 @@ std::vector<Event> Announcer::new_warnings(const std::vector<std::string>& warni
 std::vector<Event> Announcer::new_advice(const std::vector<Advice>& advice, PlacementState state) {
   std::vector<Event> events;
   // Only a settled pool shows that a trouble has ended: moves make room come and go.
-  if (state == PlacementState::converged) {
+  if (state != PlacementState::moving && state != PlacementState::pending) {
     std::erase_if(advised_, [&](const std::string& code) {
       return std::ranges::none_of(advice, [&](const Advice& item) { return item.urgent && item.code == code; });
     });

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "policies/planner/verdicts.hpp"
+
 namespace tierd {
 namespace {
 
@@ -9,31 +11,29 @@ std::optional<Advice> advise_on_small_data(const Layout& layout, const Claims& c
   const std::string left =
       size_text(claims.small_left) + " of " + size_text(claims.small_data) + " of small data stays on the HDDs, since ";
   switch (claims.small_limit) {
-    case SmallLimit::none:
+    case ClaimLimit::none:
+    case ClaimLimit::daily_writes:
       break;
-    case SmallLimit::no_size_classes:
+    case ClaimLimit::no_size_classes:
       return Advice{"small-unavailable",
                     "`small: true` has no effect, since this kernel has no size classes and so mixes small extents "
                     "with large ones",
                     "Boot Linux 6.3 or later.", true};
-    case SmallLimit::too_few_ssds:
-      return Advice{"small-unavailable",
-                    "`small: true` has no effect, since " + name(layout.profile(Kind::data)) + " data needs " +
-                        counted(layout.geometry_of(Kind::data).min_devices, "SSD") +
-                        " with the role prefer-metadata, each on a disk of its own",
+    case ClaimLimit::too_few_ssds:
+      return Advice{"small-unavailable", "`small: true` has no effect, since " + ssds_needed_for_data(layout),
                     "Add an SSD, or change a role.", true};
-    case SmallLimit::dup:
-      return Advice{"small-unavailable",
-                    "`small: true` has no effect, since data is dup and both copies would share one SSD",
-                    "To accept that, give the SSD the role prefer-metadata in the config.", true};
-    case SmallLimit::budget:
+    case ClaimLimit::dup:
+      return Advice{
+          "small-unavailable", "`small: true` has no effect, since data is dup and both copies would share one SSD",
+          "If you accept that losing the SSD loses those files, give it the role prefer-metadata in the config.", true};
+    case ClaimLimit::budget:
       return Advice{"small-left",
                     left + "no further chunk fits in the budget of " + size_text(claims.budget.value_or(0)),
                     "Raise `data.budget` to move more."};
-    case SmallLimit::ssd_space:
+    case ClaimLimit::ssd_space:
       return Advice{"small-left", left + "the SSDs have no more to spare",
                     "Add an SSD, or lower `metadata_room`, to move more."};
-    case SmallLimit::hdd_space:
+    case ClaimLimit::hdd_space:
       return Advice{"small-left", left + "it shares chunks with large extents, and the HDDs lack the room to sort them",
                     "Delete data or add a data device to move more."};
   }
@@ -42,7 +42,7 @@ std::optional<Advice> advise_on_small_data(const Layout& layout, const Claims& c
 
 }  // namespace
 
-std::vector<Advice> advise_on_claims(const Layout& layout, const Claims& claims) {
+std::vector<Advice> advise_on_claims(const Layout& layout, const Claims& claims, const FileWork& files) {
   std::vector<Advice> advice;
   if (claims.overdue > 0) {
     advice.push_back({"data-crowding",
@@ -51,6 +51,23 @@ std::vector<Advice> advise_on_claims(const Layout& layout, const Claims& claims)
                       "Delete data or add a data device; tierd then moves it.", true});
   }
   if (auto small = advise_on_small_data(layout, claims)) advice.push_back(std::move(*small));
+  if (claims.hot.limit == ClaimLimit::too_few_ssds || claims.hot.limit == ClaimLimit::dup) {
+    advice.push_back({"hot-unavailable",
+                      "`hot: true` has no effect, since " + (claims.hot.limit == ClaimLimit::dup
+                                                                 ? "data is dup and both copies would share one SSD"
+                                                                 : ssds_needed_for_data(layout)),
+                      "Add an SSD, or change a role.", true});
+  }
+  if (!files.no_tracing.empty()) {
+    advice.push_back({"hot-unavailable", "`hot: true` has no effect, since reads cannot be traced: " + files.no_tracing,
+                      "Everything else still works. You can name the files in `data.fast` instead.", true});
+  }
+  if (files.skipped + files.deferred > 0 && !files.by_command) {
+    advice.push_back({kSkippedFilesAdvice,
+                      "tierd leaves " + std::to_string(files.skipped + files.deferred) +
+                          " of the chosen files or snapshots where they are",
+                      "`tierd plan` names them, and says why."});
+  }
   return advice;
 }
 

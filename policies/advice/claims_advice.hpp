@@ -6,6 +6,8 @@
 
 namespace tierd {
 
-std::vector<Advice> advise_on_claims(const Layout& layout, const Claims& claims);
+inline constexpr const char* kSkippedFilesAdvice = "files-skipped";  // which commands replace with the names
+
+std::vector<Advice> advise_on_claims(const Layout& layout, const Claims& claims, const FileWork& files);
 
 }  // namespace tierd

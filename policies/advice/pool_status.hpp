@@ -4,10 +4,12 @@
 #include <map>
 
 #include "policies/advice/advice.hpp"
+#include "policies/pacing/progress.hpp"
 #include "policies/pacing/schedule.hpp"
 #include "policies/planner/claims.hpp"
 #include "policies/planner/plan.hpp"
 #include "policies/reads/authority.hpp"
+#include "policies/reads/gain.hpp"
 #include "policies/reads/health.hpp"
 #include "policies/roles/roles.hpp"
 
@@ -58,6 +60,7 @@ struct ReadPolicyStatus {
   std::string reason;
   ReadMode mode = ReadMode::observed;
   std::optional<size_t> switches;
+  bool failed = false;  // to set the one that is wanted
 };
 
 struct PlacementStatus {
@@ -70,6 +73,8 @@ struct PlacementStatus {
   std::optional<Bytes> misplaced_data;
   std::optional<Bytes> shortfall;
   std::vector<Blocker> blockers;
+  std::optional<Bytes> misplaced_files;
+  std::optional<ProgressStatus> progress;  // of the daemon's moves
 };
 
 struct RoomStatus {
@@ -87,6 +92,11 @@ struct ClaimsStatus {
   std::optional<Bytes> small_data;
   std::optional<Bytes> small_on_ssds;
   std::optional<Bytes> small_left;
+  Bytes fast_on_ssds = 0;
+  Bytes fast_left = 0;
+  bool hot = false;
+  Bytes hot_on_ssds = 0;
+  Bytes promoted_today = 0;
 };
 
 struct PoolStatus {
@@ -107,6 +117,8 @@ struct PoolStatus {
   std::string fence_alarm;
   bool standing_fence = false;
   std::optional<Bytes> moved;
+  Gain latency;
+  std::optional<double> ssd_read_share;  // of the last day
   std::optional<RoomStatus> room;
   std::optional<ClaimsStatus> claims;  // none without an SSD
   std::vector<Advice> advice;
@@ -127,12 +139,17 @@ struct DaemonStatus {
   bool running = false;
   int pid = 0;
   bool dry_run = false;
+  std::string config_file;
+  std::string config_digest;
+  std::vector<std::string> hook_failures;  // of each hook's latest run
+  std::string metrics_failure;
 };
 
 struct Status {
   DaemonStatus daemon;
   std::vector<PoolStatus> filesystems;
   std::vector<AbsentPool> absent;
+  std::vector<Advice> setup;  // about the config, the hooks and the metrics file
 };
 
 }  // namespace tierd

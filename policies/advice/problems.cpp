@@ -55,6 +55,13 @@ void check_device(const DeviceStatus& device, const std::string& mount, const Fi
                         devids_text({device.id}) + " is missing, so the filesystem is degraded",
                         Degradation{.missing = {device.id}}.remedy(mount));
   }
+  if (device.role_source == RoleSource::drain) {
+    const std::string id = std::to_string(device.id);
+    findings.add(Level::notice, "drained", "`tierd drain` keeps everything off " + disk,
+                 (device.unallocated == device.size ? "It is empty, so you can run " : "Once it is empty, run ") +
+                     command_on("btrfs device remove " + id, mount) + ". To use it again, run " +
+                     command_on("tierd drain --cancel " + id, mount) + ".");
+  }
   const std::string errors = counted(device.error_count, "error") + " on " + disk;
   if (device.new_errors) {
     findings.add(Level::critical, "errors", "btrfs has counted " + errors + ", so nothing is moved",
@@ -65,13 +72,16 @@ void check_device(const DeviceStatus& device, const std::string& mount, const Fi
   }
   if (device.health != Health::slow && device.health != Health::stalled) return;
   const std::string drain =
-      device.device_class == DeviceClass::ssd ? ", or give it the role prefer-none to drain it" : "";
-  findings.add(
-      device.health == Health::stalled ? Level::critical : Level::warning, name(device.health),
-      disk + " is " + name(device.health) + ": " + device.health_reason +
-          (device.steering.empty() ? "." : ". " + device.steering),
-      "Check `dmesg`, its SMART data and its cable. If it stays so, replace it as `man btrfs-replace` describes" +
-          drain + ".");
+      device.device_class == DeviceClass::ssd
+          ? " Or empty it with " + command_on("tierd drain " + std::to_string(device.id), mount) + "."
+          : "";
+  findings.add(device.health == Health::stalled ? Level::critical : Level::warning, name(device.health),
+               disk + " is " + name(device.health) + ": " + device.health_reason +
+                   (device.steering.empty() ? "." : ". " + device.steering),
+               "Check `dmesg`, its SMART data and its cable. If it stays so, replace it with " +
+                   command_on("btrfs replace start -r " + std::to_string(device.id) + " NEW-DISK", mount) +
+                   ", which overwrites the new disk, and reads from the old one only what has no other good copy." +
+                   drain);
 }
 
 void check_fences(const PoolStatus& pool, const Findings& findings) {
@@ -108,8 +118,9 @@ void check_settings(const PoolStatus& pool, bool daemon_running, const Findings&
   for (const std::string& warning : pool.warnings) findings.add(Level::warning, "config", warning);
   // A person who reads `status` knows whether they started the daemon. A monitor does not.
   if (pool.managed && !daemon_running) {
-    findings.add(Level::notice, "no-daemon", "the daemon is not running, so new metadata will stray",
-                 "Start it: `systemctl enable --now tierd`.", Level::warning);
+    findings.add(Level::notice, "no-daemon",
+                 "the daemon is not running, so new metadata will stay wherever the kernel puts it",
+                 "Start it with `systemctl enable --now tierd`.", Level::warning);
   }
 }
 
@@ -117,6 +128,9 @@ void check_settings(const PoolStatus& pool, bool daemon_running, const Findings&
 
 std::vector<Problem> find_problems(const Status& status, const PauseWording& pause_wording) {
   std::vector<Problem> problems;
+  for (const Advice& advice : status.setup)
+    Findings{problems, {}}.add(advice.urgent ? Level::warning : Level::notice, advice.code, advice.message,
+                               advice.remedy);
   for (const AbsentPool& pool : status.absent) {
     Findings{problems, pool.acknowledged}.add(Level::warning, "not-mounted",
                                               "the config lists " + pool.match + ", but " + pool.reason,

@@ -17,12 +17,16 @@ Tier tier_of(const Layout& layout, const Chunk& chunk) {
   return std::ranges::any_of(chunk.stripes, is_fast) ? Tier::both : Tier::hdd;
 }
 
-PlacementRule rule_for(const Layout& layout, const Chunk& chunk, bool small) {
+PlacementRule rule_for(const Layout& layout, const Chunk& chunk, bool small, std::optional<PlacementRule> listed) {
+  if (listed == PlacementRule::fast)
+    return is_on_ssds(layout, chunk) ? PlacementRule::fast : PlacementRule::fast_waiting;
+  if (chunk.label == Label::fast_data) return PlacementRule::promoted;
+  if (chunk.label == Label::hot_data) return PlacementRule::hot;
   const bool placed = cost(layout, chunk) == kWanted;
   if (chunk.label == Label::small_data) return placed ? PlacementRule::small : PlacementRule::small_waiting;
   if (chunk.label == Label::chance_data) return PlacementRule::chance;
   if (!placed) return PlacementRule::leaving;
-  return small && chunk.is_mostly_small() ? PlacementRule::small_left : PlacementRule::bulk;
+  return small && chunk.is_mostly_small() ? PlacementRule::small_left : listed.value_or(PlacementRule::bulk);
 }
 
 }  // namespace
@@ -34,7 +38,12 @@ std::string explain(PlacementRule rule) {
                              "small data that cannot move; see `tierd status`",
                              "it lies there by chance, and stays while there is room",
                              "it has no claim to stay, and is to move",
-                             "no rule asks for an SSD"};
+                             "no rule asks for an SSD",
+                             "`data.fast` lists it",
+                             "`data.fast` lists it, but it has not moved; see `tierd plan`",
+                             "it was promoted, and stays while there is room",
+                             "it is hot",
+                             "`data.slow` lists it"};
   return texts.at(static_cast<size_t>(rule));
 }
 
@@ -46,11 +55,11 @@ Whereabouts::Whereabouts(const Layout& layout, const Claims& claims) : layout_(l
   metadata_ = tiers.size() == 1 ? *tiers.begin() : Tier::both;
 }
 
-bool Whereabouts::add(std::optional<Bytes> address, Bytes length) {
+bool Whereabouts::add(std::optional<Bytes> address, Bytes length, std::optional<PlacementRule> listed) {
   const Chunk* chunk = address ? chunk_holding(layout_.chunks, *address) : nullptr;
   if (address && chunk == nullptr) return false;
   if (length > 0)
-    parts_[address ? std::pair(tier_of(layout_, *chunk), rule_for(layout_, *chunk, small_))
+    parts_[address ? std::pair(tier_of(layout_, *chunk), rule_for(layout_, *chunk, small_, listed))
                    : std::pair(metadata_, PlacementRule::metadata)] += length;
   return true;
 }

@@ -10,9 +10,23 @@ namespace tierd {
 enum class Tier { ssd, both, hdd };  // both: some copies or stripes on each
 constexpr auto names_of(Tier) { return std::array{"ssd", "both", "hdd"}; }
 
-enum class PlacementRule { metadata, small, small_waiting, small_left, chance, leaving, bulk };
+enum class PlacementRule {
+  metadata,
+  small,
+  small_waiting,
+  small_left,
+  chance,
+  leaving,
+  bulk,
+  fast,
+  fast_waiting,
+  promoted,
+  hot,
+  slow
+};
 constexpr auto names_of(PlacementRule) {
-  return std::array{"metadata", "small", "small-waiting", "small-left", "chance", "leaving", "default"};
+  return std::array{"metadata", "small", "small-waiting", "small-left", "chance", "leaving",
+                    "default",  "fast",  "fast-waiting",  "promoted",   "hot",    "slow"};
 }
 std::string explain(PlacementRule rule);
 
@@ -21,7 +35,8 @@ class Whereabouts {
   Whereabouts(const Layout& layout, const Claims& claims);
 
   // Without an address, the bytes are kept in the metadata. False if no chunk holds the address.
-  bool add(std::optional<Bytes> address, Bytes length);
+  // `listed` is `fast` or `slow` for a file that the config lists so.
+  bool add(std::optional<Bytes> address, Bytes length, std::optional<PlacementRule> listed = std::nullopt);
 
   const std::map<std::pair<Tier, PlacementRule>, Bytes>& parts() const { return parts_; }
   Bytes on(Tier tier) const;

@@ -74,6 +74,21 @@ inline constexpr Bytes kMostPlugged = 4 * GiB;
 // Writers may take this much of that space before the plugs do.
 inline constexpr Bytes kLeastSmallRoomUnfenced = 32 * MiB;
 
+// Files are copied in pieces of up to this length, which is the longest of the kernel's medium size class. Streaming
+// writers make longer extents, and so stay out of the copies' chunks.
+inline constexpr Bytes kLongestPiece = 8 * MiB;
+// One step rewrites no more than this, so that pacing and blockers get their say every few seconds.
+inline constexpr Bytes kRewrittenInOneStep = 256 * MiB;
+inline constexpr size_t kFilesInOneStep = 4096;
+// Room for less than this counts as none.
+inline constexpr Bytes kLeastUsefulRoom = MiB;
+// Their plugs are missing from `df` until files take their place.
+inline constexpr size_t kMostChunksOpenedAtOnce = 16;
+// Other writers can take the gaps in a chunk of copies. It leaves only if the budget is exceeded by this share, or by
+// at least this much.
+inline constexpr double kBudgetTolerance = 0.25;
+inline constexpr Bytes kLeastBudgetTolerance = 64 * MiB;
+
 // `metadata_room: auto` lets metadata double, or grow to this share of the pool, which few exceed.
 inline constexpr double kMetadataShareOfPool = 0.01;
 // But a forecast alone gets no more than this share of the SSDs.

@@ -9,7 +9,6 @@ namespace tierd {
 namespace {
 
 constexpr Bytes kBootArea = MiB;
-constexpr Bytes kStripeUnit = 64 * KiB;
 constexpr Bytes kLargestStripe = GiB;
 constexpr int kNever = static_cast<int>(Preference::never);
 

@@ -55,6 +55,11 @@ const Chunk* Layout::chunk_at(Bytes start) const {
   return found != chunks.end() && found->start == start ? &*found : nullptr;
 }
 
+bool is_on_ssds(const Layout& layout, const Chunk& chunk) {
+  return std::ranges::all_of(
+      chunk.stripes, [&](const Stripe& stripe) { return layout.device(stripe.devid).role == Role::prefer_metadata; });
+}
+
 const Chunk* chunk_holding(const std::vector<Chunk>& chunks, Bytes address) {
   const auto after = std::ranges::upper_bound(chunks, address, {}, &Chunk::start);
   const Chunk* chunk = after == chunks.begin() ? nullptr : &*std::prev(after);

@@ -30,6 +30,8 @@ enum class Label {
   metadata,
   small_data,   // has a claim on SSD space
   chance_data,  // lies on an SSD whose room nobody needs
+  fast_data,    // holds the copies of chosen files
+  hot_data,     // and of hot ones
 };
 // The label by which a kernel with allocator hints treats a kind.
 constexpr Label usual_label(Kind kind) { return kind == Kind::data ? Label::bulk_data : Label::metadata; }
@@ -61,6 +63,8 @@ Geometry geometry(Profile profile);
 // Higher for a profile that survives more. Dup, which survives bad sectors but no lost disk, lies above single.
 size_t redundancy(Profile profile);
 
+inline constexpr Bytes kStripeUnit = 64 * KiB;
+
 struct Stripe {
   DevId devid = 0;
   Bytes offset = 0;
@@ -84,6 +88,31 @@ struct Chunk {
   Bytes payload() const { return label == Label::small_data ? small : used; }
   bool touches(DevId devid) const;
   std::vector<DevId> devids() const;  // sorted, each once
+};
+
+// The kernel's size classes in which tierd writes copies of files. Where there are none, every copy counts as medium.
+enum class SizeClass { small, medium };
+constexpr auto names_of(SizeClass) { return std::array{"small", "medium"}; }
+inline constexpr std::array kSizeClasses{SizeClass::small, SizeClass::medium};
+
+struct BytesByClass {
+  std::array<Bytes, kSizeClasses.size()> values{};
+
+  Bytes& operator[](SizeClass size_class) { return values.at(static_cast<size_t>(size_class)); }
+  Bytes operator[](SizeClass size_class) const { return values.at(static_cast<size_t>(size_class)); }
+  Bytes total() const { return values[0] + values[1]; }
+  void add(const BytesByClass& more) { values = {values[0] + more.values[0], values[1] + more.values[1]}; }
+};
+
+// A data chunk that tierd made for copies of files. Its unused room is plugged, so that no other writer takes it.
+struct FileChunk {
+  Bytes start = 0;
+  Label claim = Label::fast_data;
+  SizeClass size_class = SizeClass::medium;
+  Bytes plugs = 0;       // with the anchors, which stay for as long as the chunk is tierd's
+  Bytes releasable = 0;  // without them
+  Bytes held = 0;        // by files
+  Bytes room = 0;        // for more copies, once the plugs are released
 };
 
 struct Device {
@@ -119,18 +148,22 @@ size_t place_of(DevId id, const std::vector<Entry>& entries) {
 
 struct Layout {
   std::vector<Device> devices;
-  std::vector<Chunk> chunks;          // by start
-  PerKind<Bytes> chunk_size;          // the kernel's limit for a new chunk
-  PerKind<Bytes> free_inside;         // unused room in existing chunks
-  bool narrow_stripes = true;         // raid0 on one device and raid10 on two
-  bool data_only_ranks_last = false;  // a bug of the hint patches for 6.12
-  bool size_classes = true;           // the kernel keeps small extents in chunks of their own
+  std::vector<Chunk> chunks;           // by start
+  std::vector<FileChunk> file_chunks;  // by start
+  PerKind<Bytes> chunk_size;           // the kernel's limit for a new chunk
+  PerKind<Bytes> free_inside;          // unused room in existing chunks
+  bool narrow_stripes = true;          // raid0 on one device and raid10 on two
+  bool data_only_ranks_last = false;   // a bug of the hint patches for 6.12
+  bool size_classes = true;            // the kernel keeps small extents in chunks of their own
 
   const Device& device(DevId id) const;
   const Chunk* chunk_at(Bytes start) const;
   Profile profile(Kind kind) const;  // of several, the most redundant, and then the newest
   Geometry geometry_of(Kind kind) const;
 };
+
+// Whether all of it lies on the devices that take promoted data.
+bool is_on_ssds(const Layout& layout, const Chunk& chunk);
 
 // Of chunks by start.
 const Chunk* chunk_holding(const std::vector<Chunk>& chunks, Bytes address);

@@ -25,6 +25,8 @@ struct StepOutcome {
   std::string detail;
   int error = 0;  // the balance's errno
   Seconds fenced_for = 0;
+  Bytes rewritten = 0;  // of files, as their extents show
+  size_t files = 0;
 };
 
 enum class StepResult {
@@ -32,12 +34,15 @@ enum class StepResult {
   surprise,  // moved, but a new chunk landed against the prediction
   stuck,
   reserved,
+  prepared,  // file chunks were opened, or plugs released
+  rewritten,
   given_up,
 };
 
 struct Judgement {
   StepResult result = StepResult::given_up;
   std::optional<Event> event;
+  Bytes moved = 0;  // in a chunk, or of files
 
   bool chunk_moved() const { return result == StepResult::moved || result == StepResult::surprise; }
 };

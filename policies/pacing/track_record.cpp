@@ -52,25 +52,30 @@ void TrackRecord::Backoff::extend(Seconds now) {
 }
 
 void TrackRecord::count_setback(const std::string& why, Seconds now) {
-  if (++setbacks_in_a_row_ >= tunables::kSurprisesToStop) stop("stopped after two setbacks in a row: " + why, now);
+  if (++setbacks().in_a_row >= tunables::kSurprisesToStop) stop("stopped after two setbacks in a row: " + why, now);
 }
 
 void TrackRecord::stop(const std::string& why, Seconds now) {
-  setbacks_in_a_row_ = outdated_in_a_row_ = 0;
-  stop_.extend(now);
-  stop_reason_ = why;
+  setbacks().in_a_row = setbacks().outdated_in_a_row = 0;
+  setbacks().stop.extend(now);
+  setbacks().reason = why;
 }
 
 Judgement TrackRecord::judge(const Step& step, const StepOutcome& outcome, const Layout& before, const Layout* after,
                              Seconds now) {
+  judging_files_ = is_for_files(step);
   const auto* move = std::get_if<MoveChunk>(&step);
   // A writer that made a chunk while the plugs were set would do so again at each try.
   if (move != nullptr && move->chunk.label == Label::small_data)
     small_move_overtaken_ = outcome.end == StepEnd::outdated || outcome.end == StepEnd::missed;
   switch (outcome.end) {
     case StepEnd::finished:
-      if (move == nullptr) return judge_reserve(std::get<BuildReserve>(step));
-      return after != nullptr ? judge_move(*move, before, *after, outcome.error, now) : Judgement{};
+      if (const auto* reserve = std::get_if<BuildReserve>(&step)) return judge_reserve(*reserve);
+      if (const auto* rewrite = std::get_if<RewriteFiles>(&step)) return judge_rewrite(*rewrite, outcome);
+      if (after == nullptr) return {};
+      if (const auto* opening = std::get_if<OpenChunks>(&step)) return judge_opening(*opening, before, *after, now);
+      if (const auto* release = std::get_if<ReleasePlugs>(&step)) return judge_release(*release, *after, now);
+      return judge_move(std::get<MoveChunk>(step), before, *after, outcome.error, now);
     case StepEnd::missed:
       if (move != nullptr && after != nullptr) return judge_miss(*move, outcome.detail, *after, now);
       return {.event = give_up("fence-missed", outcome.detail, now)};
@@ -79,7 +84,7 @@ Judgement TrackRecord::judge(const Step& step, const StepOutcome& outcome, const
     case StepEnd::degraded:
       return {.event = give_up("degraded", outcome.detail, now)};
     case StepEnd::outdated:
-      if (++outdated_in_a_row_ >= kOutdatedToStop) stop("stopped, since " + outcome.detail, now);
+      if (++setbacks().outdated_in_a_row >= kOutdatedToStop) stop("stopped, since " + outcome.detail, now);
       return {.event = Event{"abort", "outdated", "gave up a step and undid it: " + outcome.detail}};
     case StepEnd::cancelled: {
       const std::string what =
@@ -102,6 +107,39 @@ Judgement TrackRecord::judge_reserve(const BuildReserve& step) {
                 .reason = name(step.motive),
                 .message = "reserved " + size_text(step.bytes) + " as empty data chunks: " + explain(step.motive),
                 .numbers = {{"bytes", real(step.bytes)}}}};
+}
+
+// It clears no setback: only a copy that lands shows that the chunks are of any use.
+Judgement TrackRecord::judge_opening(const OpenChunks& step, const Layout& before, const Layout& after, Seconds now) {
+  const size_t opened = minus_or_zero(after.file_chunks.size(), before.file_chunks.size());
+  if (opened == 0) return {.event = give_up("fence-missed", "the kernel made no data chunk on the SSDs", now)};
+  reserved_since_move_ = false;
+  return {StepResult::prepared,
+          as_change({.kind = "open",
+                     .reason = name(step.motive),
+                     .message = "made " + counted(opened, "data chunk") + " on the SSDs for " +
+                                (step.size_class == SizeClass::small ? "small" : "larger") + " files",
+                     .numbers = {{"chunks", real(opened)}, {"fences", real(step.fences.size())}}})};
+}
+
+Judgement TrackRecord::judge_rewrite(const RewriteFiles& step, const StepOutcome& outcome) {
+  if (outcome.rewritten == 0) return {StepResult::rewritten};
+  setbacks() = {};
+  // File names are private, and the log and the hooks are not.
+  return {StepResult::rewritten,
+          as_change({.kind = step.promotes() ? "promote" : "demote",
+                     .reason = name(step.motive),
+                     .message = "moved " + size_text(outcome.rewritten) + " in " + counted(outcome.files, "file") +
+                                " to the " + (step.promotes() ? "SSDs" : "HDDs"),
+                     .numbers = {{"bytes", real(outcome.rewritten)}, {"files", real(outcome.files)}}})};
+}
+
+Judgement TrackRecord::judge_release(const ReleasePlugs& step, const Layout& after, Seconds now) {
+  const auto remains = [&](const FileChunk& chunk) { return std::ranges::count(step.abandoned, chunk.start) > 0; };
+  if (std::ranges::any_of(after.file_chunks, remains))
+    return {.event = give_up("stuck", "plugs could not be released", now)};
+  return {StepResult::prepared,
+          as_change({"release", name(step.motive), "freed the SSD space that tierd had kept for files"})};
 }
 
 Judgement TrackRecord::judge_move(const MoveChunk& step, const Layout& before, const Layout& after, int error,
@@ -143,12 +181,12 @@ Judgement TrackRecord::judge_move(const MoveChunk& step, const Layout& before, c
     count_setback(event.message, now);
     return {StepResult::surprise, event};
   }
-  outdated_in_a_row_ = 0;
+  setbacks().outdated_in_a_row = 0;
   // Stopping up a hole clears no setback, since it may be the setback that made the hole.
   const auto is_plug = [&](const Chunk* landed) { return plugs_hole(chunk, *landed); };
   if (step.motive == Motive::compaction || std::ranges::any_of(added, is_plug)) return {StepResult::moved, event};
-  setbacks_in_a_row_ = 0;
-  stop_ = {};
+  setbacks().in_a_row = 0;
+  setbacks().stop = {};
   return {StepResult::moved, event};
 }
 
@@ -188,8 +226,9 @@ void TrackRecord::inform(PlanOptions& options, Seconds now) const {
   }
 }
 
-std::optional<std::string> TrackRecord::stopped(Seconds now) const {
-  return now < stop_.until ? std::optional(stop_reason_) : std::nullopt;
+std::optional<std::string> TrackRecord::stopped(Seconds now, bool for_files) const {
+  const Setbacks& own = setbacks_.at(for_files ? 1 : 0);
+  return now < own.stop.until ? std::optional(own.reason) : std::nullopt;
 }
 
 std::optional<Seconds> TrackRecord::next_retry(Seconds now) const {
@@ -197,7 +236,7 @@ std::optional<Seconds> TrackRecord::next_retry(Seconds now) const {
   const auto consider = [&](const Backoff& backoff) {
     if (backoff.until > now) soonest = std::min(soonest.value_or(backoff.until), backoff.until);
   };
-  consider(stop_);
+  for (const Setbacks& entry : setbacks_) consider(entry.stop);
   for (const auto& entry : stuck_) consider(entry.second);
   return soonest;
 }

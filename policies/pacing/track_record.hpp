@@ -17,8 +17,8 @@ class TrackRecord {
   void start_run() { reserved_since_move_ = false; }
 
   void inform(PlanOptions& options, Seconds now) const;
-  // Why no step may be taken for now.
-  std::optional<std::string> stopped(Seconds now) const;
+  // Why no such step may be taken for now. Trouble with files never holds up the metadata.
+  std::optional<std::string> stopped(Seconds now, bool for_files = false) const;
   // When something that is held back may be tried again.
   std::optional<Seconds> next_retry(Seconds now) const;
 
@@ -28,20 +28,29 @@ class TrackRecord {
     Seconds length = 0;
     void extend(Seconds now);
   };
+  struct Setbacks {
+    Backoff stop;
+    std::string reason;
+    int in_a_row = 0;
+    int outdated_in_a_row = 0;
+  };
+  Setbacks& setbacks() { return setbacks_.at(judging_files_ ? 1 : 0); }
+
   // `error` is the balance's errno, if any; it explains a verdict but never decides one.
   Judgement judge_move(const MoveChunk& step, const Layout& before, const Layout& after, int error, Seconds now);
   Judgement judge_miss(const MoveChunk& step, const std::string& why, const Layout& after, Seconds now);
   Judgement judge_reserve(const BuildReserve& step);
+  Judgement judge_opening(const OpenChunks& step, const Layout& before, const Layout& after, Seconds now);
+  Judgement judge_rewrite(const RewriteFiles& step, const StepOutcome& outcome);
+  Judgement judge_release(const ReleasePlugs& step, const Layout& after, Seconds now);
   Event give_up(const char* cause, const std::string& why, Seconds now);
   void count_setback(const std::string& why, Seconds now);
   void stop(const std::string& why, Seconds now);
 
   std::map<Bytes, Backoff> stuck_;
   PerKind<int> misses_;
-  Backoff stop_;
-  std::string stop_reason_;
-  int setbacks_in_a_row_ = 0;
-  int outdated_in_a_row_ = 0;
+  std::array<Setbacks, 2> setbacks_;  // of chunks, and of files
+  bool judging_files_ = false;
   bool reserved_since_move_ = false;
   bool small_move_overtaken_ = false;
   Seconds no_gathering_until_ = -1;

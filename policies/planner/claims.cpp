@@ -7,6 +7,7 @@
 #include "policies/core/tunables.hpp"
 #include "policies/model/allocator.hpp"
 #include "policies/model/room.hpp"
+#include "policies/planner/file_claims.hpp"
 #include "policies/planner/goal.hpp"
 #include "policies/planner/metadata_room.hpp"
 
@@ -25,54 +26,44 @@ std::optional<Bytes> budget_in_bytes(const Layout& layout, const DataBudget& bud
 // One pass through the claims in their order. Each takes what those before it have left.
 class Settlement {
  public:
-  // With `clearing`, data also leaves the margin.
   Settlement(Layout& layout, const Allocator& allocator, const Claims& claims, bool clearing)
       : layout_(layout),
         claims_(claims),
-        clearing_(clearing),
-        shape_(allocator.shape(Kind::data)),
         stripe_(allocator.stripe_size(Kind::data)),
-        budget_left_(claims.budget.value_or(~Bytes{0})) {
+        ledger_(layout, allocator, claims.budget, clearing) {
     std::vector<Bytes> on_hdds;
     for (const Device& device : layout.devices) {
-      const Bytes unallocated = allocator.allocatable(device.id);
-      spaces_.push_back({.left = unallocated,
-                         .unallocated = unallocated,
-                         .margin = std::max(stripe_, share_of(device.metadata_room, tunables::kRoomHysteresis))});
-      if (cost(device.role, Label::bulk_data) == kWanted) on_hdds.push_back(unallocated);
+      if (cost(device.role, Label::bulk_data) == kWanted) on_hdds.push_back(allocator.allocatable(device.id));
     }
-    hdd_room_ = true_room(shape_, on_hdds);
-    for (Chunk& chunk : layout.chunks) {
-      if (chunk.kind != Kind::data) continue;
-      chunk.label = Label::bulk_data;
-      for (const Stripe& stripe : chunk.stripes) space(stripe.devid).left += chunk.stripe_length();
-    }
-    for (const Device& device : layout.devices)
-      space(device.id).left = minus_or_zero(space(device.id).left, device.metadata_room);
+    hdd_room_ = true_room(allocator.shape(Kind::data), on_hdds);
+    for (Chunk& chunk : layout.chunks) chunk.label = usual_label(chunk.kind);
   }
 
-  Claims settle() {
+  Claims settle(const DataSettings& settings, const FileWork& files) {
+    Bytes writes_left = files.writes_left.value_or(~Bytes{0});
+    claims_.fast = settle_file_claim(layout_, ledger_, Label::fast_data, files.fast, writes_left);
+    claims_.fast.configured = !settings.fast.empty();
     if (claims_.small) settle_small_data();
+    if (settings.hot) claims_.hot = settle_file_claim(layout_, ledger_, Label::hot_data, files.hot, writes_left);
+    claims_.hot.configured = settings.hot;
+    if (const auto obstacle = settings.hot ? ledger_.obstacle_to_promotion() : ClaimLimit::none;
+        obstacle != ClaimLimit::none)
+      claims_.hot.limit = obstacle;
+    // The oldest chunks ask first, so the newest leave first. They tend to be the emptiest, and the last on their
+    // device.
     for (Chunk& chunk : layout_.chunks) {
       if (chunk.label != Label::bulk_data || !may_stay(chunk) || (keeps_small_ && is_small_on_ssds(chunk))) continue;
-      keep_if_it_fits(chunk, Label::chance_data);
+      if (!is_file_chunk(chunk) || std::ranges::count(ledger_.leavers(), &chunk, &SsdLedger::Leaver::chunk) == 0)
+        ledger_.keep_if_it_fits(chunk, Label::chance_data, chunk.length);
     }
     hold_back_what_has_nowhere_to_go();
     return claims_;
   }
 
  private:
-  struct Space {
-    Bytes left = 0;  // for the claims that are still to come
-    Bytes unallocated = 0;
-    Bytes margin = 0;
-  };
-  struct Leaver {
-    Chunk* chunk;
-    bool for_room;  // or else for the budget
-  };
-
-  Space& space(DevId id) { return spaces_[place_of(id, layout_.devices)]; }
+  bool is_file_chunk(const Chunk& chunk) const {
+    return std::ranges::binary_search(layout_.file_chunks, chunk.start, {}, &FileChunk::start);
+  }
 
   size_t stripes_on_ssds(const Chunk& chunk) const {
     return static_cast<size_t>(std::ranges::count_if(
@@ -80,7 +71,7 @@ class Settlement {
   }
 
   bool is_small_on_ssds(const Chunk& chunk) const {
-    return chunk.is_mostly_small() && stripes_on_ssds(chunk) == chunk.stripes.size();
+    return chunk.is_mostly_small() && !is_file_chunk(chunk) && stripes_on_ssds(chunk) == chunk.stripes.size();
   }
 
   bool may_stay(const Chunk& chunk) const {
@@ -92,61 +83,37 @@ class Settlement {
     });
   }
 
-  // The oldest chunks ask first, so the newest leave first. They tend to be the emptiest, and the last on their device.
-  bool keep_if_it_fits(Chunk& chunk, Label label) {
-    const Bytes on_each = chunk.stripe_length() * geometry(chunk.profile).stripes_per_device;
-    auto ssds = chunk.devids();
-    std::erase_if(ssds, [&](DevId id) { return !layout_.device(id).keeps_data; });
-    const bool has_room = std::ranges::all_of(
-        ssds, [&](DevId id) { return space(id).left >= on_each + (clearing_ ? space(id).margin : 0); });
-    if (!has_room || chunk.length > budget_left_) {
-      leavers_.push_back({&chunk, chunk.length <= budget_left_});
-      return false;
-    }
-    for (const DevId id : ssds) space(id).left -= on_each;
-    budget_left_ -= chunk.length;
-    chunk.label = label;
-    return true;
-  }
-
   void settle_small_data() {
     keeps_small_ = layout_.size_classes;
     std::vector<Chunk*> candidates;
     for (Chunk& chunk : layout_.chunks) {
+      if (is_file_chunk(chunk)) continue;
       claims_.small_data += chunk.small;
       const bool on_ssds = stripes_on_ssds(chunk) == chunk.stripes.size();
       if (on_ssds) claims_.small_on_ssds += chunk.small;
-      if (keeps_small_ && is_small_on_ssds(chunk) && !keep_if_it_fits(chunk, Label::small_data))
-        leave(chunk, leavers_.back().for_room ? SmallLimit::ssd_space : SmallLimit::budget);
+      if (keeps_small_ && is_small_on_ssds(chunk)) {
+        const ClaimLimit limit = ledger_.keep_if_it_fits(chunk, Label::small_data, chunk.length);
+        if (limit != ClaimLimit::none) leave(chunk, limit);
+      }
       if (!on_ssds && chunk.small > share_of(chunk.used, tunables::kLeastSmallShare)) candidates.push_back(&chunk);
     }
-    const SmallLimit obstacle = obstacle_to_promotion();
+    const ClaimLimit obstacle = layout_.size_classes ? ledger_.obstacle_to_promotion() : ClaimLimit::no_size_classes;
     std::erase_if(candidates, [&](const Chunk* chunk) {
       // The large extents of a mixed chunk would follow the small ones to the SSDs.
       const bool cramped = chunk->used - chunk->small > hdd_room_ / 2;
-      if (obstacle != SmallLimit::none || cramped) leave(*chunk, SmallLimit::hdd_space);
-      return obstacle != SmallLimit::none || cramped;
+      if (obstacle != ClaimLimit::none || cramped) leave(*chunk, ClaimLimit::hdd_space);
+      return obstacle != ClaimLimit::none || cramped;
     });
     promote(candidates);
-    if (obstacle != SmallLimit::none) claims_.small_limit = obstacle;
-  }
-
-  SmallLimit obstacle_to_promotion() const {
-    if (!layout_.size_classes) return SmallLimit::no_size_classes;
-    const Chunk any{.profile = layout_.profile(Kind::data), .label = Label::small_data};
-    auto ssds = destinations(layout_, any);
-    std::erase_if(ssds, [](const Device* device) { return device->role != Role::prefer_metadata; });
-    if (!pick(layout_, any, shape_, ssds).empty()) return SmallLimit::none;
-    const bool has_ssd = std::ranges::count(layout_.devices, Role::prefer_metadata, &Device::role) > 0;
-    return any.profile == Profile::dup && has_ssd ? SmallLimit::dup : SmallLimit::too_few_ssds;
+    if (obstacle != ClaimLimit::none) claims_.small_limit = obstacle;
   }
 
   void promote(std::vector<Chunk*> candidates) {
     Bytes wanted = 0;
     for (const Chunk* chunk : candidates) wanted += chunk->small;
     Bytes room = small_room_on_ssds(layout_);
-    SmallLimit limit = SmallLimit::none;
-    while (room < wanted && limit == SmallLimit::none) limit = add_chunk(room);
+    ClaimLimit limit = ClaimLimit::none;
+    while (room < wanted && limit == ClaimLimit::none) limit = ledger_.add_chunk(room, true);
     // The fullest gain the most for each move.
     std::ranges::sort(candidates, std::greater{},
                       [](const Chunk* chunk) { return std::pair(chunk->small, chunk->start); });
@@ -160,38 +127,14 @@ class Settlement {
     }
   }
 
-  // Takes the space for one more chunk, or says why not. It stays out of the margin, so it need not leave again soon.
-  SmallLimit add_chunk(Bytes& room) {
-    const Bytes on_each = stripe_ * shape_.stripes_per_device;
-    std::vector<const Device*> ssds;
-    for (const Device& device : layout_.devices) {
-      if (device.keeps_data && space(device.id).left >= on_each + space(device.id).margin) ssds.push_back(&device);
-    }
-    std::ranges::stable_sort(ssds, std::greater{}, [&](const Device* device) { return space(device->id).unallocated; });
-    ssds = pick(layout_, {.label = Label::small_data}, shape_, ssds);
-    ssds.resize(round_down(ssds.size(), shape_.device_multiple));
-    const Bytes length =
-        ssds.empty() ? stripe_ : stripe_ * shape_.data_stripes(ssds.size() * shape_.stripes_per_device);
-    if (length > budget_left_) return SmallLimit::budget;
-    if (ssds.empty()) return SmallLimit::ssd_space;
-    for (const Device* device : ssds) {
-      Space& taken = space(device->id);
-      taken.left -= on_each;
-      taken.unallocated = minus_or_zero(taken.unallocated, on_each);
-    }
-    budget_left_ -= length;
-    room += length;
-    return SmallLimit::none;
-  }
-
-  void leave(const Chunk& chunk, SmallLimit limit) {
+  void leave(const Chunk& chunk, ClaimLimit limit) {
     claims_.small_left += chunk.small;
     claims_.small_limit = limit;
   }
 
   // The lowest claim gets the HDDs' room first.
   void hold_back_what_has_nowhere_to_go() {
-    for (const auto& leaver : boost::adaptors::reverse(leavers_)) {
+    for (const auto& leaver : boost::adaptors::reverse(ledger_.leavers())) {
       if (leaver.chunk->length + stripe_ <= hdd_room_) {
         hdd_room_ -= leaver.chunk->length;
         claims_.making_room |= leaver.for_room;
@@ -204,41 +147,43 @@ class Settlement {
 
   Layout& layout_;
   Claims claims_;
-  const bool clearing_;
-  const Geometry shape_;
   const Bytes stripe_;
-  Bytes budget_left_;
+  SsdLedger ledger_;
   Bytes hdd_room_ = 0;
   bool keeps_small_ = false;
-  std::vector<Space> spaces_;  // one for each device
-  std::vector<Leaver> leavers_;
 };
 
 }  // namespace
 
 Claims settle_claims(Layout& layout, const std::optional<DataSettings>& data, std::optional<Bytes> metadata_room,
-                     bool was_making_room) {
+                     bool was_making_room, const FileWork& files) {
   const DataSettings settings = data.value_or(DataSettings{});
   Claims claims{.metadata_room = metadata_room.value_or(automatic_metadata_room(layout)),
                 .budget = budget_in_bytes(layout, settings.budget),
                 .small = settings.small};
+  const bool asks_for_data = data || files.fast.total() > 0;
   for (Device& device : layout.devices)
-    device.keeps_data = device.role == Role::prefer_metadata && (data || !device.role_by_hand) && claims.budget != 0U;
+    device.keeps_data =
+        device.role == Role::prefer_metadata && (asks_for_data || !device.role_by_hand) && claims.budget != 0U;
   share_out_metadata_room(layout, claims.metadata_room);
   const Allocator allocator(layout);
-  const Claims settled = Settlement(layout, allocator, claims, was_making_room).settle();
-  return settled.making_room && !was_making_room ? Settlement(layout, allocator, claims, true).settle() : settled;
+  const Claims settled = Settlement(layout, allocator, claims, was_making_room).settle(settings, files);
+  return settled.making_room && !was_making_room ? Settlement(layout, allocator, claims, true).settle(settings, files)
+                                                 : settled;
 }
 
 SsdSpace space_by_claim(const Layout& layout, const Device& ssd) {
+  // In the order of the labels.
+  constexpr std::array kAccounts{&SsdSpace::other_data, &SsdSpace::metadata,  &SsdSpace::small_data,
+                                 &SsdSpace::other_data, &SsdSpace::fast_data, &SsdSpace::hot_data};
   SsdSpace space;
   for (const Chunk& chunk : layout.chunks) {
-    Bytes& data = chunk.label == Label::small_data ? space.small_data : space.other_data;
     for (const Stripe& stripe : chunk.stripes) {
-      if (stripe.devid == ssd.id) (chunk.kind == Kind::data ? data : space.metadata) += chunk.stripe_length();
+      if (stripe.devid == ssd.id) space.*kAccounts.at(static_cast<size_t>(chunk.label)) += chunk.stripe_length();
     }
   }
-  const Bytes unallocated = minus_or_zero(ssd.size, space.metadata + space.small_data + space.other_data);
+  const Bytes unallocated =
+      minus_or_zero(ssd.size, space.metadata + space.small_data + space.other_data + space.fast_data + space.hot_data);
   space.metadata_room = std::min(ssd.metadata_room, unallocated);
   space.free = unallocated - space.metadata_room;
   return space;

@@ -1,7 +1,8 @@
-// Who gets SSD space: metadata and its room, then small data, and last whatever lies there by chance.
+// Who gets SSD space: metadata and its room, then chosen files, small data and hot files, and last whatever lies there
+// by chance.
 #pragma once
 
-#include "policies/model/layout.hpp"
+#include "policies/planner/file_work.hpp"
 
 namespace tierd {
 
@@ -15,11 +16,27 @@ struct DataBudget {
 struct DataSettings {
   DataBudget budget;
   bool small = false;
+  std::vector<std::string> fast;
+  std::vector<std::string> slow;
+  bool hot = false;
+  std::optional<Bytes> daily_writes = 100 * GiB;
+  Seconds settle_time = kMinute;
+  bool allow_deduplicators = false;
   bool operator==(const DataSettings&) const = default;
 };
 
-// Why small data that was asked for is not all on the SSDs, or on its way there.
-enum class SmallLimit { none, no_size_classes, too_few_ssds, dup, budget, ssd_space, hdd_space };
+// Why data that was asked for is not all on the SSDs, or on its way there.
+enum class ClaimLimit { none, no_size_classes, too_few_ssds, dup, budget, ssd_space, hdd_space, daily_writes };
+
+// Of chosen files, or of hot ones.
+struct FileClaim {
+  bool configured = false;
+  Bytes held = 0;        // in their chunks on the SSDs
+  BytesByClass granted;  // of what is still to be promoted
+  BytesByClass room;     // in the chunks that there are; the rest needs new ones
+  Bytes left = 0;        // that cannot be promoted
+  ClaimLimit limit = ClaimLimit::none;
+};
 
 // Sizes count each byte once, whatever the number of its copies.
 struct Claims {
@@ -31,13 +48,16 @@ struct Claims {
   Bytes small_data = 0;
   Bytes small_on_ssds = 0;
   Bytes small_left = 0;  // that stays on the HDDs
-  SmallLimit small_limit = SmallLimit::none;
+  ClaimLimit small_limit = ClaimLimit::none;
+
+  FileClaim fast;
+  FileClaim hot;
 };
 
 // Gives every data chunk its label, and every SSD its share of the metadata's room.
 // Without `data`, it stays only on SSDs whose role was detected. Without `metadata_room`, that is automatic.
 Claims settle_claims(Layout& layout, const std::optional<DataSettings>& data, std::optional<Bytes> metadata_room,
-                     bool was_making_room);
+                     bool was_making_room, const FileWork& files = {});
 
 // An SSD's size, by claim.
 struct SsdSpace {
@@ -46,6 +66,8 @@ struct SsdSpace {
   Bytes small_data = 0;
   Bytes other_data = 0;
   Bytes free = 0;
+  Bytes fast_data = 0;
+  Bytes hot_data = 0;
 };
 
 SsdSpace space_by_claim(const Layout& layout, const Device& ssd);

@@ -9,6 +9,7 @@ constexpr Seconds kStepOverhead = 0.5;
 constexpr double kDataBytesPerSecond = 80 * MiB;
 constexpr double kSmallDataBytesPerSecond = 20 * MiB;  // the references to each extent are rewritten
 
+constexpr double kSmallFileBytesPerSecond = 4 * MiB;  // an HDD seeks for each
 // Metadata is relocated a tree block at a time: the block is read, and its references are rewritten.
 constexpr Bytes kTreeBlock = 16 * KiB;
 constexpr Seconds kProcessorTimePerBlock = 50e-6;
@@ -33,6 +34,13 @@ Seconds time_to_move(const Layout& layout, const Chunk& chunk) {
     latency += layout.device(stripe.devid).read_latency.value_or(kUnknownReadLatency) / real(chunk.stripes.size());
   return kStepOverhead + real(chunk.used / kTreeBlock) * (kProcessorTimePerBlock + kReadsPerBlock * latency);
 }
+
+Seconds time_to_rewrite(const BytesByClass& amounts) {
+  return kStepOverhead + real(amounts[SizeClass::medium]) / kDataBytesPerSecond +
+         real(amounts[SizeClass::small]) / kSmallFileBytesPerSecond;
+}
+
+Seconds time_to_open(size_t chunks) { return kStepOverhead * real(1 + chunks); }
 
 Seconds time_to_reserve(const Layout& layout, size_t chunks) {
   return kStepOverhead + 5 * std::pow(real(chunks) / kChunksInFiveSeconds, kReserveGrowth) +

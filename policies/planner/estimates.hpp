@@ -6,6 +6,8 @@
 namespace tierd {
 
 Seconds time_to_move(const Layout& layout, const Chunk& chunk);
+Seconds time_to_rewrite(const BytesByClass& amounts);
+Seconds time_to_open(size_t chunks);
 Seconds time_to_reserve(const Layout& layout, size_t chunks);
 
 }  // namespace tierd

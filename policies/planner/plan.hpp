@@ -7,6 +7,7 @@
 
 #include "policies/core/tunables.hpp"
 #include "policies/planner/blockers.hpp"
+#include "policies/planner/claims.hpp"
 #include "policies/planner/levers.hpp"
 #include "policies/planner/step.hpp"
 #include "policies/roles/hints.hpp"
@@ -31,6 +32,8 @@ struct PlanOptions {
   PerKind<int> misses;                // see fence_timing()
   std::set<Bytes> stuck;              // starts of chunks not to try
   size_t max_steps = 1;
+  FileWork files;
+  Claims claims;
 };
 
 struct Plan {
@@ -45,6 +48,7 @@ struct Plan {
   Bytes misplaced_metadata = 0;
   Bytes misplaced_data = 0;
   Bytes small_to_move = 0;  // of that, in chunks with small data
+  Bytes files_to_move = 0;
   Bytes to_copy = 0;
   Bytes slowed = 0;      // of that, what leaves SSDs for HDDs
   Seconds estimate = 0;  // for all strays, and the reserves and compactions among the steps

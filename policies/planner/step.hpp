@@ -16,11 +16,17 @@ enum class Motive {
   beyond_fence,
   keeps_free_space,
   compaction,
-  small_data
+  small_data,
+  fast_files,
+  hot_files,
+  cooled_files,
+  demoted_files,
+  unneeded_plugs
 };
 constexpr auto names_of(Motive) {
   return std::array{"slow-metadata",  "data-on-fast-device", "unwanted-device", "beyond-fence",
-                    "long-migration", "compaction",          "small-data"};
+                    "long-migration", "compaction",          "small-data",      "fast-files",
+                    "hot-files",      "cooled-files",        "demoted-files",   "unneeded-plugs"};
 }
 
 struct StepCommon {
@@ -46,9 +52,35 @@ struct BuildReserve : StepCommon {
   Bytes smallest_chunk = 0;
 };
 
-using Step = std::variant<MoveChunk, BuildReserve>;
+// Has the kernel make file chunks on the SSDs, and plugs them.
+struct OpenChunks : StepCommon {
+  Label claim = Label::fast_data;
+  SizeClass size_class = SizeClass::medium;
+  size_t count = 0;
+  Bytes bytes = 0;
+  std::vector<DevId> destination;
+  std::vector<HintChange> hints;
+  Bytes most_plugged = 0;  // in other chunks, for as long as the step lasts
+};
+
+// Copies files and deduplicates them against their copies. Its motive says which, and where to.
+struct RewriteFiles : StepCommon {
+  BytesByClass most;
+
+  bool promotes() const { return motive == Motive::fast_files || motive == Motive::hot_files; }
+  Label claim() const { return motive == Motive::hot_files ? Label::hot_data : Label::fast_data; }
+};
+
+// With the last anchor goes the subvolume that held it.
+struct ReleasePlugs : StepCommon {
+  std::vector<Bytes> abandoned;  // starts of chunks that lose their anchors too
+  std::vector<Bytes> unplugged;
+};
+
+using Step = std::variant<MoveChunk, BuildReserve, OpenChunks, RewriteFiles, ReleasePlugs>;
 
 const StepCommon& common(const Step& step);
+bool is_for_files(const Step& step);
 bool lowers_free_space(const Step& step);  // by a fence or a reserve
 Seconds time_fenced(const Step& step);
 

@@ -99,12 +99,50 @@ std::optional<Step> Stepper::step_for(const Chunk& chunk) {
   }
   const Obstacle obstacle = std::get<Obstacle>(outcome);
   line(chunk).obstacle = std::max(line(chunk).obstacle, obstacle);
+  return way_round(chunk, obstacle);
+}
+
+// A reserve or a compaction, after which a fence can place the chunk.
+std::optional<Step> Stepper::way_round(const Chunk& chunk, Obstacle obstacle) {
   if (options_.levers && !options_.trust_hints && options_.may_reserve && chunk.label != Label::bulk_data) {
     if (auto step =
             reserve_step(chunk, obstacle > Obstacle::metadata_room ? Motive::keeps_free_space : Motive::beyond_fence))
       return step;
   }
   return options_.levers && obstacle == Obstacle::holes ? compaction_step(chunk.label) : std::nullopt;
+}
+
+std::variant<Step, Obstacle> Stepper::opening(Label claim, SizeClass size_class, Bytes bytes) {
+  const Layout& layout = *pool_.layout;
+  const auto hdds = devices_up_to(layout, Label::bulk_data, kWanted);
+  if (hdds.empty()) return Obstacle::no_room;
+  // The levers are those that would bring so much small data over from an HDD.
+  Chunk wanted{.profile = layout.profile(Kind::data), .stripes = {{hdds.front()}}, .label = Label::small_data};
+  const Bytes stripe = pool_.allocator.stripe_size(Kind::data);
+  const Bytes spare = minus_or_zero(pool_.visible_free(), options_.floor.free) / 4;
+  bytes = std::max<Bytes>(std::min({bytes, spare, tunables::kMostChunksOpenedAtOnce * stripe}), 1);
+  std::variant<Landing, Obstacle> outcome;
+  for (;; bytes /= 2) {
+    wanted.length = wanted.used = wanted.small = bytes;
+    outcome = landing_for(wanted);
+    if (std::holds_alternative<Landing>(outcome) || bytes <= stripe) break;
+  }
+
+  if (const auto* landing = std::get_if<Landing>(&outcome)) {
+    const size_t count = landing->new_chunks.size();
+    const StepCommon part{claim == Label::hot_data ? Motive::hot_files : Motive::fast_files, landing->fences,
+                          landing->lowest_free, time_to_open(count)};
+    OpenChunks step{part, claim, size_class, count, 0, landing->destination, hints_for_promotion(layout)};
+    for (const Chunk& added : landing->new_chunks) step.bytes += added.length;
+    if (step.lowest_free < options_.floor.free + step.bytes) return Obstacle::free_space_floor;
+    step.lowest_free -= step.bytes;
+    step.most_plugged = step.lowest_free - options_.floor.free;
+    for (const Chunk& added : landing->new_chunks) pool_.allocator.add(added);
+    return step;
+  }
+  Obstacle& obstacle = line(wanted).obstacle = std::get<Obstacle>(outcome);
+  if (auto step = way_round(wanted, obstacle)) return *step;
+  return obstacle;
 }
 
 std::optional<Step> Stepper::compaction_step(Label label) {
@@ -134,7 +172,8 @@ std::optional<Step> Stepper::compaction_step(Label label) {
 }
 
 std::optional<Step> Stepper::reserve_step(const Chunk& chunk, Motive motive) {
-  const Bytes to_move = stray_length_[Kind::metadata] + (chunk.kind == Kind::data ? small_to_move_ : 0);
+  const Bytes to_move = stray_length_[Kind::metadata] +
+                        (chunk.kind == Kind::data ? small_to_move_ + options_.claims.fast.granted.total() : 0);
   auto outcome = reserve_for(pool_, chunk, to_move, options_.floor);
   auto* reserve = std::get_if<Reservation>(&outcome);
   if (reserve == nullptr) {

@@ -19,6 +19,8 @@ class Stepper {
   Stepper(const Layout& layout, const std::vector<const Chunk*>& strays, PlanOptions options);
 
   std::optional<Step> next();
+  // The step that opens up to `bytes` of file chunks, or one that must come before it.
+  std::variant<Step, Obstacle> opening(Label claim, SizeClass size_class, Bytes bytes);
 
   const SimulatedPool& pool() const { return pool_; }
   const std::deque<const Chunk*>& waiting(Queue queue) const { return queues_.at(static_cast<size_t>(queue)).waiting; }
@@ -37,6 +39,7 @@ class Stepper {
   std::array<Queue, kQueues.size()> order() const;
   std::variant<Landing, Obstacle> landing_for(const Chunk& chunk) const;
   std::optional<Step> step_for(const Chunk& chunk);
+  std::optional<Step> way_round(const Chunk& chunk, Obstacle obstacle);
   std::optional<Step> reserve_step(const Chunk& chunk, Motive motive);
   bool fits_without_new_chunk(const Chunk& chunk, Bytes room) const;
   std::optional<Step> gathering_step(const Chunk& chunk);

@@ -40,6 +40,7 @@ ReadPolicy nearest_policy(const ReadPolicy& wanted, const OfferedPolicies& offer
 std::optional<std::string> flaw_of(const ReadPolicy& policy);
 
 inline constexpr const char* kHowToSteer =
-    "this kernel offers only pid; one built with CONFIG_BTRFS_EXPERIMENTAL (6.14 or later) lets tierd steer reads";
+    "this kernel picks a copy by process id; one built with CONFIG_BTRFS_EXPERIMENTAL (6.14 or later) lets tierd steer "
+    "reads";
 
 }  // namespace tierd

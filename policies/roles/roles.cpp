@@ -95,6 +95,11 @@ std::vector<RoleChoice> choose_roles(const std::vector<RoleFacts>& members) {
   for (size_t index = 0; index < members.size(); ++index) {
     RoleChoice& choice = choices[index];
     const RoleFacts& member = members[index];
+    if (member.drained) {
+      choice.role = Role::none;
+      choice.source = RoleSource::drain;
+      continue;
+    }
     const bool detected = choice.source == RoleSource::detected;
     if (detected) choice.role = detected_role(choice.classification, has_bulk);
     const auto hint = role_of_hint(member.hint);

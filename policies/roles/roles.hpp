@@ -45,10 +45,11 @@ struct RoleFacts {
   std::optional<Binding> binding;
   std::optional<uint64_t> hint;  // from the kernel, or from the disk
   std::optional<HintMemory> last_hint;
+  bool drained = false;
 };
 
-enum class RoleSource { detected, config, hint };
-constexpr auto names_of(RoleSource) { return std::array{"detected", "config", "hint"}; }
+enum class RoleSource { detected, config, hint, drain };
+constexpr auto names_of(RoleSource) { return std::array{"detected", "config", "hint", "drain"}; }
 
 struct RoleChoice {
   Classification classification;

@@ -15,6 +15,9 @@ converges_in_root() {
   chroot "$scratch/root" /etc/kernel/postinst.d/tierd no-such-kernel
 }
 
+# exposure_is_within TENTHS UNIT
+exposure_is_within() { exits 0 chroot "$scratch/system" systemd-analyze security --offline=true --threshold="$1" "$2"; }
+
 @test "on Debian 13 the package builds with no network, and converges a pool" {
   exits 0 tests/package/build trixie "$scratch"
   converges_in_root
@@ -27,12 +30,16 @@ converges_in_root() {
 
   cp -a "$(tests/package/root service)" "$scratch/system"
   cp "$scratch"/root/tierd_*.deb "$scratch/system/tierd.deb"
-  cp tests/package/service-guest tests/lib/judge.bash "$TIERD_BUILD/workload" "$scratch/system"
+  cp tests/package/service-guest tests/lib/judge.bash "$TIERD_BUILD"/{workload,file-user} "$scratch/system"
   cp tests/package/service-guest.service "$scratch/system/etc/systemd/system"
   chroot "$scratch/system" sh -ec 'dpkg -i /tierd.deb; systemctl enable service-guest; systemctl mask getty.target'
-  chroot "$scratch/system" systemd-analyze security --offline=true --threshold=30 tierd.service | tail -n 1 >&3
-  ((PIPESTATUS[0] == 0))
+  # The target is 3.0, and the unit misses it by the one system call that tracks heat. Nothing else may add to it.
+  exposure_is_within 32 /lib/systemd/system/tierd.service
+  sed 's/ perf_event_open//' "$scratch/system/lib/systemd/system/tierd.service" >"$scratch/system/without-heat.service"
+  exposure_is_within 30 /without-heat.service
   mkfs.ext4 -q -d "$scratch/system" "$scratch/image" 2G
+  cp --sparse=always "$scratch/image" "$scratch/fresh-image"
+  tests/vm/boot --system "$scratch/fresh-image" stock-6.12 /service-guest files
   tests/vm/boot --keep "$scratch" --system "$scratch/image" experimental /service-guest first
   tests/vm/boot --keep "$scratch" --system "$scratch/image" experimental /service-guest second
 }

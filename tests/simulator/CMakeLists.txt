@@ -1,1 +1,1 @@
-tierd_library(simulator PUBLIC tierd_policies_reads)
+tierd_library(simulator PUBLIC tierd_policies_reads tierd_policies_files)

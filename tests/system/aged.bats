@@ -88,6 +88,7 @@ holed_pool() {
   exits 0 tierd apply "$pool" --json
   metadata_on 7 8
   same "$(jq -c '[.filesystems[0].events[].kind] | unique' <<<"$output")" '["move"]'
+  same "$(jq '.filesystems[0].latency.before.metadata_ms > 0' <<<"$output")" true
 }
 
 @test "a reserve is built once although the daemon rests, and the pool can be unmounted meanwhile" {

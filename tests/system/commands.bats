@@ -48,7 +48,7 @@ load ../lib/tierd
 @test "apply shows progress on a terminal only" {
   common_pool
   exits 0 script -qec "${tierd[*]} apply $pool" /dev/null
-  says "$output" 'chunk 1 of'
+  says "$output" 'moved (0%), about'
   scatter_metadata
   exits 0 tierd apply "$pool"
   [[ $output != *[$'\e\r']* ]]

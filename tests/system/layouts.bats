@@ -165,7 +165,7 @@ load ../lib/tierd
   says "$(tierd plan "$pool" --add ssd:500G)" '50% of metadata reads stay on HDDs'
   exits 2 tierd plan "$pool" --add 500G
   btrfs balance start -f -mconvert=dup "$pool"
-  says "$(tierd plan "$pool" --add ssd:500G)" 'with two SSDs, convert it to raid1'
+  says "$(tierd plan "$pool" --add ssd:500G)" 'With two SSDs, convert it to raid1'
 }
 
 @test "raid10 metadata moves as far as is safe" {

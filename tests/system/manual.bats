@@ -6,7 +6,7 @@ load ../lib/tierd
   says "$(tierd config check etc/tierd.yaml)" 'filesystems: []'
   sed -n 's/^#\([a-z]*:\|  \)/\1/p' etc/tierd.yaml >"$scratch/example0"
   sed -n '/^```/,/^```/{/^```/!p}' man/tierd.yaml.5.scd >"$scratch/example00"
-  awk -v to="$scratch/example" '/^```/ {inside = /yaml/; count++; next} inside {print >(to count)}' README.md docs/*.md
+  awk -v to="$scratch/example" '/^```/ {inside = /yaml/; count++; next} inside {print >(to count)}' README.md docs/*.md docs/guides/*.md
   for example in "$scratch"/example*; do exits 0 tierd config check "$example"; done
 }
 

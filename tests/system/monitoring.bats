@@ -37,7 +37,7 @@ load ../lib/tierd
   add_disks ssd:64G ssd:64G
   sizes_before=$(sizes)
   exits 1 tierd check "$pool"
-  [[ $output == WARNING:*\[misplaced\] && $output != *$'\n'* ]]
+  [[ $output == WARNING:*\[misplaced\]\ \|* && $output != *$'\n'* ]]
   manage 'acknowledge: [misplaced]'
   exits 1 tierd check "$pool"
   says "$output" '[no-daemon]'
@@ -96,7 +96,8 @@ YAML
   common_pool
   manage
   { tierd plan "$pool" --add ssd:1T --json && tierd status --json && tierd apply --json; } >"$scratch/json"
-  tierd where --json "$pool" >>"$scratch/json"
+  for command in where measure promote 'hot --for 100ms'; do eval "tierd $command --json \$pool" >>"$scratch/json"; done
+  tierd demote "$pool" >/dev/null
   same "$(jq -s '.[2].changed' "$scratch/json")" true
   for command in apply migrate restore; do same "$(tierd $command --json | tee -a "$scratch/json" | jq .changed)" false; done
   for field in $(jq -r 'del(.. | .numbers?) | paths[] | strings' "$scratch/json" | sort -u); do

@@ -1,6 +1,9 @@
 add_executable(workload workload.cpp)
 target_link_libraries(workload PRIVATE tierd_base)
 
+add_executable(file-user file_user.cpp)
+target_link_libraries(file-user PRIVATE tierd_base)
+
 add_executable(check-allocator check_allocator.cpp)
 target_link_libraries(check-allocator PRIVATE tierd_pool)
 
@@ -15,4 +18,4 @@ endforeach()
 add_executable(fake-logind fake_logind.cpp)
 target_link_libraries(fake-logind PRIVATE PkgConfig::libsystemd)
 
-add_custom_target(daemon-test-programs DEPENDS tierd workload faults slow_disk fake-logind)
+add_custom_target(daemon-test-programs DEPENDS tierd workload file-user faults slow_disk fake-logind)

@@ -1,13 +1,14 @@
 // Preloaded into tierd to make one call go wrong.
 //   FAULT_LOG    a file that gets one line per counted call, from every process
 //   FAULT_CALLS  the kinds of call to count: resize, balance, ioctl (any other of btrfs), xattr, fallocate, database,
-//                lookup (a read of the database), sysfs
+//                lookup (a read of the database), sysfs, dedupe, clone, writeback, link
 //   FAULT_AT     which of them, from 1
 //   FAULT        fail; hang; kill (every process of that tierd); or wait (until the file FAULT_LOG.go exists)
 //   FAULT_CLOCK  seconds to add to the wall clock
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <linux/btrfs.h>
+#include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
@@ -97,6 +98,8 @@ int ioctl(int fd, unsigned long request, ...) noexcept {
   va_end(rest);
   const char* kind = request == BTRFS_IOC_RESIZE               ? "resize"
                      : request == BTRFS_IOC_BALANCE_V2         ? "balance"
+                     : request == FIDEDUPERANGE                ? "dedupe"
+                     : request == FICLONERANGE                 ? "clone"
                      : _IOC_TYPE(request) == BTRFS_IOCTL_MAGIC ? "ioctl"
                                                                : nullptr;
   return unless_faulty(kind, ioctl, "ioctl", fd, request, argument);
@@ -112,6 +115,14 @@ int fremovexattr(int fd, const char* name) noexcept {
 
 int fallocate(int fd, int mode, off_t offset, off_t length) {
   return unless_faulty("fallocate", fallocate, "fallocate", fd, mode, offset, length);
+}
+
+int sync_file_range(int fd, off64_t offset, off64_t count, unsigned int flags) {
+  return unless_faulty("writeback", sync_file_range, "sync_file_range", fd, offset, count, flags);
+}
+
+int linkat(int from_folder, const char* from, int to_folder, const char* to, int flags) noexcept {
+  return unless_faulty("link", linkat, "linkat", from_folder, from, to_folder, to, flags);
 }
 
 int clock_gettime(clockid_t clock, timespec* time) noexcept {

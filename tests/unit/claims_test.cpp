@@ -72,7 +72,7 @@ TEST(Claims, PartitionsOfOneSsdDoNotHoldBothCopiesOfSmallData) {
   TestPool pool = common_pool();
   grow_small(pool, 2);
   pool.layout.devices[3].disks = pool.layout.devices[2].disks;
-  EXPECT_EQ(settle_claims(pool.layout, kSmallOn, {}, false).small_limit, SmallLimit::too_few_ssds);
+  EXPECT_EQ(settle_claims(pool.layout, kSmallOn, {}, false).small_limit, ClaimLimit::too_few_ssds);
   EXPECT_EQ(labelled(pool, Label::small_data), 0U);
 }
 

@@ -48,6 +48,8 @@ struct FakeKernel : PoolAccess {
   std::string fingerprint(const Filesystem& /*filesystem*/) override {
     return std::to_string(disks.layout.chunks.back().start);
   }
+  bool watch_files(const std::shared_ptr<const Survey>& /*survey*/, bool /*written*/) override { return false; }
+  Latencies measure(const Survey& /*survey*/) override { return {}; }
   std::string kernel_build() override { return "#1"; }
 
   bool is_locked(const Filesystem& /*filesystem*/, Lock::Purpose purpose) override {
@@ -99,6 +101,7 @@ struct FakeKernel : PoolAccess {
 
  private:
   void carry_out(const MoveChunk& move) { disks.carry_out(move, !ignores_fences); }
+  void carry_out(const StepCommon& /*file_step*/) {}
   void carry_out(const BuildReserve& reserve) {
     reserve_held = true;
     for (Bytes built = 0; built < reserve.bytes; built += disks.layout.chunks.back().length)

@@ -55,6 +55,18 @@ TEST_F(Schema1, TheHistoryIsWholeAndGoesOn) {
   EXPECT_EQ(history[4].event.message, "moves may go on");
 }
 
+TEST_F(Schema1, ItHasNoHeatUntilAWriteMigratesIt) {
+  const PoolMemory before = store.memory(kUuid);
+  EXPECT_TRUE(store.heat(kUuid).regions().empty());
+  const Region region{{257, uint64_t{1} << 40U}, 3};
+  store.save_heat(kUuid, {{{region, {.seeks = 2.5, .last_read = 1798376631, .promoted = true}}}, 1798376640});
+  const HeatTable table = store.heat(kUuid);
+  const Heat& heat = table.regions().at(region);
+  EXPECT_EQ(std::tuple(heat.seeks, heat.last_read, heat.promoted, table.cooled_at()),
+            std::tuple(2.5, 1798376631, true, 1798376640));
+  EXPECT_EQ(store.memory(kUuid), before);
+}
+
 TEST_F(Schema1, TheUndoRecordGivesTheExactSizes) {
   const std::string text = store.undo_records().at(kUuid);
   const UndoRecord record = UndoRecord::parse(text);

@@ -17,7 +17,7 @@ load ../lib/guest
   same "$(hints_written)" "$written"
   says "$(tierd init "$pool")" '4: metadata-only'
   exits 0 tierd status "$pool"
-  says "$output" '4.0 TiB for data, 128 GiB for metadata'
+  says "$output" '4.0 TiB for data, and 128 GiB for metadata'
   says "$output" VETOED
   unharmed
 }
@@ -190,4 +190,19 @@ load ../lib/guest
   exits 0 tierd migrate "$pool"
   hints_are 0 0 1 1
   metadata_on 3 4
+}
+
+@test "files are promoted with the hints for a lever, and a cancelled drain puts the hint back" {
+  emulated_pool raid1/raid1 hdd hdd
+  short_chunks
+  head -c 1M /dev/urandom >"$pool/image"
+  add_emulated ssd:40G ssd:40G
+  faulty fail resize 1
+  exits 0 "${faulty[@]}" promote "$pool/image"
+  same "$(share_on '3 4' "$pool/image") $(<"$scratch/calls")" '100.00 '
+  hints_are 0 0 1 1
+  exits 0 tierd drain 4 "$pool"
+  hints_are 0 0 1 5
+  exits 0 tierd drain --cancel 4 "$pool"
+  shows '| .devices[3] | [.hint, .role_source]' '["prefer-metadata","detected"]'
 }

@@ -12,8 +12,8 @@ mid_balance() {
   eventually 60 awk "END {exit NR != $1}" "$scratch/calls"
   cut_short=$(balances_cut_short) relocations=$(dmesg | grep -c 'relocating block group' || true)
   drop_caches
-  # The relocation needs only about ten reads, and must outlast the second in which tierd notices a pause.
-  set_speeds '500000 0 1' '500000 0 1'
+  # The relocation needs as few as four reads, and must outlast the start of `tierd pause` from cold caches.
+  set_speeds '1200000 0 1' '1200000 0 1'
   touch "$scratch/calls.go"
   eventually 60 eval "((\$(dmesg | grep -c 'relocating block group') > $relocations))"
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Classes of real device stacks. The guest has an NVMe drive and a USB stick besides its virtio disks.
 load ../lib/guest
+load ../lib/files
 export DM_DISABLE_UDEV=1
 
 @test "the class comes from the physical disks beneath, with the evidence" {
@@ -61,4 +62,20 @@ export DM_DISABLE_UDEV=1
   make_pool raid1/raid1 hdd:100G hdd:100G
   eventually 60 btrfs device add -Kf "/dev/$name" "$pool"
   shows '.devices[2] | [.class, .role]' '["ssd","prefer-metadata"]'
+}
+
+@test "hot finds the files on encrypted disks" {
+  modprobe -d "$TIERD_KERNEL" -a dm_crypt aes_generic ecb xts
+  for name in first second; do
+    new_disk hdd:8G
+    dmsetup create $name --table "0 $((2 ** 23)) crypt aes-xts-plain64 $(printf %064d 12) 0 $disk 4096"
+  done
+  disks=(/dev/mapper/{first,second})
+  mkfs.btrfs -qfK -d raid0 -m raid1 "${disks[@]}"
+  mount_pool
+  numbered_files "$pool/load" 30 200K
+  in_background file-user skewed "$pool/load" 14 1 600 50 >/dev/null
+  exits 0 tierd hot "$pool" --for 8s --json
+  finish "$job"
+  same "$(jq -r '[.filesystems[0].files[:3][].path | sub(".*/"; "")] | sort | join(" ")' <<<"$output")" '14 15 16'
 }

@@ -1,0 +1,62 @@
+#include "cli/files_format.hpp"
+
+namespace tierd {
+namespace {
+
+constexpr size_t kSkippedShown = 20;
+
+// Of the chosen files. Where only a part of them fits, that part is taken to be like the whole.
+struct Costs {
+  Bytes to_write;
+  Bytes held_by_snapshots;
+  Bytes backup_growth;
+};
+
+Costs costs_of(const Survey& survey) {
+  const FileWork& work = survey.files;
+  const Bytes left = survey.claims.fast.left;
+  const auto part = [&](Bytes whole) {
+    return left == 0 ? whole : share_of(whole, 1 - real(left) / real(work.fast.total()));
+  };
+  return {part(work.to_write), part(work.held_by_snapshots), part(work.backup_growth)};
+}
+
+}  // namespace
+
+std::string file_costs_text(const Survey& survey) {
+  const Costs costs = costs_of(survey);
+  if (costs.to_write == 0) return "";
+  const std::string text =
+      size_text(costs.to_write) + " will be written for " + counted(survey.files.files, "file") + ". ";
+  if (costs.held_by_snapshots == 0) return text + "No snapshot holds the old copies, so no incremental backup grows.";
+  return text + "Snapshots will hold on to " + size_text(costs.held_by_snapshots) +
+         " of old copies until they are deleted, and the next incremental backup will grow by " +
+         size_text(costs.backup_growth) + ".";
+}
+
+std::vector<std::string> skipped_lines(const std::vector<SkippedFile>& skipped) {
+  std::vector<std::string> lines;
+  for (const SkippedFile& file : skipped) {
+    if (lines.size() == kSkippedShown) {
+      lines.push_back("and " + std::to_string(skipped.size() - kSkippedShown) + " more are skipped (see --json)");
+      break;
+    }
+    lines.push_back("skipped " + file.path + (is_lasting(file.hindrance) ? ": " : " for now: ") + file.why);
+  }
+  return lines;
+}
+
+Json files_report(const Survey& survey, const std::vector<SkippedFile>& skipped) {
+  Json list = Json::array();
+  for (const SkippedFile& file : skipped)
+    list.push_back({{"path", file.path}, {"code", name(file.hindrance)}, {"reason", file.why}});
+  const Costs costs = costs_of(survey);
+  return {{"files", survey.files.files},
+          {"write_bytes", costs.to_write},
+          {"snapshot_held_bytes", costs.held_by_snapshots},
+          {"backup_growth_bytes", costs.backup_growth},
+          {"left_bytes", survey.claims.fast.left},
+          {"skipped", list}};
+}
+
+}  // namespace tierd

@@ -1,0 +1,55 @@
+// `tierd measure`.
+#include "base/clock.hpp"
+#include "base/text.hpp"
+#include "cli/each_pool.hpp"
+#include "cli/selection.hpp"
+#include "cli/terminal.hpp"
+#include "pool/measurement.hpp"
+#include "report/status_json.hpp"
+#include "service/status.hpp"
+
+namespace tierd {
+namespace {
+
+constexpr size_t kSamples = 200;
+constexpr Seconds kTimeLimit = 8;
+
+std::string gain_table(const Gain& gain) {
+  std::vector<std::vector<std::string>> rows{{"ONE COLD READ OF", "NOW"}};
+  if (gain.before) rows.front().emplace_back("BEFORE THE MIGRATION");
+  for (const auto& [what, field] : {std::pair("metadata", &Latencies::metadata_ms),
+                                    {"a small file", &Latencies::small_files_ms},
+                                    {"128 KiB of a large file", &Latencies::large_files_ms}}) {
+    rows.push_back({what});
+    for (const auto& measured : {gain.now, gain.before}) {
+      const auto time = measured.value_or(Latencies{}).*field;
+      if (measured) rows.back().push_back(time ? milliseconds_text(*time) : "none found");
+    }
+  }
+  return table(rows, "lrr");
+}
+
+int measure(const Pool& pool, const Invocation& invocation, Seconds time_limit, Console& console) {
+  const Store store(invocation.paths.state_dir);
+  const Survey survey = take_survey(pool, store);
+  const Gain gain{survey.memory.gain.before, measure_reads(survey, kSamples, time_limit)};
+  console.details = {{"read_policy", survey.read_policies.current.text()}, {"latency", gain_json(gain)}};
+  console.tell("measured under the read policy " + survey.read_policies.current.text());
+  if (!invocation.json) print(gain_table(gain));
+  store.save(survey.uuid(), {}, {.gain = {.now = gain.now}});
+  request_from_daemon(invocation.paths, {{"command", "refresh"}, {"uuid", survey.uuid()}});
+  return kDone;
+}
+
+}  // namespace
+
+int measure_command(const Invocation& invocation) {
+  const Pools pools{named_or_mounted(invocation, invocation.paths.load()).mounted};
+  require_root("measure");
+  if (pools.mounted.empty()) throw Error("no btrfs filesystem is mounted");
+  return for_each_pool(pools, invocation, [&](const Pool& pool, Console& console) {
+    return measure(pool, invocation, kTimeLimit / real(pools.mounted.size()), console);
+  });
+}
+
+}  // namespace tierd

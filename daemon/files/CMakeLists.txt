@@ -1,0 +1,1 @@
+tierd_library(files PUBLIC tierd_pool)

@@ -1,0 +1,55 @@
+// The files that `data.fast` or a command chooses, and that are still to move.
+#pragma once
+
+#include "files/inspector.hpp"
+#include "files/rules.hpp"
+#include "pool/survey.hpp"
+
+namespace tierd {
+
+// For whom files are looked at. Only the daemon waits for extents to settle.
+enum class FileMode { report, apply, daemon, dry_daemon };
+
+class ChosenFiles {
+ public:
+  // For the config's files it goes on from what the database remembers, and for a command's it starts afresh.
+  ChosenFiles(FileMode mode, Motive motive, bool by_command, const std::function<bool()>& stopping)
+      : mode_(mode), motive_(motive), by_command_(by_command), stopping_(stopping) {}
+
+  // Scans if there is a reason to, and adds what it knows to `work`. Extents up to `newest` have settled.
+  void find(Survey& survey, const Layout& layout, const Btrfs& btrfs, const FileRules& rules, uint64_t& newest,
+            FileWork& work);
+  void scan_next_time() { scan_due_ = true; }
+  void forget() { start_over({}, "", 0); }
+  std::optional<Seconds> next_retry() const;
+  // The fast chunks of which much belongs to no chosen file. It walks them all.
+  std::vector<Bytes> spoiled_chunks(const Layout& layout, const Btrfs& btrfs, const FileRules& rules) const;
+
+  std::vector<PendingFile>& files() { return files_; }
+  const std::vector<PendingFile>& files() const { return files_; }
+
+ private:
+  void start_over(const ChosenFilesRecord& stored, std::string signature, uint64_t generation);
+  bool has_reason_to_scan(const Layout& layout);
+  void scan(Inspector& inspector, const FileRules& rules, uint64_t generation);
+  void remember(ChosenFilesRecord& record);
+  void sum_up(FileWork& work) const;
+
+  const FileMode mode_;
+  const Motive motive_;
+  const bool by_command_;
+  const std::function<bool()>& stopping_;
+  std::string signature_;
+  ChosenFilesRecord last_stored_;
+  uint64_t scanned_ = 0;  // the generation from which changes are still to be found; zero before the first walk
+  bool scan_due_ = true;
+  bool had_work_ = false;
+  bool looked_twice_ = false;
+  std::vector<Bytes> ssd_chunks_;
+  std::vector<PendingFile> files_;  // by id
+  std::vector<FileId> recheck_;
+  PendingFile overflow_;  // the sums of those that the list had no room for
+  size_t overflowed_ = 0;
+};
+
+}  // namespace tierd

@@ -1,0 +1,128 @@
+#include "files/destination.hpp"
+
+#include "kernel/filler.hpp"
+#include "kernel/trees.hpp"
+#include "policies/files/pieces.hpp"
+
+namespace tierd {
+namespace {
+
+constexpr Bytes kLargestBlock = 64 * KiB;
+
+}  // namespace
+
+void ChunkExperience::correct(std::vector<FileChunk>& chunks) {
+  for (FileChunk& chunk : chunks) {
+    const auto useless = useless_gaps_.find(chunk.start);
+    if (useless == useless_gaps_.end()) continue;
+    useless->second = std::min(useless->second, minus_or_zero(chunk.room, chunk.releasable));
+    chunk.room -= useless->second;
+    if (chunk.room < tunables::kLeastUsefulRoom) chunk.room = 0;
+  }
+}
+
+SsdDestination::SsdDestination(const Btrfs& btrfs, Plugs& plugs, const Layout& layout, const RewriteFiles& step,
+                               ChunkExperience& experience)
+    : btrfs_(btrfs), plugs_(plugs), experience_(experience) {
+  BytesByClass wanted = step.most;
+  for (Bytes& amount : wanted.values) amount = std::min(amount, tunables::kRewrittenInOneStep);
+  bool freed = false;
+  std::vector<size_t> without_spare;
+  for (const FileChunk& entry : layout.file_chunks) {
+    const Chunk& chunk = *layout.chunk_at(entry.start);
+    const Bytes room = std::min(entry.room, wanted[entry.size_class]);
+    if (entry.claim != step.claim() || chunk.label != entry.claim || room == 0) continue;
+    wanted[entry.size_class] -= room;
+    const Bytes lacking = minus_or_zero(room, entry.room - entry.releasable);
+    const bool is_asleep = experience.wake(chunk.start);
+    const Bytes released = lacking > 0 || is_asleep ? plugs.release(chunk, std::max<Bytes>(lacking, 1)) : 0;
+    if (is_asleep && released == 0 && plugs.release_spare(chunk)) without_spare.push_back(places_.size());
+    freed |= released > 0;
+    places_.push_back({&chunk, entry, room, released >= room});
+  }
+  if (freed || !without_spare.empty()) btrfs.commit();
+  for (const size_t place : without_spare) renew_spare(places_[place]);
+}
+
+// Preallocation takes no notice of anchors, so this one is written.
+void SsdDestination::renew_spare(const Place& place) {
+  const Bytes length = kLargestBlock + (place.entry.size_class == SizeClass::medium ? tunables::kSmallExtent : 0);
+  CopyFile spare(btrfs_, plugs_.home(), true, false);
+  spare.follow(plugs_.anchor(*place.chunk, true).value());
+  spare.write(std::string(length, '\0'));
+  if (spare.wait_until_written().front().address - place.chunk->start < place.chunk->length)
+    plugs_.adopt(place.entry.claim, place.entry.size_class, true, spare.fd(),
+                 {CopyFile::kStart, CopyFile::kStart + length});
+}
+
+bool SsdDestination::has_room(SizeClass size_class) const {
+  return std::ranges::any_of(
+      places_, [&](const Place& place) { return place.entry.size_class == size_class && place.room > 0; });
+}
+
+Destination::Room SsdDestination::take_room(SizeClass size_class, Bytes length) {
+  for (size_t index = 0; index < places_.size(); ++index) {
+    Place& place = places_[index];
+    if (place.entry.size_class != size_class) continue;
+    const Bytes taken = length <= place.room ? length : round_down(place.room, tunables::kLeastUsefulRoom);
+    place.room = taken == length ? place.room - taken : 0;
+    if (taken > 0) return {taken, index};
+  }
+  return {};
+}
+
+void SsdDestination::steer(CopyFile& copy, const Room& room, bool checksummed, Bytes /*length*/,
+                           bool /*may_compress*/) {
+  copy.follow(plugs_.anchor(*places_[room.place].chunk, checksummed).value());
+}
+
+bool SsdDestination::missed(const Room& room) {
+  Place& place = places_[room.place];
+  place.room = 0;
+  ignored_ |= place.has_fresh_room;
+  experience_.note_miss(place.chunk->start);
+  return true;
+}
+
+HddDestination::HddDestination(const Btrfs& btrfs, int home, const Layout& layout, Bytes min_free, bool compresses)
+    : btrfs_(btrfs),
+      layout_(layout),
+      min_free_(min_free),
+      compresses_(compresses),
+      chunks_(layout.chunks),
+      filler_(nameless_file_in(home, true)) {}
+
+bool HddDestination::lies_on_ssds(Bytes address) {
+  const Chunk& chunk = chunk_holding_new(btrfs_, chunks_, address);
+  if (!is_on_ssds(layout_, chunk)) return false;
+  if (layout_.chunk_at(chunk.start) == nullptr)
+    throw Misdirected("the kernel makes new data chunks on the SSDs, since no HDD has more unallocated space");
+  return true;
+}
+
+void HddDestination::fill_ssds(Bytes length) {
+  filled_with_.insert(length);
+  do {
+    if (btrfs_.free_space() < min_free_ + length) throw Misdirected("most of the pool's free space lies on the SSDs");
+    allocate(filler_.get(), filled_, length);
+    filled_ += length;
+  } while (lies_on_ssds(address_of(filler_.get(), filled_ - length)));
+}
+
+void HddDestination::steer(CopyFile& copy, const Room& room, bool /*checksummed*/, Bytes length, bool may_compress) {
+  if (may_compress) {
+    for (const SizeClass size_class : kSizeClasses) {
+      if (!filled_with_.contains(plug_length(size_class))) fill_ssds(plug_length(size_class));
+    }
+    return;
+  }
+  // Long pieces fill most of the room quickly, and those of this length the rest.
+  const auto on_ssds = [&](const FileExtent& extent) { return lies_on_ssds(extent.address); };
+  while (std::ranges::any_of(copy.preallocate(length), on_ssds)) {
+    copy.clear();
+    fill_ssds(plug_length(size_class_of(room.length, layout_.size_classes)));
+    fill_ssds(room.length);
+  }
+}
+
+}  // namespace tierd

@@ -1,0 +1,103 @@
+// Steers the copies of one step to the SSDs, or to the HDDs.
+#pragma once
+
+#include <set>
+
+#include "kernel/copy_file.hpp"
+#include "policies/planner/step.hpp"
+
+namespace tierd {
+
+// The kernel does not put copies where they should go. Nothing was harmed.
+class Misdirected : public Error {
+ public:
+  using Error::Error;
+};
+
+class Destination {
+ public:
+  virtual ~Destination() = default;
+
+  struct Room {
+    Bytes length = 0;  // perhaps less than was asked for, or nothing
+    size_t place = 0;
+  };
+  virtual bool has_room(SizeClass size_class) const = 0;
+  virtual Room take_room(SizeClass size_class, Bytes length) = 0;
+  virtual bool may_compress() const { return false; }
+  // Readies an empty copy for a piece of this length.
+  virtual void steer(CopyFile& copy, const Room& room, bool checksummed, Bytes length, bool may_compress) = 0;
+  // A copy landed elsewhere. True if that has changed what comes next, so that it is not held against the file.
+  virtual bool missed(const Room& room) = 0;
+};
+
+// What has been learnt of the file chunks since the mount.
+class ChunkExperience {
+ public:
+  // Takes the gaps that no copy fitted from the chunks' room.
+  void correct(std::vector<FileChunk>& chunks);
+  void note_miss(Bytes chunk) { useless_gaps_[chunk] = ~Bytes{0}; }
+  bool wake(Bytes chunk) { return woken_.insert(chunk).second; }  // true the first time
+
+ private:
+  std::map<Bytes, Bytes> useless_gaps_;
+  std::set<Bytes> woken_;
+};
+
+class SsdDestination final : public Destination {
+ public:
+  // Releases the plugs whose room the step needs.
+  SsdDestination(const Btrfs& btrfs, Plugs& plugs, const Layout& layout, const RewriteFiles& step,
+                 ChunkExperience& experience);
+
+  bool has_room(SizeClass size_class) const override;
+  Room take_room(SizeClass size_class, Bytes length) override;
+  void steer(CopyFile& copy, const Room& room, bool checksummed, Bytes length, bool may_compress) override;
+  bool missed(const Room& room) override;
+  // Whether a copy missed room that had only just been released for it.
+  bool was_ignored() const { return ignored_; }
+
+ private:
+  struct Place {
+    const Chunk* chunk;
+    FileChunk entry;
+    Bytes room;
+    bool has_fresh_room;
+  };
+  void renew_spare(const Place& place);
+
+  const Btrfs& btrfs_;
+  Plugs& plugs_;
+  ChunkExperience& experience_;
+  std::vector<Place> places_;
+  bool ignored_ = false;
+};
+
+// The kernel puts preallocated space into the oldest chunk with room. What lands on the SSDs is held until the step
+// ends.
+class HddDestination final : public Destination {
+ public:
+  HddDestination(const Btrfs& btrfs, int home, const Layout& layout, Bytes min_free, bool compresses);
+
+  bool has_room(SizeClass /*size_class*/) const override { return true; }
+  Room take_room(SizeClass /*size_class*/, Bytes length) override { return {length}; }
+  bool may_compress() const override { return compresses_; }
+  void steer(CopyFile& copy, const Room& room, bool checksummed, Bytes length, bool may_compress) override;
+  bool missed(const Room& /*room*/) override { return false; }
+
+ private:
+  bool lies_on_ssds(Bytes address);
+  // Until a piece of this length lands elsewhere.
+  void fill_ssds(Bytes length);
+
+  const Btrfs& btrfs_;
+  const Layout& layout_;
+  const Bytes min_free_;
+  const bool compresses_;
+  std::vector<Chunk> chunks_;
+  Fd filler_;
+  Bytes filled_ = 0;
+  std::set<Bytes> filled_with_;  // lengths
+};
+
+}  // namespace tierd

@@ -1,0 +1,44 @@
+// Finds the chosen files in the filesystem's trees: all of them, or those that have changed.
+#pragma once
+
+#include <set>
+
+#include "files/rules.hpp"
+
+namespace tierd {
+
+class FileScan {
+ public:
+  struct Visitor {
+    std::function<void(FileId)> file;  // perhaps more than once
+    std::function<void(FileId)> read_only_subvolume;
+    std::function<bool(const FileExtent&)> is_of_interest;
+  };
+  // Names that are newer than `generation` are left to the next scan, so that no user can keep this one going.
+  // It throws Interrupted once `stopping` says so.
+  FileScan(FileTree& tree, const FileRules& rules, uint64_t generation, Visitor visit,
+           const std::function<bool()>& stopping);
+
+  void visit_all();
+  // Those that were written, renamed, linked or relocated in this generation or later.
+  void visit_changed(uint64_t since);
+  // A file or folder, if it still exists and is chosen.
+  void visit_again(FileId file);
+
+ private:
+  void visit_beneath(const FolderEntry& top);
+  void visit_changed_in(uint64_t subvolume, uint64_t since);
+  bool is_read_only(uint64_t subvolume);
+  void check_for_stop();
+
+  FileTree& tree_;
+  const FileRules& rules_;
+  RuleFinder finder_;
+  const uint64_t generation_;
+  const Visitor visit_;
+  const std::function<bool()>& stopping_;
+  std::set<FileId> folders_seen_;
+  size_t visits_ = 0;
+};
+
+}  // namespace tierd

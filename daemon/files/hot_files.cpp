@@ -1,0 +1,173 @@
+#include "files/hot_files.hpp"
+
+#include "base/clock.hpp"
+
+namespace tierd {
+namespace {
+
+Region region_of(const PendingFile& file) { return {file.id, file.range.from / tunables::kHeatRegion}; }
+
+std::set<Region> regions_of(const std::vector<PendingFile>& files) {
+  std::set<Region> regions;
+  for (const PendingFile& file : files) regions.insert(region_of(file));
+  return regions;
+}
+
+// By the start of each hot chunk.
+std::map<Bytes, Bytes> promoted_bytes(FileTree& tree, const Layout& layout, const Region& region) {
+  std::map<Bytes, Bytes> bytes;
+  tree.visit_extents(region.file, region.range(), [&](const FileExtent& extent) {
+    const auto chunk = std::ranges::upper_bound(layout.file_chunks, extent.address, {}, &FileChunk::start);
+    const Chunk* holder = chunk_holding(layout.chunks, extent.address);
+    if (extent.written && holder != nullptr && chunk != layout.file_chunks.begin() &&
+        chunk[-1].start == holder->start && chunk[-1].claim == Label::hot_data)
+      bytes[holder->start] += extent.length;
+    return true;
+  });
+  return bytes;
+}
+
+RegionBytes measure(Inspector& inspector, RuleFinder& rules, const Layout& layout, const Region& region) {
+  const Rule rule = rules.rule_of(region.file);
+  const PendingFile file = inspector.inspect(region.file, region.range());
+  if (rule == Rule::chosen) return {};
+  RegionBytes bytes{file.hindrance == Hindrance::none ? file.bytes : BytesByClass{}, 0, rule != Rule::slow};
+  for (const auto& [chunk, amount] : promoted_bytes(inspector.tree(), layout, region)) bytes.promoted += amount;
+  return bytes;
+}
+
+}  // namespace
+
+HotFiles::HotFiles(const Survey& survey, const Store& store, bool dry_run)
+    : store_(store), uuid_(survey.uuid()), dry_run_(dry_run), table_(store.heat(uuid_)) {}
+
+HotFiles::~HotFiles() { save(); }
+
+void HotFiles::save() try {
+  if (std::exchange(save_at_, std::nullopt) && !dry_run_) store_.save_heat(uuid_, table_);
+} catch (const Error&) {
+  // A survey reports the database.
+}
+
+bool HotFiles::watch(const std::shared_ptr<const Survey>& survey, const FileRules& rules, uint64_t newest) {
+  if (!sampler_) return false;
+  sampler_->take(survey, [&](const SampledRead& read, bool from_hdd) {
+    const auto measurement = measured_.find(table_.note(read));
+    if (from_hdd && measurement != measured_.end()) measurement->second.doubted = true;
+    has_news_ = true;
+  });
+  if (has_news_ && !save_at_) save_at_ = uptime() + tunables::kHeatSaveInterval;
+  if (save_at_ && uptime() >= *save_at_) save();
+  // A pool that nobody reads is left asleep, and what has cooled there is in nobody's way.
+  if (!has_news_ || uptime() - chosen_at_ < tunables::kHeatChoiceInterval) return false;
+
+  const auto all =
+      candidates(*survey->layout, Btrfs(survey->pool.filesystem), rules, newest, survey->pool.config.data->settle_time);
+  if (claim_.limit == ClaimLimit::none && worth_promoting(all).total() > claim_.granted.total()) return true;
+  const HotChoice choice = choose_hot(all, claim_, writes_left_, wall_time());
+  return regions_of(pending(choice.promote, true)) != regions_of(to_promote_) ||
+         regions_of(pending(choice.demote, false)) != regions_of(to_demote_) ||
+         (choice.crowded && uptime() >= next_spoiling_);
+}
+
+std::vector<Candidate> HotFiles::candidates(const Layout& layout, const Btrfs& btrfs, const FileRules& rules,
+                                            uint64_t newest, Seconds settle_time) {
+  has_news_ = false;
+  chosen_at_ = uptime();
+  table_.cool(wall_time());
+  std::erase_if(setbacks_, [](const auto& entry) { return entry.second.not_before <= uptime(); });
+  Inspector inspector(btrfs, layout, Motive::hot_files, newest);
+  RuleFinder finder(rules, inspector.tree());
+  std::map<Region, Measurement> measured;
+  std::vector<Candidate> all;
+  for (const auto& [region, heat] : table_.regions()) {
+    if (!heat.is_reread() && !heat.promoted) continue;
+    auto known = measured_.extract(region);
+    const bool holds = known && (!known.mapped().doubted || uptime() - known.mapped().time < settle_time);
+    const Measurement& measurement = measured[region] =
+        holds ? known.mapped() : Measurement{measure(inspector, finder, layout, region), uptime()};
+    if (heat.promoted != (measurement.bytes.promoted > 0)) {
+      table_.set_promoted(region, !heat.promoted);
+      save_at_ = std::min(save_at_.value_or(uptime() + kMinute), uptime() + kMinute);
+    }
+    const auto setback = setbacks_.find(region);
+    const bool rests = setback != setbacks_.end() && setback->second.hindrance != Hindrance::none;
+    all.push_back({region, heat, measurement.bytes, rests});
+  }
+  measured_ = std::move(measured);
+  return all;
+}
+
+void HotFiles::find(const Survey& survey, const Layout& layout, const Btrfs& btrfs, const FileRules& rules,
+                    uint64_t newest, FileWork& work) {
+  const std::string members = join(survey.members, ";", [](const Member& member) { return member.uuid + member.path; });
+  if (std::exchange(members_, members) != members) {
+    try {
+      trouble_.clear();
+      sampler_.emplace(survey, false);
+    } catch (const Error& error) {
+      trouble_ = error.what();
+    }
+  }
+  std::vector<Bytes> hot_chunks;
+  for (const FileChunk& chunk : layout.file_chunks) {
+    if (chunk.claim == Label::hot_data) hot_chunks.push_back(chunk.start);
+  }
+  if (std::exchange(rules_, rules) != rules || !std::ranges::includes(hot_chunks, hot_chunks_)) measured_.clear();
+  hot_chunks_ = std::move(hot_chunks);
+  candidates_ = candidates(layout, btrfs, rules, newest, survey.pool.config.data->settle_time);
+  work.hot = worth_promoting(candidates_);
+}
+
+void HotFiles::choose(const Layout& layout, const Btrfs& btrfs, const FileClaim& claim, FileWork& work) {
+  claim_ = claim;
+  writes_left_ = minus_or_zero(work.writes_left.value_or(~Bytes{0}), work.fast.total());
+  const HotChoice choice = choose_hot(std::exchange(candidates_, {}), claim, writes_left_, wall_time());
+  to_promote_ = pending(choice.promote, true);
+  to_demote_ = pending(choice.demote, false);
+  work.hot = {};
+  for (const PendingFile& file : to_promote_) work.hot.add(file.bytes);
+  for (const PendingFile& file : to_demote_) work.to_demote += file.bytes.total();
+  if (!choice.crowded || uptime() < next_spoiling_) return;
+  next_spoiling_ = uptime() + tunables::kSpoiledChunkInterval;
+  std::ranges::copy(most_spoiled(layout, btrfs), std::back_inserter(work.spoiled));
+}
+
+std::vector<PendingFile> HotFiles::pending(const std::vector<Candidate>& chosen, bool promotes) const {
+  std::vector<PendingFile> files;
+  for (const Candidate& candidate : chosen) {
+    const auto setback = setbacks_.find(candidate.region);
+    files.push_back({.id = candidate.region.file,
+                     .range = candidate.region.range(),
+                     .bytes = promotes ? candidate.bytes.on_hdds : BytesByClass{{0, candidate.bytes.promoted}},
+                     .tries = setback != setbacks_.end() ? setback->second.tries : 0});
+  }
+  return files;
+}
+
+void HotFiles::note_moves() {
+  for (const auto* files : {&to_promote_, &to_demote_}) {
+    for (PendingFile file : *files) {
+      if (!file.visited) continue;
+      measured_.erase(region_of(file));
+      table_.set_promoted(region_of(file), true);  // until it is measured
+      file.not_before = uptime() + tunables::kRetryFilesAfter;
+      // Whatever made it seem misplaced would do so again at once.
+      if (!file.was_attempted && file.hindrance == Hindrance::none) file.hindrance = Hindrance::changing;
+      if (file.tries > 0 || file.hindrance != Hindrance::none) setbacks_[region_of(file)] = file;
+    }
+  }
+  save_at_ = std::min(save_at_.value_or(uptime() + kMinute), uptime() + kMinute);
+}
+
+std::vector<Bytes> HotFiles::most_spoiled(const Layout& layout, const Btrfs& btrfs) const {
+  FileTree tree(btrfs);
+  std::map<Bytes, Bytes> claimed;
+  for (const auto& [region, measurement] : measured_) {
+    if (measurement.bytes.promoted == 0) continue;
+    for (const auto& [chunk, amount] : promoted_bytes(tree, layout, region)) claimed[chunk] += amount;
+  }
+  return spoiled_chunks(layout, Label::hot_data, claimed);
+}
+
+}  // namespace tierd

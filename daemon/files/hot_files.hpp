@@ -1,0 +1,64 @@
+// The daemon's knowledge of one pool's heat, and the moves that follow from it.
+#pragma once
+
+#include "files/inspector.hpp"
+#include "files/read_sampler.hpp"
+#include "files/rules.hpp"
+#include "policies/files/hot_choice.hpp"
+
+namespace tierd {
+
+class HotFiles {
+ public:
+  // It takes up the heat that the store has, and unless it is a dry run leaves its own there.
+  HotFiles(const Survey& survey, const Store& store, bool dry_run);
+  ~HotFiles();
+
+  // Why reads cannot be traced, or nothing.
+  const std::string& trouble() const { return trouble_; }
+  // At every tick. True if a survey would lead to other moves than the last.
+  bool watch(const std::shared_ptr<const Survey>& survey, const FileRules& rules, uint64_t newest);
+
+  // The two halves of a survey: what is worth promoting, and then what of that is to be promoted.
+  void find(const Survey& survey, const Layout& layout, const Btrfs& btrfs, const FileRules& rules, uint64_t newest,
+            FileWork& work);
+  void choose(const Layout& layout, const Btrfs& btrfs, const FileClaim& claim, FileWork& work);
+
+  std::vector<PendingFile>& files(Motive motive) { return motive == Motive::hot_files ? to_promote_ : to_demote_; }
+  void note_moves();
+
+ private:
+  struct Measurement {
+    RegionBytes bytes;
+    Seconds time = 0;
+    bool doubted = false;
+  };
+  std::vector<Candidate> candidates(const Layout& layout, const Btrfs& btrfs, const FileRules& rules, uint64_t newest,
+                                    Seconds settle_time);
+  std::vector<PendingFile> pending(const std::vector<Candidate>& chosen, bool promotes) const;
+  std::vector<Bytes> most_spoiled(const Layout& layout, const Btrfs& btrfs) const;
+  void save();
+
+  const Store& store_;
+  const std::string uuid_;
+  const bool dry_run_;
+  std::string members_;
+  std::optional<ReadSampler> sampler_;
+  std::string trouble_;
+  HeatTable table_;
+  std::map<Region, Measurement> measured_;
+  std::map<Region, PendingFile> setbacks_;
+  FileRules rules_;
+  std::vector<Bytes> hot_chunks_;
+  std::vector<Candidate> candidates_;  // between the halves of a survey
+  FileClaim claim_;                    // for all that was worth promoting then
+  Bytes writes_left_ = 0;
+  std::vector<PendingFile> to_promote_;
+  std::vector<PendingFile> to_demote_;
+  bool has_news_ = false;
+  std::optional<Seconds> save_at_;
+  Seconds chosen_at_ = 0;
+  Seconds next_spoiling_ = 0;
+};
+
+}  // namespace tierd

@@ -1,0 +1,50 @@
+// A sample of the reads that reach some block devices, from the tracepoint block:block_bio_queue. The kernel filters
+// and samples them, and all of it ends with the process.
+#pragma once
+
+#include <memory>
+
+#include "kernel/members.hpp"
+
+namespace tierd {
+
+struct TracedRead {
+  DevId devid = 0;
+  Bytes offset = 0;
+  Bytes length = 0;
+  Seconds time = 0;  // wall time
+};
+
+class ReadTrace {
+ public:
+  // Throws an Error that says why the kernel offers no tracing.
+  explicit ReadTrace(const std::vector<MemberDevice>& members);
+
+  // One read in so many is sampled.
+  uint64_t period() const { return period_; }
+  void set_period(uint64_t period);
+  // In their order. It costs no system call if there are none.
+  std::vector<TracedRead> drain();
+
+ private:
+  struct Source {
+    DevId devid;
+    uint32_t disk;  // the tracepoint names the whole disk, also for a partition
+    Bytes start;
+    Bytes size;
+  };
+  struct Ring {
+    Fd event;
+    std::shared_ptr<void> memory;
+  };
+  std::optional<TracedRead> read_in(std::string_view sample) const;
+
+  std::vector<Source> sources_;
+  std::vector<Ring> rings_;  // one for each processor
+  size_t device_at_ = 0;
+  size_t sector_at_ = 0;
+  size_t sectors_at_ = 0;
+  uint64_t period_ = 1;
+};
+
+}  // namespace tierd

@@ -1,0 +1,148 @@
+#include "pool/measurement.hpp"
+
+#include <random>
+
+#include "base/clock.hpp"
+#include "base/files.hpp"
+#include "kernel/disk_stats.hpp"
+#include "kernel/extents.hpp"
+#include "kernel/trees.hpp"
+#include "policies/model/device_map.hpp"
+
+namespace tierd {
+namespace {
+
+constexpr Bytes kAlignment = 4 * KiB;
+constexpr size_t kMostChunksSampled = 1024;
+
+enum class Subject { metadata, small_files, large_files };
+
+struct WeightedChunk {
+  Chunk chunk;
+  double stands_for = 1;  // itself and those that were not sampled
+
+  double weight(Subject subject) const {
+    if ((chunk.kind == Kind::metadata) != (subject == Subject::metadata)) return 0;
+    return stands_for * real(subject == Subject::small_files ? chunk.small : chunk.used - chunk.small);
+  }
+};
+
+class Measurement {
+ public:
+  Measurement(const Survey& survey, size_t samples)
+      : survey_(survey),
+        layout_(survey.layout.value()),
+        btrfs_(survey.pool.filesystem),
+        samples_(samples),
+        tree_block_(read_number(Sysfs(survey.uuid()).path("nodesize")).value_or(kAlignment)) {
+    for (const Member& member : survey.members) {
+      const Fd& device = devices_[member.id] = open_for_direct_reads(member.block.value_or(BlockDevice{}), member.path);
+      if (!device) fail_with_errno("cannot open " + member.path + " to read from it");
+    }
+  }
+
+  // The few chunks on the SSDs would be missed in a sample of all, so each group has its own.
+  void weigh_chunks(Seconds time_limit) {
+    std::map<std::pair<Kind, bool>, std::vector<const Chunk*>> groups;
+    for (const Chunk& chunk : layout_.chunks) {
+      if (chunk.kind != Kind::system) groups[{chunk.kind, is_on_ssds(layout_, chunk)}].push_back(&chunk);
+    }
+    for (auto& [key, group] : groups) {
+      std::shuffle(group.begin(), group.end(), random_);
+      const size_t first = chunks_.size();
+      const Seconds end = uptime() + time_limit / real(groups.size());
+      for (const Chunk* chunk : group) {
+        weigh(chunks_.emplace_back(WeightedChunk{*chunk}).chunk);
+        if (uptime() > end || chunks_.size() - first == kMostChunksSampled) break;
+      }
+      for (size_t index = first; index < chunks_.size(); ++index)
+        chunks_[index].stands_for = real(group.size()) / real(chunks_.size() - first);
+    }
+  }
+
+  std::optional<double> milliseconds(Subject subject, Seconds time_limit) {
+    std::vector<double> weights;
+    weights.reserve(chunks_.size());
+    for (const WeightedChunk& entry : chunks_) weights.push_back(entry.weight(subject));
+    if (std::ranges::count(weights, 0) == std::ssize(weights)) return std::nullopt;
+    std::discrete_distribution<size_t> draw(weights.begin(), weights.end());
+    Seconds total = 0;
+    size_t reads = 0;
+    const Seconds end = uptime() + time_limit;
+    for (size_t tries = 0; tries < samples_ && (reads == 0 || uptime() < end); ++tries) {
+      const Chunk& chunk = chunks_[draw(random_)].chunk;
+      if (const auto block = pick_block(chunk, subject)) {
+        total += time_read(chunk, *block);
+        ++reads;
+      }
+    }
+    return reads > 0 ? std::optional(1000 * total / real(reads)) : std::nullopt;
+  }
+
+ private:
+  // Plugs are nobody's files.
+  void weigh(Chunk& chunk) const {
+    chunk.kind == Kind::data ? sample_chunk(btrfs_, chunk) : look_up_usage(btrfs_, {&chunk});
+    const auto own = std::ranges::find(layout_.file_chunks, chunk.start, &FileChunk::start);
+    if (own == layout_.file_chunks.end()) return;
+    chunk.used = own->held;
+    chunk.small = own->size_class == SizeClass::small ? own->held : 0;
+  }
+
+  // The kernel fills a chunk from its start, so where a random place has nothing behind it, an earlier one is tried.
+  std::optional<DataExtent> pick_block(const Chunk& chunk, Subject subject) {
+    for (Bytes into = random_() % chunk.length;; into = into < MiB ? 0 : random_() % into) {
+      auto extents = extents_from(btrfs_, chunk, chunk.start + into).extents;
+      std::erase_if(extents, [&](const DataExtent& extent) {
+        return (extent.length > tunables::kSmallExtent) != (subject == Subject::large_files);
+      });
+      if (extents.empty() && into == 0) return std::nullopt;
+      if (extents.empty()) continue;
+      const DataExtent extent = extents[random_() % extents.size()];
+      if (subject != Subject::large_files)
+        return DataExtent{extent.start, subject == Subject::metadata ? tree_block_ : extent.length};
+      return DataExtent{extent.start + round_down(random_() % (extent.length - tunables::kSmallExtent), kAlignment),
+                        tunables::kSmallExtent};
+    }
+  }
+
+  Seconds time_read(const Chunk& chunk, DataExtent block) {
+    // The rest of a striped read would go to other devices at the same time.
+    if (geometry(chunk.profile).striped)
+      block.length = std::min(block.length, kStripeUnit - (block.start - chunk.start) % kStripeUnit);
+    std::vector<std::pair<DevId, Seconds>> copies;
+    for (const Stripe& copy : copies_of(chunk, block.start)) {
+      const Seconds began = uptime();
+      if (pread(devices_.at(copy.devid).get(), buffer_.get(), block.length, static_cast<off_t>(copy.offset)) < 0)
+        fail_with_errno("cannot read from " + devids_text({copy.devid}));
+      copies.emplace_back(copy.devid, uptime() - began);
+    }
+    return latency_under(survey_.read_policies.current, copies);
+  }
+
+  const Survey& survey_;
+  const Layout& layout_;
+  const Btrfs btrfs_;
+  const size_t samples_;
+  const Bytes tree_block_;
+  std::map<DevId, Fd> devices_;
+  std::vector<WeightedChunk> chunks_;
+  std::mt19937_64 random_{std::random_device()()};  // the same blocks again would come from the disks' own caches
+  std::unique_ptr<void, decltype(&free)> buffer_{aligned_alloc(kAlignment, tunables::kSmallExtent), free};
+};
+
+}  // namespace
+
+Latencies measure_reads(const Survey& survey, size_t samples, Seconds time_limit) {
+  if (const Degradation& found = survey.conditions.degradation; found.any())
+    throw Error("nothing is measured while " + found.text());
+  if (!survey.layout || survey.conditions.mixed_block_groups)
+    throw Error("the chunk map does not tell metadata from data; see `tierd status`");
+  Measurement measurement(survey, samples);
+  const Seconds each = time_limit / 4;
+  measurement.weigh_chunks(each);
+  return {std::floor(wall_time()), measurement.milliseconds(Subject::metadata, each),
+          measurement.milliseconds(Subject::small_files, each), measurement.milliseconds(Subject::large_files, each)};
+}
+
+}  // namespace tierd

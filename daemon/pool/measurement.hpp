@@ -1,0 +1,12 @@
+// Times reads of real tree blocks and file extents, straight from the member devices. It writes nothing.
+#pragma once
+
+#include "policies/reads/gain.hpp"
+#include "pool/survey.hpp"
+
+namespace tierd {
+
+// It reads every copy of up to `samples` blocks of each kind, and gives up the rest after about `time_limit`.
+Latencies measure_reads(const Survey& survey, size_t samples, Seconds time_limit);
+
+}  // namespace tierd

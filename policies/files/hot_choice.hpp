@@ -1,0 +1,40 @@
+// Which hot regions to promote, and which to demote for them.
+#pragma once
+
+#include "policies/files/heat.hpp"
+#include "policies/planner/claims.hpp"
+
+namespace tierd {
+
+// Where the data of a region lies.
+struct RegionBytes {
+  BytesByClass on_hdds;  // that has settled
+  Bytes promoted = 0;    // in the hot chunks
+  bool eligible = true;  // or else it is listed as slow, or must not be touched
+};
+
+struct Candidate {
+  Region region;
+  Heat heat;
+  RegionBytes bytes;
+  bool rests = false;  // after a move that failed
+
+  bool is_worth_promoting() const;
+  double seeks_per_byte() const { return heat.seeks / real(std::max(bytes.on_hdds.total() + bytes.promoted, 4 * KiB)); }
+};
+
+BytesByClass worth_promoting(const std::vector<Candidate>& candidates);
+
+struct HotChoice {
+  std::vector<Candidate> promote;  // hottest first
+  std::vector<Candidate> demote;
+  bool crowded = false;  // by copies that only snapshots hold, or by other writers' data
+};
+
+// `claim` was settled for all that is worth promoting. What is demoted now makes room for a later choice.
+HotChoice choose_hot(std::vector<Candidate> candidates, const FileClaim& claim, Bytes writes_left, Seconds now);
+
+// The file chunks of a claim in which much belongs to none of its files. `claimed` is what does, by chunk.
+std::vector<Bytes> spoiled_chunks(const Layout& layout, Label claim, const std::map<Bytes, Bytes>& claimed);
+
+}  // namespace tierd
