@@ -91,7 +91,8 @@ waits_for() {
   start_daemon
   for _ in 1 2; do
     eventually 60 metadata_on 3 4
-    sleep 0.5
+    # Moves cost no budget until the pool has converged once.
+    eventually 60 shows .placement.state converged
     scatter_metadata
   done
   eventually 60 logged 'for repeat moves is spent, after a balance by `btrfs balance start'
