@@ -84,19 +84,28 @@ bool SsdDestination::missed(const Room& room) {
   return true;
 }
 
-HddDestination::HddDestination(const Btrfs& btrfs, int home, const Layout& layout, Bytes min_free, bool compresses)
+HddDestination::HddDestination(const Btrfs& btrfs, Plugs& plugs, const Layout& layout, const RewriteFiles& step,
+                               Bytes min_free, bool compresses)
     : btrfs_(btrfs),
       layout_(layout),
+      may_span_ssds_(step.may_span_ssds),
       min_free_(min_free),
       compresses_(compresses),
       chunks_(layout.chunks),
-      filler_(nameless_file_in(home, true)) {}
+      filler_(nameless_file_in(plugs.home(), true)) {
+  Bytes released = 0;
+  for (const FileChunk& entry : layout.file_chunks) {
+    if (entry.claim == Label::bulk_data) released += plugs.release(*layout.chunk_at(entry.start), ~Bytes{0});
+  }
+  if (released > 0) btrfs.commit();
+}
 
-bool HddDestination::lies_on_ssds(Bytes address) {
+bool HddDestination::lies_on_ssds(Bytes address, Bytes length) {
   const Chunk& chunk = chunk_holding_new(btrfs_, chunks_, address);
-  if (!is_on_ssds(layout_, chunk)) return false;
+  if (may_span_ssds_ ? !is_on_ssds(layout_, chunk) : suits_demoted_data(layout_, chunk)) return false;
   if (layout_.chunk_at(chunk.start) == nullptr)
-    throw Misdirected("the kernel makes new data chunks on the SSDs, since no HDD has more unallocated space");
+    throw Misdirected("the kernel keeps making new data chunks on the SSDs",
+                      size_class_of(length, layout_.size_classes));
   return true;
 }
 
@@ -106,7 +115,7 @@ void HddDestination::fill_ssds(Bytes length) {
     if (btrfs_.free_space() < min_free_ + length) throw Misdirected("most of the pool's free space lies on the SSDs");
     allocate(filler_.get(), filled_, length);
     filled_ += length;
-  } while (lies_on_ssds(address_of(filler_.get(), filled_ - length)));
+  } while (lies_on_ssds(address_of(filler_.get(), filled_ - length), length));
 }
 
 void HddDestination::steer(CopyFile& copy, const Room& room, bool /*checksummed*/, Bytes length, bool may_compress) {
@@ -117,7 +126,7 @@ void HddDestination::steer(CopyFile& copy, const Room& room, bool /*checksummed*
     return;
   }
   // Long pieces fill most of the room quickly, and those of this length the rest.
-  const auto on_ssds = [&](const FileExtent& extent) { return lies_on_ssds(extent.address); };
+  const auto on_ssds = [&](const FileExtent& extent) { return lies_on_ssds(extent.address, length); };
   while (std::ranges::any_of(copy.preallocate(length), on_ssds)) {
     copy.clear();
     fill_ssds(plug_length(size_class_of(room.length, layout_.size_classes)));

@@ -11,7 +11,10 @@ namespace tierd {
 // The kernel does not put copies where they should go. Nothing was harmed.
 class Misdirected : public Error {
  public:
-  using Error::Error;
+  explicit Misdirected(const std::string& why, std::optional<SizeClass> lacking = std::nullopt)
+      : Error(why), hdds_lack_chunk(lacking) {}
+
+  std::optional<SizeClass> hdds_lack_chunk;
 };
 
 class Destination {
@@ -77,7 +80,9 @@ class SsdDestination final : public Destination {
 // ends.
 class HddDestination final : public Destination {
  public:
-  HddDestination(const Btrfs& btrfs, int home, const Layout& layout, Bytes min_free, bool compresses);
+  // Releases the plugs of the chunks that were made for it.
+  HddDestination(const Btrfs& btrfs, Plugs& plugs, const Layout& layout, const RewriteFiles& step, Bytes min_free,
+                 bool compresses);
 
   bool has_room(SizeClass /*size_class*/) const override { return true; }
   Room take_room(SizeClass /*size_class*/, Bytes length) override { return {length}; }
@@ -86,12 +91,13 @@ class HddDestination final : public Destination {
   bool missed(const Room& /*room*/) override { return false; }
 
  private:
-  bool lies_on_ssds(Bytes address);
+  bool lies_on_ssds(Bytes address, Bytes length);
   // Until a piece of this length lands elsewhere.
   void fill_ssds(Bytes length);
 
   const Btrfs& btrfs_;
   const Layout& layout_;
+  const bool may_span_ssds_;
   const Bytes min_free_;
   const bool compresses_;
   std::vector<Chunk> chunks_;

@@ -130,7 +130,7 @@ StepOutcome FileMover::rewrite(const RewriteFiles& step, const Survey& survey, c
       if (outcome.end == StepEnd::finished && outcome.rewritten == 0 && ssds.was_ignored())
         outcome = {StepEnd::missed, "the kernel did not put the copies into the room that was kept for them"};
     } else {
-      HddDestination hdds(btrfs, plugs.home(), layout, survey.floor.free,
+      HddDestination hdds(btrfs, plugs, layout, step, survey.floor.free,
                           survey.pool.filesystem.mounts.front().compresses);
       outcome = run(hdds);
     }

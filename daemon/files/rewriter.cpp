@@ -53,6 +53,7 @@ StepOutcome Rewriter::run(std::vector<PendingFile>& files) {
   } catch (const Misdirected& error) {
     outcome_.end = StepEnd::missed;
     outcome_.detail = error.what();
+    outcome_.hdds_lack_chunk = error.hdds_lack_chunk;
   }
   batch_.clear();
   copies_.clear();

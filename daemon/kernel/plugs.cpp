@@ -21,6 +21,8 @@ namespace {
 
 constexpr const char* kHomeMark = "trusted.tierd.home";  // which only root can set
 constexpr size_t kAnchorAndSpare = 2;
+constexpr std::array kPlugFilePrefixes{std::pair(Label::fast_data, "fast-"), std::pair(Label::hot_data, "hot-"),
+                                       std::pair(Label::bulk_data, "slow-")};
 
 // A user's folder of the same name is not taken for it. One that a crash left unmarked is, if it is root's and empty.
 Fd open_home(const Btrfs& btrfs, const Fd& top) {
@@ -66,11 +68,11 @@ Plugs::Plugs(const Btrfs& btrfs, bool make_home)
   if (!home_) return;
 
   using Class = std::optional<SizeClass>;
-  for (const Label claim : {Label::fast_data, Label::hot_data}) {
+  for (const auto& [claim, prefix] : kPlugFilePrefixes) {
     for (const Class size_class : {Class(SizeClass::small), Class(SizeClass::medium), Class()}) {
       for (const bool checksummed : {true, false}) {
-        const std::string file_name = std::string(claim == Label::fast_data ? "fast-" : "hot-") +
-                                      (size_class ? name(*size_class) : "mixed") + (checksummed ? "" : "-nodatasum");
+        const std::string file_name =
+            std::string(prefix) + (size_class ? name(*size_class) : "mixed") + (checksummed ? "" : "-nodatasum");
         Fd file(openat(home(), file_name.c_str(), (make_home ? O_RDWR : O_RDONLY) | O_NOFOLLOW | O_CLOEXEC));
         if (!file && errno != ENOENT) fail_with_errno("cannot open " + file_name + " in " + kHomeName);
         read_pieces(files_.emplace_back(PlugFile{file_name, claim, size_class, checksummed, std::move(file)}));

@@ -11,9 +11,10 @@ namespace {
 // A reserve serves moves to the SSDs alone, and its chunks would only confuse what follows.
 bool needs_reserve(const Plan& plan) {
   if (plan.steps.empty()) return false;
-  const auto* move = std::get_if<MoveChunk>(&plan.steps.front());
-  return move != nullptr ? move->chunk.label != Label::bulk_data
-                         : !std::holds_alternative<RewriteFiles>(plan.steps.front());
+  const Step& step = plan.steps.front();
+  if (const auto* move = std::get_if<MoveChunk>(&step)) return move->chunk.label != Label::bulk_data;
+  if (const auto* opening = std::get_if<OpenChunks>(&step)) return opening->promotes();
+  return !std::holds_alternative<RewriteFiles>(step);
 }
 
 }  // namespace

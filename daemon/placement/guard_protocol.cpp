@@ -6,7 +6,7 @@ namespace tierd {
 void to_json(Json& json, const GuardOrder& order) {
   json = Json::array({order.task, order.record.text(), order.kind, order.chunk_length, order.timing, order.fence_limit,
                       order.reserve_bytes, order.smallest_reserved_chunk, order.min_free, order.min_metadata_room,
-                      order.reserve_held, to_text(order.hints), order.small_data_to, order.plugging.limit,
+                      order.reserve_held, to_text(order.hints), order.wanted_devices, order.plugging.limit,
                       order.plugging.unfenced, order.claim, order.size_class, order.chunks_to_open});
 }
 

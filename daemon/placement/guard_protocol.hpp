@@ -29,8 +29,8 @@ struct GuardOrder {
   Bytes min_free = 0;
   Bytes min_metadata_room = 0;
   bool reserve_held = false;
-  LoweredHints hints;                // for as long as the fences stand
-  std::vector<DevId> small_data_to;  // empty unless the chunk moves for its small extents, or chunks are opened
+  LoweredHints hints;                 // for as long as the fences stand
+  std::vector<DevId> wanted_devices;  // empty unless the chunk moves for its small extents, or chunks are opened
   Plugging plugging;
   Label claim = Label::fast_data;  // of the chunks to open
   SizeClass size_class = SizeClass::medium;

@@ -84,7 +84,7 @@ class GuardedStep {
     chunk_ = {.start = order_.record.balanced_chunk.value_or(0), .length = order_.chunk_length, .kind = order_.kind};
     look_up_usage(btrfs(), {&chunk_});
     own_claim_ = chunk_.kind == Kind::data ? chunk_.used : 0;
-    if (!order_.small_data_to.empty() && order_.timing == FenceTiming::while_room_is_made) return move_small_data();
+    if (!order_.wanted_devices.empty() && order_.timing == FenceTiming::while_room_is_made) return move_small_data();
     FenceTiming timing = has_levers() ? order_.timing : FenceTiming::never;
     if (timing == FenceTiming::if_room_is_short)
       timing = timing_for_room(chunk_, minus_or_zero(sysfs_.writable_room(chunk_.kind), chunk_.length - chunk_.used));
@@ -109,7 +109,7 @@ class GuardedStep {
     const Chunk* chunk = chunk_holding(chunks, chunk_.start);
     if (chunk == nullptr) return {};
     sample_chunk(btrfs(), chunk_ = *chunk);
-    SmallFiller& filler = small_filler_.emplace(btrfs(), chunk_, order_.small_data_to);
+    SmallFiller& filler = small_filler_.emplace(btrfs(), chunk_, order_.wanted_devices);
     // A striped chunk takes the HDDs' holes along until they are closed.
     const bool closes_holes = geometry(chunk_.profile).striped && has_levers();
     const auto goes_on = [&] { return filler.room() < chunk_.small && filler.plugged() <= order_.plugging.limit; };
@@ -136,7 +136,7 @@ class GuardedStep {
   }
 
   StepOutcome open_chunks() {
-    ChunkOpener& opener = opener_.emplace(btrfs(), order_.claim, order_.size_class, order_.small_data_to);
+    ChunkOpener& opener = opener_.emplace(btrfs(), order_.claim, order_.size_class, order_.wanted_devices);
     const auto add_a_piece = [&] {
       opener.add_a_piece();
       if (uptime() >= next_check_) check();

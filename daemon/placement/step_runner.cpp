@@ -13,7 +13,8 @@ void add_hints(GuardOrder& order, const std::vector<HintChange>& changes, const 
 void add_task(GuardOrder& order, const OpenChunks& opening, const Survey& survey) {
   order.task = GuardTask::open_chunks;
   add_hints(order, opening.hints, survey);
-  order.small_data_to = devices_up_to(*survey.layout, Label::small_data, kWanted);
+  order.wanted_devices =
+      devices_up_to(*survey.layout, opening.promotes() ? Label::small_data : Label::bulk_data, kWanted);
   order.plugging.limit = opening.most_plugged;
   order.claim = opening.claim;
   order.size_class = opening.size_class;
@@ -31,7 +32,7 @@ void add_task(GuardOrder& order, const MoveChunk& move, const Survey& survey) {
   order.timing = move.timing;
   add_hints(order, move.hints, survey);
   if (move.chunk.label == Label::small_data)
-    order.small_data_to = devices_up_to(*survey.layout, Label::small_data, kWanted);
+    order.wanted_devices = devices_up_to(*survey.layout, Label::small_data, kWanted);
   order.plugging = move.plugging;
 }
 

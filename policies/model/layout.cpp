@@ -1,6 +1,7 @@
 #include "policies/model/layout.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace tierd {
 
@@ -58,6 +59,13 @@ const Chunk* Layout::chunk_at(Bytes start) const {
 bool is_on_ssds(const Layout& layout, const Chunk& chunk) {
   return std::ranges::all_of(
       chunk.stripes, [&](const Stripe& stripe) { return layout.device(stripe.devid).role == Role::prefer_metadata; });
+}
+
+bool suits_demoted_data(const Layout& layout, const Chunk& chunk) {
+  const auto is_hdd = [](const Device& device) { return device.role != Role::prefer_metadata; };
+  if (std::cmp_less(std::ranges::count_if(layout.devices, is_hdd), geometry(chunk.profile).min_devices))
+    return !is_on_ssds(layout, chunk);
+  return std::ranges::all_of(chunk.stripes, [&](const Stripe& stripe) { return is_hdd(layout.device(stripe.devid)); });
 }
 
 const Chunk* chunk_holding(const std::vector<Chunk>& chunks, Bytes address) {

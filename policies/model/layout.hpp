@@ -79,13 +79,16 @@ struct Chunk {
   Profile profile = Profile::single;
   std::vector<Stripe> stripes;
   Label label = usual_label(kind);
-  Bytes small = 0;       // of `used`, in small extents; zero where it was not sampled
-  Bytes small_room = 0;  // free, in runs that fit any small extent
+  Bytes small = 0;               // of `used`, in small extents; zero where it was not sampled
+  Bytes small_room = 0;          // free, in runs that fit any small extent
+  bool is_to_be_opened = false;  // it stands for file chunks that a plan asks for, and is in no chunk map
 
   Bytes stripe_length() const { return length / geometry(profile).data_stripes(stripes.size()); }
   bool is_mostly_small() const { return small > used / 2; }
   // What must find room where its label belongs. Large extents leave small ones when their chunk moves.
   Bytes payload() const { return label == Label::small_data ? small : used; }
+  // Whether the step that places it plugs every chunk that lands badly, so that nothing goes there.
+  bool comes_with_plugs() const { return label == Label::small_data || is_to_be_opened; }
   bool touches(DevId devid) const;
   std::vector<DevId> devids() const;  // sorted, each once
 };
@@ -105,6 +108,7 @@ struct BytesByClass {
 };
 
 // A data chunk that tierd made for copies of files. Its unused room is plugged, so that no other writer takes it.
+// One whose claim is bulk data lies on the HDDs, and is tierd's only while files are being demoted.
 struct FileChunk {
   Bytes start = 0;
   Label claim = Label::fast_data;
@@ -164,6 +168,8 @@ struct Layout {
 
 // Whether all of it lies on the devices that take promoted data.
 bool is_on_ssds(const Layout& layout, const Chunk& chunk);
+// Whether it keeps off those devices, or partly so where the others are too few for its profile.
+bool suits_demoted_data(const Layout& layout, const Chunk& chunk);
 
 // Of chunks by start.
 const Chunk* chunk_holding(const std::vector<Chunk>& chunks, Bytes address);

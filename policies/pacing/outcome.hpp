@@ -5,6 +5,7 @@
 
 #include "policies/core/event.hpp"
 #include "policies/core/units.hpp"
+#include "policies/model/layout.hpp"
 
 namespace tierd {
 
@@ -27,6 +28,7 @@ struct StepOutcome {
   Seconds fenced_for = 0;
   Bytes rewritten = 0;  // of files, as their extents show
   size_t files = 0;
+  std::optional<SizeClass> hdds_lack_chunk;  // why a demotion missed: the kernel made one on the SSDs instead
 };
 
 enum class StepResult {

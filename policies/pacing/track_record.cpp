@@ -78,6 +78,7 @@ Judgement TrackRecord::judge(const Step& step, const StepOutcome& outcome, const
       return judge_move(std::get<MoveChunk>(step), before, *after, outcome.error, now);
     case StepEnd::missed:
       if (move != nullptr && after != nullptr) return judge_miss(*move, outcome.detail, *after, now);
+      if (outcome.hdds_lack_chunk) return judge_lack_of_chunk(std::get<RewriteFiles>(step), outcome, now);
       return {.event = give_up("fence-missed", outcome.detail, now)};
     case StepEnd::low_space:
       return {.event = give_up("low-space", outcome.detail, now)};
@@ -112,12 +113,17 @@ Judgement TrackRecord::judge_reserve(const BuildReserve& step) {
 // It clears no setback: only a copy that lands shows that the chunks are of any use.
 Judgement TrackRecord::judge_opening(const OpenChunks& step, const Layout& before, const Layout& after, Seconds now) {
   const size_t opened = minus_or_zero(after.file_chunks.size(), before.file_chunks.size());
-  if (opened == 0) return {.event = give_up("fence-missed", "the kernel made no data chunk on the SSDs", now)};
+  const std::string disks = step.promotes() ? "SSDs" : "HDDs";
+  if (opened == 0) return {.event = give_up("fence-missed", "the kernel made no data chunk on the " + disks, now)};
   reserved_since_move_ = false;
+  if (!step.promotes()) {
+    hdd_chunks_.lacking.reset();
+    hdd_chunks_.made_in_vain.insert(step.size_class);
+  }
   return {StepResult::prepared,
           as_change({.kind = "open",
                      .reason = name(step.motive),
-                     .message = "made " + counted(opened, "data chunk") + " on the SSDs for " +
+                     .message = "made " + counted(opened, "data chunk") + " on the " + disks + " for " +
                                 (step.size_class == SizeClass::small ? "small" : "larger") + " files",
                      .numbers = {{"chunks", real(opened)}, {"fences", real(step.fences.size())}}})};
 }
@@ -125,6 +131,7 @@ Judgement TrackRecord::judge_opening(const OpenChunks& step, const Layout& befor
 Judgement TrackRecord::judge_rewrite(const RewriteFiles& step, const StepOutcome& outcome) {
   if (outcome.rewritten == 0) return {StepResult::rewritten};
   setbacks() = {};
+  if (!step.promotes() && !step.may_span_ssds) hdd_chunks_ = {};
   // File names are private, and the log and the hooks are not.
   return {StepResult::rewritten,
           as_change({.kind = step.promotes() ? "promote" : "demote",
@@ -134,12 +141,22 @@ Judgement TrackRecord::judge_rewrite(const RewriteFiles& step, const StepOutcome
                      .numbers = {{"bytes", real(outcome.rewritten)}, {"files", real(outcome.files)}}})};
 }
 
+// No setback, unless what was done about the last one has not helped.
+Judgement TrackRecord::judge_lack_of_chunk(const RewriteFiles& step, const StepOutcome& outcome, Seconds now) {
+  Judgement judgement = judge_rewrite(step, outcome);
+  if (step.may_span_ssds || hdd_chunks_.made_in_vain.contains(outcome.hdds_lack_chunk.value()))
+    judgement = {.event = give_up("fence-missed", outcome.detail, now)};
+  hdd_chunks_.lacking = outcome.hdds_lack_chunk;
+  hdd_chunks_.until_next_try.extend(now);
+  return judgement;
+}
+
 Judgement TrackRecord::judge_release(const ReleasePlugs& step, const Layout& after, Seconds now) {
   const auto remains = [&](const FileChunk& chunk) { return std::ranges::count(step.abandoned, chunk.start) > 0; };
   if (std::ranges::any_of(after.file_chunks, remains))
     return {.event = give_up("stuck", "plugs could not be released", now)};
   return {StepResult::prepared,
-          as_change({"release", name(step.motive), "freed the SSD space that tierd had kept for files"})};
+          as_change({"release", name(step.motive), "freed the space that tierd had kept for files"})};
 }
 
 Judgement TrackRecord::judge_move(const MoveChunk& step, const Layout& before, const Layout& after, int error,
@@ -221,6 +238,7 @@ void TrackRecord::inform(PlanOptions& options, Seconds now) const {
   options.fence_before_plugging = small_move_overtaken_;
   options.may_gather = now >= no_gathering_until_;
   options.may_reserve = !reserved_since_move_;
+  if (now < hdd_chunks_.until_next_try.until) options.hdds_lack_chunk = hdd_chunks_.lacking;
   for (const auto& [start, backoff] : stuck_) {
     if (now < backoff.until) options.stuck.insert(start);
   }
@@ -238,6 +256,7 @@ std::optional<Seconds> TrackRecord::next_retry(Seconds now) const {
   };
   for (const Setbacks& entry : setbacks_) consider(entry.stop);
   for (const auto& entry : stuck_) consider(entry.second);
+  if (hdd_chunks_.lacking) consider(hdd_chunks_.until_next_try);
   return soonest;
 }
 

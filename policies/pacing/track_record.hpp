@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "policies/pacing/outcome.hpp"
@@ -34,6 +35,12 @@ class TrackRecord {
     int in_a_row = 0;
     int outdated_in_a_row = 0;
   };
+  // For demotions, on a pool whose SSDs have the most unallocated space.
+  struct HddChunks {
+    std::optional<SizeClass> lacking;
+    Backoff until_next_try;            // without a new one, since deleted files may have made room
+    std::set<SizeClass> made_in_vain;  // nothing has been demoted since
+  };
   Setbacks& setbacks() { return setbacks_.at(judging_files_ ? 1 : 0); }
 
   // `error` is the balance's errno, if any; it explains a verdict but never decides one.
@@ -42,6 +49,7 @@ class TrackRecord {
   Judgement judge_reserve(const BuildReserve& step);
   Judgement judge_opening(const OpenChunks& step, const Layout& before, const Layout& after, Seconds now);
   Judgement judge_rewrite(const RewriteFiles& step, const StepOutcome& outcome);
+  Judgement judge_lack_of_chunk(const RewriteFiles& step, const StepOutcome& outcome, Seconds now);
   Judgement judge_release(const ReleasePlugs& step, const Layout& after, Seconds now);
   Event give_up(const char* cause, const std::string& why, Seconds now);
   void count_setback(const std::string& why, Seconds now);
@@ -50,6 +58,7 @@ class TrackRecord {
   std::map<Bytes, Backoff> stuck_;
   PerKind<int> misses_;
   std::array<Setbacks, 2> setbacks_;  // of chunks, and of files
+  HddChunks hdd_chunks_;
   bool judging_files_ = false;
   bool reserved_since_move_ = false;
   bool small_move_overtaken_ = false;

@@ -19,6 +19,10 @@ std::optional<ReleasePlugs> plugs_to_release(const Layout& layout, const PlanOpt
   ReleasePlugs step{{Motive::unneeded_plugs}};
   std::set<std::pair<Label, SizeClass>> with_room;
   for (const FileChunk& chunk : layout.file_chunks) {
+    if (chunk.claim == Label::bulk_data) {
+      if (work.to_demote == 0 || pool_is_full) step.abandoned.push_back(chunk.start);
+      continue;
+    }
     const FileClaim& claim = chunk.claim == Label::hot_data ? options.claims.hot : options.claims.fast;
     const bool awaited = claim.granted[chunk.size_class] > 0 && !pool_is_full;
     const bool keeps_room = claim.configured && !pool_is_full;
@@ -41,9 +45,10 @@ std::optional<ReleasePlugs> plugs_to_release(const Layout& layout, const PlanOpt
 FileSteps::FileSteps(const Layout& layout, const PlanOptions& options, Stepper& stepper)
     : options_(options),
       stepper_(stepper),
-      promotions_{{{Label::fast_data, options.claims.fast.granted, options.claims.fast.room},
-                   {Label::hot_data, options.claims.hot.granted, options.claims.hot.room}}},
+      promotions_{{{Motive::fast_files, options.claims.fast.granted, options.claims.fast.room},
+                   {Motive::hot_files, options.claims.hot.granted, options.claims.hot.room}}},
       to_demote_(options.files.to_demote),
+      hdds_lack_chunk_(options.hdds_lack_chunk),
       release_(plugs_to_release(layout, options, stepper.pool().visible_free() < options.floor.free)) {}
 
 Bytes FileSteps::bytes() const { return promotions_[0].wanted.total() + promotions_[1].wanted.total() + to_demote_; }
@@ -73,9 +78,7 @@ std::optional<Step> FileSteps::next() {
     obstacle_ = Obstacle::metadata_room;
     return std::nullopt;
   }
-  if (to_demote_ > 0)
-    return rewrite(options_.files.by_command ? Motive::demoted_files : Motive::cooled_files,
-                   {{0, std::exchange(to_demote_, 0)}});
+  if (auto step = to_demote_ > 0 ? demotion() : std::nullopt) return step;
   for (Promotion& promotion : promotions_) {
     // Chunks are opened as they are needed, but a plan that is shown lists them all first.
     if (auto step = open_chunks(promotion, options_.max_steps > 1 ? kEverything : tunables::kLongestPiece)) return step;
@@ -85,10 +88,30 @@ std::optional<Step> FileSteps::next() {
       promotion.wanted[size_class] -= most[size_class];
       promotion.room[size_class] -= most[size_class];
     }
-    if (most.total() > 0)
-      return rewrite(promotion.claim == Label::hot_data ? Motive::hot_files : Motive::fast_files, most);
+    if (most.total() > 0) return rewrite(promotion.motive, most);
   }
   return std::nullopt;
+}
+
+std::optional<Step> FileSteps::demotion() {
+  const Motive motive = options_.files.by_command ? Motive::demoted_files : Motive::cooled_files;
+  if (!hdds_lack_chunk_) return rewrite(motive, {{0, std::exchange(to_demote_, 0)}});
+  // One at a time, since nothing tells how much room the HDDs' other chunks will offer.
+  auto outcome = stepper_.opening(motive, *hdds_lack_chunk_, 1);
+  auto* step = std::get_if<Step>(&outcome);
+  if (step == nullptr) {
+    const Obstacle obstacle = std::get<Obstacle>(outcome);
+    if (obstacle != Obstacle::no_room && stepper_.pool().allocator.shape(Kind::data).striped) {
+      // It then fares like any new data on this pool.
+      RewriteFiles spanning = rewrite(motive, {{0, std::exchange(to_demote_, 0)}});
+      spanning.may_span_ssds = true;
+      return spanning;
+    }
+    obstacle_ = obstacle;
+    return std::nullopt;
+  }
+  if (std::holds_alternative<OpenChunks>(*step)) hdds_lack_chunk_.reset();
+  return std::move(*step);
 }
 
 // For a size class that has neither room for all that it wants, nor `enough` for now.
@@ -96,7 +119,7 @@ std::optional<Step> FileSteps::open_chunks(Promotion& promotion, Bytes enough) {
   for (const SizeClass size_class : kSizeClasses) {
     Bytes& room = promotion.room[size_class];
     if (room >= std::min(promotion.wanted[size_class], enough)) continue;
-    auto outcome = stepper_.opening(promotion.claim, size_class, promotion.wanted[size_class] - room);
+    auto outcome = stepper_.opening(promotion.motive, size_class, promotion.wanted[size_class] - room);
     auto* step = std::get_if<Step>(&outcome);
     if (step == nullptr) {
       obstacle_ = std::get<Obstacle>(outcome);

@@ -18,13 +18,15 @@ class FileSteps {
   std::optional<Step> next();
   // Why next() found none, if files are waiting for a chunk or for free space.
   std::optional<Obstacle> obstacle() const { return obstacle_; }
+  bool demotion_waits() const { return to_demote_ > 0; }
 
  private:
   struct Promotion {
-    Label claim;
+    Motive motive;
     BytesByClass wanted;
     BytesByClass room;
   };
+  std::optional<Step> demotion();
   std::optional<Step> open_chunks(Promotion& promotion, Bytes enough);
   RewriteFiles rewrite(Motive motive, const BytesByClass& most) const;
 
@@ -32,6 +34,7 @@ class FileSteps {
   Stepper& stepper_;
   std::array<Promotion, 2> promotions_;
   Bytes to_demote_;
+  std::optional<SizeClass> hdds_lack_chunk_;
   std::optional<ReleasePlugs> release_;
   std::optional<Obstacle> obstacle_;
 };

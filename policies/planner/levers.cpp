@@ -26,9 +26,7 @@ Acceptance no_worse_than(const SimulatedPool& pool, const Chunk& chunk, const De
 
 // Whether a chunk that lands badly is a fair price for the hole that it closes. `plugged` sums up those so far.
 bool may_stop_up_hole(const Chunk& chunk, const Chunk& landed, Bytes& plugged) {
-  // No small data goes there, since the move plugs it.
-  if (chunk.label == Label::small_data)
-    return is_striped_data(chunk) && (plugged += landed.length) < tunables::kMostPlugged;
+  if (chunk.comes_with_plugs()) return is_striped_data(chunk) && (plugged += landed.length) < tunables::kMostPlugged;
   return plugs_hole(chunk, landed) && (plugged += landed.stripe_length()) < chunk.stripe_length();
 }
 
@@ -47,7 +45,7 @@ std::optional<std::vector<Chunk>> next_chunks(const SimulatedPool& pool, const C
     const bool good = acceptable(*next);
     if (!good && !may_stop_up_hole(chunk, *next, plugged)) return std::nullopt;
     allocator.add(*next);
-    if (room <= last_byte && (good || chunk.label != Label::small_data)) landed.push_back(*next);
+    if (room <= last_byte && (good || !chunk.comes_with_plugs())) landed.push_back(*next);
     room += good ? next->length : 0;
   }
   return landed;

@@ -18,7 +18,7 @@ std::string what_is_misplaced(const Plan& plan) {
   if (plan.small_to_move > 0) parts.push_back(size_text(plan.small_to_move) + " of small data");
   if (!parts.empty()) parts = {join(parts, " and ") + " in " + counted(plan.strays, "chunk") + " on the wrong devices"};
   if (plan.files_to_move > 0) parts.push_back(size_text(plan.files_to_move) + " of files to move");
-  return parts.empty() ? "SSD space that tierd kept for files is to be freed" : join(parts, ", and ");
+  return parts.empty() ? "space that tierd kept for files is to be freed" : join(parts, ", and ");
 }
 
 std::string where_metadata_is(const Layout& layout) {

@@ -28,9 +28,10 @@ struct PlanOptions {
   bool may_reserve = true;
   bool may_gather = true;
   bool fence_before_plugging = false;
-  std::optional<Blocker> no_reserve;  // why none can be had on this pool
-  PerKind<int> misses;                // see fence_timing()
-  std::set<Bytes> stuck;              // starts of chunks not to try
+  std::optional<Blocker> no_reserve;         // why none can be had on this pool
+  PerKind<int> misses;                       // see fence_timing()
+  std::set<Bytes> stuck;                     // starts of chunks not to try
+  std::optional<SizeClass> hdds_lack_chunk;  // one must be made before a demotion can go on
   size_t max_steps = 1;
   FileWork files;
   Claims claims;

@@ -39,7 +39,7 @@ std::string describe(const Step& step) {
   }
   if (const auto* rewrite = std::get_if<RewriteFiles>(&step))
     return "copy " + size_text(rewrite->most.total()) + " of files to the " + (rewrite->promotes() ? "SSDs" : "HDDs");
-  if (std::holds_alternative<ReleasePlugs>(step)) return "free the SSD space that tierd has kept for files";
+  if (std::holds_alternative<ReleasePlugs>(step)) return "free the space that tierd has kept for files";
   return "reserve " + size_text(std::get<BuildReserve>(step).bytes) + " as empty data chunks";
 }
 

@@ -29,6 +29,12 @@ constexpr auto names_of(Motive) {
                     "hot-files",      "cooled-files",        "demoted-files",   "unneeded-plugs"};
 }
 
+// What files are, once they have moved for this motive.
+constexpr Label claim_of(Motive motive) {
+  if (motive == Motive::hot_files) return Label::hot_data;
+  return motive == Motive::fast_files ? Label::fast_data : Label::bulk_data;
+}
+
 struct StepCommon {
   Motive motive = Motive::slow_metadata;
   std::vector<Fence> fences;
@@ -52,7 +58,7 @@ struct BuildReserve : StepCommon {
   Bytes smallest_chunk = 0;
 };
 
-// Has the kernel make file chunks on the SSDs, and plugs them.
+// Has the kernel make file chunks, and plugs them. Those for bulk data lie on the HDDs, and await demoted files.
 struct OpenChunks : StepCommon {
   Label claim = Label::fast_data;
   SizeClass size_class = SizeClass::medium;
@@ -61,14 +67,17 @@ struct OpenChunks : StepCommon {
   std::vector<DevId> destination;
   std::vector<HintChange> hints;
   Bytes most_plugged = 0;  // in other chunks, for as long as the step lasts
+
+  bool promotes() const { return claim != Label::bulk_data; }
 };
 
 // Copies files and deduplicates them against their copies. Its motive says which, and where to.
 struct RewriteFiles : StepCommon {
   BytesByClass most;
+  bool may_span_ssds = false;  // a demotion, since no chunk can be had on the HDDs alone
 
-  bool promotes() const { return motive == Motive::fast_files || motive == Motive::hot_files; }
-  Label claim() const { return motive == Motive::hot_files ? Label::hot_data : Label::fast_data; }
+  Label claim() const { return claim_of(motive); }
+  bool promotes() const { return claim() != Label::bulk_data; }
 };
 
 // With the last anchor goes the subvolume that held it.

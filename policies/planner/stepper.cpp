@@ -112,12 +112,19 @@ std::optional<Step> Stepper::way_round(const Chunk& chunk, Obstacle obstacle) {
   return options_.levers && obstacle == Obstacle::holes ? compaction_step(chunk.label) : std::nullopt;
 }
 
-std::variant<Step, Obstacle> Stepper::opening(Label claim, SizeClass size_class, Bytes bytes) {
+std::variant<Step, Obstacle> Stepper::opening(Motive motive, SizeClass size_class, Bytes bytes) {
   const Layout& layout = *pool_.layout;
+  const Label claim = claim_of(motive);
+  const bool promotes = claim != Label::bulk_data;
   const auto hdds = devices_up_to(layout, Label::bulk_data, kWanted);
-  if (hdds.empty()) return Obstacle::no_room;
-  // The levers are those that would bring so much small data over from an HDD.
-  Chunk wanted{.profile = layout.profile(Kind::data), .stripes = {{hdds.front()}}, .label = Label::small_data};
+  const auto ssds = devices_up_to(layout, Label::small_data, kWanted);
+  const auto& from = promotes ? hdds : ssds;
+  if (from.empty()) return Obstacle::no_room;
+  // The levers are those that would bring so much small data over from an HDD, or bulk data from an SSD.
+  Chunk wanted{.profile = layout.profile(Kind::data),
+               .stripes = {{from.front()}},
+               .label = promotes ? Label::small_data : Label::bulk_data,
+               .is_to_be_opened = true};
   const Bytes stripe = pool_.allocator.stripe_size(Kind::data);
   const Bytes spare = minus_or_zero(pool_.visible_free(), options_.floor.free) / 4;
   bytes = std::max<Bytes>(std::min({bytes, spare, tunables::kMostChunksOpenedAtOnce * stripe}), 1);
@@ -130,9 +137,11 @@ std::variant<Step, Obstacle> Stepper::opening(Label claim, SizeClass size_class,
 
   if (const auto* landing = std::get_if<Landing>(&outcome)) {
     const size_t count = landing->new_chunks.size();
-    const StepCommon part{claim == Label::hot_data ? Motive::hot_files : Motive::fast_files, landing->fences,
-                          landing->lowest_free, time_to_open(count)};
-    OpenChunks step{part, claim, size_class, count, 0, landing->destination, hints_for_promotion(layout)};
+    const StepCommon part{motive, landing->fences, landing->lowest_free, time_to_open(count)};
+    OpenChunks step{part, claim, size_class, count, 0, landing->destination};
+    if (promotes) step.hints = hints_for_promotion(layout);
+    const auto is_hdd = [&](DevId id) { return std::ranges::count(hdds, id) > 0; };
+    if (!promotes && !std::ranges::all_of(step.destination, is_hdd)) return Obstacle::no_room;
     for (const Chunk& added : landing->new_chunks) step.bytes += added.length;
     if (step.lowest_free < options_.floor.free + step.bytes) return Obstacle::free_space_floor;
     step.lowest_free -= step.bytes;

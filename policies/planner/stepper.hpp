@@ -20,7 +20,7 @@ class Stepper {
 
   std::optional<Step> next();
   // The step that opens up to `bytes` of file chunks, or one that must come before it.
-  std::variant<Step, Obstacle> opening(Label claim, SizeClass size_class, Bytes bytes);
+  std::variant<Step, Obstacle> opening(Motive motive, SizeClass size_class, Bytes bytes);
 
   const SimulatedPool& pool() const { return pool_; }
   const std::deque<const Chunk*>& waiting(Queue queue) const { return queues_.at(static_cast<size_t>(queue)).waiting; }

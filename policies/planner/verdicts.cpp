@@ -149,6 +149,10 @@ std::optional<Verdict> why_files_wait(const Stepper& stepper, const FileSteps& f
                        ? "Free some space, or lower FREE_LIMIT in snapper's config and reload tierd."
                        : "Free some space, or lower `mover.min_free`."};
   }
+  if (obstacle == Obstacle::no_room && files.demotion_waits())
+    return Verdict{PlacementState::impossible,
+                   "the HDDs cannot take another data chunk for the files that are to leave the SSDs",
+                   "Free some space, or add an HDD."};
   if (obstacle == Obstacle::no_room)
     return Verdict{PlacementState::impossible, "the SSDs have no room for another data chunk",
                    "Add an SSD, or lower `metadata_room`."};

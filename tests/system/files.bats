@@ -135,6 +135,39 @@ load ../lib/files
   done
 }
 
+@test "demote works where the HDDs' chunks are full and the SSDs have the most unallocated space" {
+  for case in raid1/compress=no single/compress=zstd raid0/compress=no; do
+    make_pool "${case%/*}/raid1" hdd:32G hdd:32G
+    mount -o "remount,${case#*/}" "$pool"
+    fast=$pool/kept/fast
+    some_files "$fast"
+    [[ $case != raid1/* ]] || random_file 300M "$fast/large" # more than a chunk
+    sync -f "$pool" && add_disks ssd:128G ssd:128G
+    short_chunks
+    remember_pool
+    manage 'data: {}'
+    tierd apply && tierd promote "$fast"
+    btrfs filesystem sync "$pool" && btrfs -q balance start -dusage=0 "$pool"
+    on_ssds "$fast"
+    before=$(identity "$fast")
+    if [[ $case == single/* ]]; then
+      faulty kill dedupe 1
+      "${faulty[@]}" demote "$fast" || true
+      says "$(ls "$pool/.tierd")" slow-
+      exits 0 tierd apply
+      same "$(find "$pool/.tierd" -name 'slow-*')" ''
+      btrfs filesystem sync "$pool" && btrfs -q balance start -dusage=0 "$pool"
+    fi
+    exits 0 tierd demote "$fast"
+    says "$output" 'data chunk on the HDDs'
+    same "$(share_on '1 2' "$fast")" 100.00
+    same "$(identity "$fast")" "$before"
+    same "$(ls -A "$pool")" kept
+    unharmed
+    umount "$pool"
+  done
+}
+
 @test "beside a deduplicator, and under a user's folder of tierd's name, nothing is rewritten" {
   fast_pool
   cp /bin/sleep "$scratch/bees"

@@ -6,6 +6,7 @@
 #include "policies/files/pieces.hpp"
 #include "policies/files/settling.hpp"
 #include "policies/model/device_map.hpp"
+#include "policies/pacing/track_record.hpp"
 #include "tests/unit/pools.hpp"
 
 namespace tierd {
@@ -88,6 +89,58 @@ TEST(FileClaims, AFullPoolGetsThePlugsBackAndNothingIsCopied) {
   const Plan plan = files.pool.plan({.floor = {50 * GiB}, .files = files.work, .claims = claims});
   ASSERT_EQ(plan.steps.size(), 1U);
   EXPECT_EQ(std::get<ReleasePlugs>(plan.steps.front()).unplugged.size(), 1U);
+}
+
+TEST(Demotion, AChunkIsMadeOnTheHddsOnlyOnceTheKernelHasChosenTheSsds) {
+  TestPool pool = TestPool(Profile::raid1, Profile::raid1).hdds(2, 64 * GiB).in_use();
+  pool.ssds(2);
+  PlanOptions options{.files = {.to_demote = 5 * GiB, .by_command = true}};
+  EXPECT_FALSE(std::get<RewriteFiles>(pool.plan(options).steps.at(0)).promotes());
+  options.hdds_lack_chunk = SizeClass::small;
+  const Plan plan = pool.plan(options);
+  ASSERT_EQ(plan.steps.size(), 2U);
+  const auto& opening = std::get<OpenChunks>(plan.steps.front());
+  EXPECT_EQ(opening.destination, (std::vector<DevId>{1, 2}));
+  EXPECT_EQ(opening.size_class, SizeClass::small);
+  EXPECT_EQ(opening.fences.size(), 2U);
+}
+
+TEST(Demotion, FullHddsAreNamed) {
+  TestPool pool = TestPool(Profile::raid1, Profile::raid1).hdds(2, 64 * GiB).in_use();
+  pool.grow(Kind::data, 1000).ssds(2);
+  const Plan plan = pool.plan({.hdds_lack_chunk = SizeClass::medium, .files = {.to_demote = GiB, .by_command = true}});
+  EXPECT_EQ(plan.state, PlacementState::impossible);
+  EXPECT_NE(plan.reason.find("the HDDs cannot take"), std::string::npos);
+}
+
+TEST(Demotion, StripesSpanTheSsdsOnlyWhereNoFenceCanKeepThemOff) {
+  TestPool pool = TestPool(Profile::raid5, Profile::raid1).hdds(3).in_use();
+  pool.ssds(3);
+  PlanOptions options{.hdds_lack_chunk = SizeClass::medium, .files = {.to_demote = GiB, .by_command = true}};
+  EXPECT_EQ(std::get<OpenChunks>(pool.plan(options).steps.at(0)).destination, (std::vector<DevId>{1, 2, 3}));
+  options.levers = false;
+  EXPECT_TRUE(std::get<RewriteFiles>(pool.plan(options).steps.at(0)).may_span_ssds);
+}
+
+TEST(Demotion, ChunksThatDoNotHelpAreNotMadeForEver) {
+  const Layout before = common_pool().layout;
+  Layout after = before;
+  after.file_chunks.push_back({.claim = Label::bulk_data});
+  TrackRecord record;
+  const auto miss = [&](SizeClass size_class) {
+    record.judge(RewriteFiles{{Motive::demoted_files}}, {.end = StepEnd::missed, .hdds_lack_chunk = size_class}, before,
+                 &before, 0);
+    PlanOptions options;
+    record.inform(options, 1);
+    EXPECT_EQ(options.hdds_lack_chunk, size_class);
+    record.judge(OpenChunks{{Motive::demoted_files}, Label::bulk_data, size_class}, {}, before, &after, 1);
+  };
+  miss(SizeClass::small);
+  miss(SizeClass::medium);
+  miss(SizeClass::medium);
+  EXPECT_FALSE(record.stopped(2, true));
+  miss(SizeClass::medium);
+  EXPECT_TRUE(record.stopped(2, true));
 }
 
 TEST(Pieces, ALongRunLeavesNoSmallPiece) {
