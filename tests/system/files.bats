@@ -139,29 +139,29 @@ load ../lib/files
   for case in raid1/compress=no single/compress=zstd raid0/compress=no; do
     make_pool "${case%/*}/raid1" hdd:32G hdd:32G
     mount -o "remount,${case#*/}" "$pool"
-    fast=$pool/kept/fast
-    some_files "$fast"
-    [[ $case != raid1/* ]] || random_file 300M "$fast/large" # more than a chunk
+    folder=$pool/kept/fast
+    some_files "$folder"
+    [[ $case != raid1/* ]] || random_file 300M "$folder/large" # more than a chunk
     sync -f "$pool" && add_disks ssd:128G ssd:128G
     short_chunks
     remember_pool
     manage 'data: {}'
-    tierd apply && tierd promote "$fast"
+    tierd apply && tierd promote "$folder"
     btrfs filesystem sync "$pool" && btrfs -q balance start -dusage=0 "$pool"
-    on_ssds "$fast"
-    before=$(identity "$fast")
+    on_ssds "$folder"
+    before=$(identity "$folder")
     if [[ $case == single/* ]]; then
       faulty kill dedupe 1
-      "${faulty[@]}" demote "$fast" || true
+      "${faulty[@]}" demote "$folder" || true
       says "$(ls "$pool/.tierd")" slow-
       exits 0 tierd apply
       same "$(find "$pool/.tierd" -name 'slow-*')" ''
       btrfs filesystem sync "$pool" && btrfs -q balance start -dusage=0 "$pool"
     fi
-    exits 0 tierd demote "$fast"
+    exits 0 tierd demote "$folder"
     says "$output" 'data chunk on the HDDs'
-    same "$(share_on '1 2' "$fast")" 100.00
-    same "$(identity "$fast")" "$before"
+    same "$(share_on '1 2' "$folder")" 100.00
+    same "$(identity "$folder")" "$before"
     same "$(ls -A "$pool")" kept
     unharmed
     umount "$pool"
