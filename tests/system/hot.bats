@@ -88,7 +88,7 @@ hot_files() { tierd hot "$pool" --for "${HOT_WATCH:-2s}" --json | jq -r '[.files
   finish "$job"
   stop_daemon
   touch "$pool/filler"
-  for ((at = 1; at < 400; at++)); do
+  for ((at = 1; at < 1600; at++)); do
     fallocate -o "${at}M" -l 1M "$pool/filler"
     ((at % 8)) || [[ $(share_on '3 4' "$pool/filler") == 0.00 ]] || break
   done
