@@ -50,6 +50,7 @@ Bytes address_of(int file, Bytes offset) {
 Fd make_room_for_data(const Btrfs& btrfs, Bytes bytes) {
   Fd file = nameless_file(btrfs);
   for (Bytes at = 0; at < bytes; at += kLongestExtent) allocate(file.get(), at, std::min(kLongestExtent, bytes - at));
+  if (bytes > 0) await_new_chunks(btrfs, address_of(file.get(), bytes - 1));
   return file;
 }
 

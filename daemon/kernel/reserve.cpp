@@ -109,6 +109,7 @@ void grow_reserve(const Btrfs& btrfs, int file, Bytes bytes, Bytes smallest_chun
       end = add_pairs(file, end, std::clamp<Bytes>(std::min(lacking(), batch) / GiB, 1, kMostPairsInOneCall), filler,
                       anchors);
     }
+    if (!anchors.empty()) await_new_chunks(btrfs, address_of(file, anchors.back()));
     for (size_t index = first_anchor; index < anchors.size(); from = anchors[index++] + kReserveAnchor)
       punch(file, from, anchors[index]);
     btrfs.commit();  // freed extents are usable only after a commit

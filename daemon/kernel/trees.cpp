@@ -7,7 +7,9 @@
 #include <cstring>
 #include <functional>
 
+#include "base/clock.hpp"
 #include "kernel/tree_search.hpp"
+#include "policies/core/tunables.hpp"
 
 namespace tierd {
 namespace {
@@ -49,6 +51,17 @@ Kind kind_of(uint64_t flags) {
   return (flags & BTRFS_BLOCK_GROUP_SYSTEM) != 0 ? Kind::system : Kind::metadata;
 }
 
+uint64_t block_group_tree(const Btrfs& btrfs) {
+  return btrfs.has_block_group_tree() ? BTRFS_BLOCK_GROUP_TREE_OBJECTID : BTRFS_EXTENT_TREE_OBJECTID;
+}
+
+std::optional<Bytes> recorded_usage(const Btrfs& btrfs, uint64_t tree, const Chunk& chunk) {
+  std::optional<Bytes> used;
+  search(btrfs, {tree, chunk.start, BTRFS_BLOCK_GROUP_ITEM_KEY, chunk.length, chunk.length, {KiB}},
+         [&](uint64_t, std::string_view bytes) { used = le64toh(item_at<btrfs_block_group_item>(bytes).used); });
+  return used;
+}
+
 }  // namespace
 
 ChunkMap read_chunk_map(const Btrfs& btrfs) {
@@ -71,13 +84,23 @@ ChunkMap read_chunk_map(const Btrfs& btrfs) {
   return map;
 }
 
-const Chunk& chunk_holding_new(const Btrfs& btrfs, std::vector<Chunk>& chunks, Bytes address) {
-  if (chunk_holding(chunks, address) == nullptr) chunks = read_chunk_map(btrfs).chunks;
-  if (chunk_holding(chunks, address) == nullptr) {
-    // A kernel worker that makes a chunk lets writers in before it adds the chunk to the tree. A commit waits for that.
-    btrfs.commit();
-    chunks = read_chunk_map(btrfs).chunks;
+// A kernel worker that makes a chunk lets writers in before it adds the chunk's items to the trees. If a commit
+// overtakes it, the kernel can record the chunk as empty until its usage next changes, and a mount would believe that.
+std::vector<Chunk> await_new_chunks(const Btrfs& btrfs, Bytes address) {
+  const uint64_t tree = block_group_tree(btrfs);
+  const auto is_recorded = [&](const Chunk& chunk) { return recorded_usage(btrfs, tree, chunk).has_value(); };
+  const Seconds give_up_at = uptime() + tunables::kWaitForChunkItems;
+  for (; uptime() < give_up_at; sleep_for(tunables::kNewChunkInterval)) {
+    auto chunks = read_chunk_map(btrfs).chunks;
+    const Chunk* chunk = chunk_holding(chunks, address);
+    if (chunk != nullptr && is_recorded(*chunk) && is_recorded(chunks.back())) return chunks;
   }
+  btrfs.commit();  // which waits for the worker, however slow the disks are
+  return read_chunk_map(btrfs).chunks;
+}
+
+const Chunk& chunk_holding_new(const Btrfs& btrfs, std::vector<Chunk>& chunks, Bytes address) {
+  if (chunk_holding(chunks, address) == nullptr) chunks = await_new_chunks(btrfs, address);
   if (const Chunk* chunk = chunk_holding(chunks, address)) return *chunk;
   throw Error("the kernel allocated space at " + std::to_string(address) + ", outside every chunk");
 }
@@ -90,12 +113,8 @@ bool has_chunk(const Btrfs& btrfs, Bytes start) {
 }
 
 void look_up_usage(const Btrfs& btrfs, const std::vector<Chunk*>& chunks) {
-  const uint64_t tree = btrfs.has_block_group_tree() ? BTRFS_BLOCK_GROUP_TREE_OBJECTID : BTRFS_EXTENT_TREE_OBJECTID;
-  for (Chunk* chunk : chunks) {
-    search(
-        btrfs, {tree, chunk->start, BTRFS_BLOCK_GROUP_ITEM_KEY, chunk->length, chunk->length, {KiB}},
-        [&](uint64_t, std::string_view bytes) { chunk->used = le64toh(item_at<btrfs_block_group_item>(bytes).used); });
-  }
+  const uint64_t tree = block_group_tree(btrfs);
+  for (Chunk* chunk : chunks) chunk->used = recorded_usage(btrfs, tree, *chunk).value_or(chunk->used);
 }
 
 std::map<DevId, uint64_t> read_stored_hints(const Btrfs& btrfs) {

@@ -14,7 +14,9 @@ struct ChunkMap {
 };
 
 ChunkMap read_chunk_map(const Btrfs& btrfs);
-// Reads `chunks` again if none of them holds the address, which has just been allocated.
+// The chunks, once the kernel has recorded those made for the newly allocated address. No commit may come before that.
+std::vector<Chunk> await_new_chunks(const Btrfs& btrfs, Bytes address);
+// Awaits `chunks` again if none of them holds the address, which has just been allocated.
 const Chunk& chunk_holding_new(const Btrfs& btrfs, std::vector<Chunk>& chunks, Bytes address);
 bool has_chunk(const Btrfs& btrfs, Bytes start);
 void look_up_usage(const Btrfs& btrfs, const std::vector<Chunk*>& chunks);

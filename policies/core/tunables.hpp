@@ -28,6 +28,7 @@ inline constexpr Seconds kFenceLimit = kMinute;
 inline constexpr Seconds kFenceGrace = 15;
 
 // Newer btrfs-progs look only once a minute whether a queued command may start.
+inline constexpr Seconds kWaitForChunkItems = 2;
 inline constexpr Seconds kWaitForQueuedCommand = 90;
 
 // Error counts that have not changed for this long are history.

@@ -111,7 +111,10 @@ sparse_data() {
 # allocate_file NAME GIB: in pieces, since the cleaner can remove the empty chunks of one huge request as they are made
 allocate_file() {
   local at
-  for ((at = 0; at < $2; at += 10)); do fallocate -o "${at}G" -l "$(($2 - at < 10 ? $2 - at : 10))G" "$pool/$1"; done
+  for ((at = 0; at < $2; at += 10)); do
+    # As a batch job, so that its fsync does not overtake the kernel worker that makes the last chunk.
+    chrt --batch 0 fallocate -o "${at}G" -l "$(($2 - at < 10 ? $2 - at : 10))G" "$pool/$1"
+  done
 }
 
 # delete_and_free FILE...: leaves holes where their chunks were
