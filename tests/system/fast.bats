@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# `data.fast`, `promote` and `demote`, judged by FIEMAP, checksums and device counters. It also runs on 6.1 and 6.12.
+# `data.fast`, `promote` and `demote`, judged by FIEMAP, checksums and device counters. It can run in a guest too.
 load ../lib/files
 
 @test "a fast folder moves, its neighbour stays, a second apply writes nothing, and demote leaves nothing" {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# `tierd hot` and `data.hot`, judged by FIEMAP. It also runs on 6.1 and 6.12.
+# `tierd hot` and `data.hot`, judged by FIEMAP. It can run in a guest too.
 load ../lib/files
 
 hot_pool() {

@@ -80,6 +80,7 @@ load ../lib/tierd
   exits 0 tierd apply
   metadata_on 2
   says "$(btrfs filesystem df "$pool")" 'Metadata, DUP'
+  says "$(tierd status "$pool")" 'losing that SSD is losing the whole pool'
 }
 
 @test "SSDs that are too small get what fits, and the shortfall is named and not retried" {

@@ -61,10 +61,12 @@ stops_the_move() {
 stall_for_a_while() {
   speed 3 stalled
   eventually 60 is_critical stalled
+  status_text=$(tierd status "$pool")
   plan=$(tierd plan "$pool")
   sleep 3
   full_speed
   says "$plan" 'devid 3 stalled'
+  says "$status_text" 'btrfs replace start -r 3 '
 }
 
 @test "a stall stops a move, and is critical without the daemon" {
