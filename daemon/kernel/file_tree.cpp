@@ -28,7 +28,10 @@ std::optional<FileExtent> extent_in(Bytes offset, std::string_view bytes) {
                     le64toh(item.disk_bytenr),
                     le64toh(item.offset),
                     le64toh(item.generation),
-                    item.type == BTRFS_FILE_EXTENT_REG};
+                    item.type == BTRFS_FILE_EXTENT_REG,
+                    le64toh(item.ram_bytes),
+                    le64toh(item.disk_num_bytes),
+                    item.compression != 0};
 }
 
 // Each is a header followed by a name.
@@ -147,6 +150,7 @@ const std::map<uint64_t, Subvolume>& FileTree::subvolumes() {
     bytes.copy(reinterpret_cast<char*>(&item), sizeof item);
     if (item.refs == 0) return;
     subvolumes_[key.object].read_only = (le64toh(item.flags) & BTRFS_ROOT_SUBVOL_RDONLY) != 0;
+    subvolumes_[key.object].family = key.object;
     by_uuid[{std::begin(item.uuid), std::end(item.uuid)}] = key.object;
     // Only the key of a snapshot has the generation in which it was taken.
     if (key.offset > 0)
@@ -154,10 +158,11 @@ const std::map<uint64_t, Subvolume>& FileTree::subvolumes() {
   };
   search_tree(btrfs_.fd(), BTRFS_ROOT_TREE_OBJECTID, {kTopLevelSubvolume}, {BTRFS_LAST_FREE_OBJECTID}, take);
 
+  // A source is older than its snapshots. The oldest snapshot stands in for one that has been deleted.
   for (const auto& [id, source_uuid, generation] : origins) {
-    if (!by_uuid.contains(source_uuid)) continue;
-    Subvolume& source = subvolumes_[by_uuid[source_uuid]];
+    Subvolume& source = subvolumes_[by_uuid.try_emplace(source_uuid, id).first->second];
     Subvolume& snapshot = subvolumes_[id];
+    snapshot.family = source.family;
     for (Subvolume* sharer : {&source, &snapshot})
       sharer->newest_snapshot = std::max(sharer->newest_snapshot, generation);
     if (snapshot.read_only) source.newest_read_only_snapshot = std::max(source.newest_read_only_snapshot, generation);

@@ -34,6 +34,7 @@ struct Subvolume {
   bool read_only = false;
   uint64_t newest_snapshot = 0;  // the generation up to which another subvolume may share its extents
   uint64_t newest_read_only_snapshot = 0;
+  uint64_t family = 0;  // the same for a subvolume and its snapshots, which keep its inode numbers
 };
 
 struct FolderEntry {

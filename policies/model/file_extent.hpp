@@ -26,12 +26,20 @@ struct FileExtent {
   Bytes address = 0;  // of the whole extent on the disks
   Bytes skipped = 0;  // of that extent's uncompressed data, before this part
   uint64_t generation = 0;
-  bool written = true;  // or else preallocated
+  bool written = true;     // or else preallocated
+  Bytes whole_length = 0;  // of that extent's uncompressed data
+  Bytes disk_length = 0;   // which stays taken for as long as anything refers to any part of it
+  bool compressed = false;
 
   Bytes end() const { return offset + length; }
+  // Where the whole extent would lie in the file.
+  FileRange span() const { return {minus_or_zero(offset, skipped), offset + whole_length - skipped}; }
   FileExtent within(FileRange range) const {
-    const Bytes from = std::clamp(range.from, offset, end());
-    return {from, std::clamp(range.to, from, end()) - from, address, skipped + from - offset, generation, written};
+    FileExtent part = *this;
+    part.offset = std::clamp(range.from, offset, end());
+    part.length = std::clamp(range.to, part.offset, end()) - part.offset;
+    part.skipped += part.offset - offset;
+    return part;
   }
   bool operator==(const FileExtent&) const = default;
 };
