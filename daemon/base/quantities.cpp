@@ -1,6 +1,6 @@
 #include "base/quantities.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

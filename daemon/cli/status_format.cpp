@@ -1,6 +1,6 @@
 #include "cli/status_format.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "cli/terminal.hpp"

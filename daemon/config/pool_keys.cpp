@@ -1,6 +1,6 @@
 #include "config/pool_keys.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,7 +1,7 @@
 #include "kernel/btrfs.hpp"
 
 #include <btrfsutil.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/btrfs.h>
 #include <sys/ioctl.h>
 #include <sys/statvfs.h>

@@ -1,6 +1,6 @@
 #include "kernel/reserve_obstacles.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/btrfs_tree.h>
 
 #include "base/files.hpp"

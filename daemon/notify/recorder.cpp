@@ -1,6 +1,6 @@
 #include "notify/recorder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <systemd/sd-journal.h>
 

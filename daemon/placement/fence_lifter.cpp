@@ -1,6 +1,6 @@
 #include "placement/fence_lifter.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "policies/planner/fence_timing.hpp"
 #include "pool/fence_marker.hpp"

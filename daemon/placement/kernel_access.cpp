@@ -1,6 +1,6 @@
 #include "placement/kernel_access.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "kernel/battery.hpp"
 #include "kernel/other_jobs.hpp"

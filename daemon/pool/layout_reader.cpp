@@ -1,6 +1,6 @@
 #include "pool/layout_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "kernel/disk_stats.hpp"
 #include "kernel/patched.hpp"

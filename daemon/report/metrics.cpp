@@ -1,6 +1,6 @@
 #include "report/metrics.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>

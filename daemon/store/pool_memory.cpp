@@ -1,6 +1,6 @@
 #include "store/pool_memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <limits>

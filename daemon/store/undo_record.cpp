@@ -1,6 +1,6 @@
 #include "store/undo_record.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
