@@ -50,6 +50,21 @@ std::vector<FilePlace> files_at(const Btrfs& btrfs, Bytes address) {
   return places;
 }
 
+std::optional<FileExtent> file_extent_in(Bytes offset, std::string_view bytes) {
+  if (item_at<uint8_t>(bytes, offsetof(btrfs_file_extent_item, type)) == BTRFS_FILE_EXTENT_INLINE) return std::nullopt;
+  const auto item = item_at<btrfs_file_extent_item>(bytes);
+  if (item.disk_bytenr == 0) return std::nullopt;
+  return FileExtent{offset,
+                    le64toh(item.num_bytes),
+                    le64toh(item.disk_bytenr),
+                    le64toh(item.offset),
+                    le64toh(item.generation),
+                    item.type == BTRFS_FILE_EXTENT_REG,
+                    le64toh(item.ram_bytes),
+                    le64toh(item.disk_num_bytes),
+                    item.compression != 0};
+}
+
 void visit_file_extents(int folder, uint64_t inode, Bytes size,
                         const std::function<void(std::optional<Bytes> address, Bytes length)>& visit) {
   search_tree(folder, kTreeOfDescriptor, {inode, BTRFS_EXTENT_DATA_KEY}, {inode, BTRFS_EXTENT_DATA_KEY, kLastOffset},
