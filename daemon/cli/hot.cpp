@@ -30,7 +30,8 @@ struct Watch {
 
 struct HotFindings {
   HotReport report;
-  std::vector<std::string> paths;  // of the first files
+  std::vector<std::string> paths;                 // of the first files
+  std::vector<std::vector<std::string>> sharers;  // of each of those
   double metadata_reads = 0;
   double reads = 0;
 };
@@ -50,7 +51,8 @@ HotFindings findings_of(const Watch& watch, size_t most_named) {
   const Btrfs btrfs(survey.pool.filesystem);
   FileTree tree(btrfs);
   HotFindings found{.metadata_reads = watch.sampler ? watch.sampler->of_metadata() : 0};
-  found.report = report_heat(watch.table, found.metadata_reads, [&](const Region& region) {
+  const double other_reads = found.metadata_reads + (watch.sampler ? watch.sampler->of_unknown_files() : 0);
+  found.report = report_heat(watch.table, other_reads, [&](const Region& region) {
     Bytes size = 0;
     tree.visit_extents(region.file, region.range(), [&](const FileExtent& extent) {
       const Chunk* chunk = chunk_holding(survey.layout->chunks, extent.address);
@@ -59,10 +61,14 @@ HotFindings findings_of(const Watch& watch, size_t most_named) {
     });
     return size;
   });
-  found.reads = found.metadata_reads + found.report.reads_made_once;
+  found.reads = other_reads + found.report.reads_made_once;
   for (const HotFile& file : found.report.files) {
     found.reads += file.reads;
-    if (found.paths.size() < most_named) found.paths.push_back(path_of(file.id, tree, survey.pool.filesystem));
+    if (!watch.sampler || found.paths.size() == most_named) continue;
+    found.paths.push_back(path_of(file.id, tree, survey.pool.filesystem));
+    auto& sharers = found.sharers.emplace_back();
+    for (const FileId sharer : watch.sampler->sharers_of(file.id))
+      sharers.push_back(path_of(sharer, tree, survey.pool.filesystem));
   }
   return found;
 }
@@ -73,6 +79,7 @@ Json hot_json(const Watch& watch) {
   for (size_t index = 0; index < found.paths.size(); ++index) {
     const HotFile& file = found.report.files[index];
     files.push_back({{"path", found.paths[index]},
+                     {"or_paths", found.sharers[index]},
                      {"reads", std::llround(file.reads)},
                      {"seeks", std::llround(file.seeks)},
                      {"read_share", file.reads / found.reads},
@@ -115,10 +122,13 @@ std::string hot_text(const Watch& watch, Seconds watched) {
     const HotFile& file = found.report.files[index];
     rows.push_back({decimal(file.seeks, 0), percent_text(file.reads / found.reads), size_text(file.hot_bytes),
                     found.paths[index]});
+    for (const std::string& sharer : found.sharers[index]) rows.push_back({"", "", "or", sharer});
   }
   text += "\n" + table(rows, "rrrl");
   if (const size_t more = found.report.files.size() - found.paths.size(); more > 0)
     text += "  and " + counted(more, "more file") + "\n";
+  if (rows.size() > 1 + found.paths.size())
+    text += "Files joined by \"or\" share their data, and any of them may have been read.\n";
   rows = {{"SSD SPACE", "WOULD TAKE"}};
   for (const SsdGain& gain : found.report.gains)
     rows.push_back({size_text(gain.size), percent_text(gain.share) + " of the HDDs' reads"});

@@ -19,7 +19,10 @@ hot_files() { tierd hot "$pool" --for "${HOT_WATCH:-2s}" --json | jq -r '[.files
     sync -f "$pool"
     in_background file-user skewed "$pool/load" 14 1 600 500 >/dev/null
     same "$profile: $(hot_files)" "$profile: 14 15 16"
-    [[ $profile != raid1 ]] || { writes_nothing exits 0 tierd hot "$pool" --for 2s && says "$output" "$pool/load/15"; }
+    if [[ $profile == raid1 ]]; then
+      writes_nothing exits 0 tierd hot "$pool" --for 2s
+      says "$output" "$pool/load/15"
+    fi
     finish "$job"
     umount "$pool"
   done
@@ -52,7 +55,8 @@ hot_files() { tierd hot "$pool" --for "${HOT_WATCH:-2s}" --json | jq -r '[.files
   seq 2000000 >"$pool/kept/log"
   for piece in $(seq 40 | tac); do dd if=/dev/urandom of="$pool/kept/scattered" bs=64K seek="$piece" count=1 conv=notrunc,fsync status=none; done
   numbered_files "$pool/load" 10 200K
-  umount "$pool" && mount_pool
+  umount "$pool"
+  mount_pool
   manage 'data: {hot: true}'
   start_daemon
   eventually 60 shows .placement.state converged
