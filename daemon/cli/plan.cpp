@@ -42,16 +42,16 @@ Plan remaining_plan(Survey& survey) {
   return plan;
 }
 
-std::optional<Purchase> purchase_for(const Survey& survey) {
+std::optional<Purchase> purchase_for(const Survey& survey, size_t added) {
   if (!survey.layout || survey.conditions.mixed_block_groups) return std::nullopt;
   const Bytes small = survey.claims.small ? survey.claims.small_data
                                           : estimate_small_data(Btrfs(survey.pool.filesystem), *survey.layout);
-  return assess_purchase(*survey.layout, survey.claims, small);
+  return assess_purchase(*survey.layout, added, survey.pool.config.metadata_room, small);
 }
 
 Json whole_report(const Survey& survey, const Plan& plan, const std::vector<NewDisk>& disks) {
   Json report = plan_report(survey, plan);
-  const auto purchase = purchase_for(survey);
+  const auto purchase = purchase_for(survey, disks.size());
   report["sizing"] = purchase ? purchase_report(*purchase) : Json();
   if (purchase && !disks.empty()) report["purchase"] = purchase_report(*purchase);
   return report;
@@ -64,7 +64,7 @@ std::string whole_text(const Survey& survey, const Plan& plan, const std::vector
        {slowdown_warning(plan), survey.layout ? first_hdd_warning(disks, *survey.layout) : ""}) {
     if (!warning.empty()) text += wrapped(warning + ".", "Warning: ", 9);
   }
-  const auto purchase = purchase_for(survey);
+  const auto purchase = purchase_for(survey, disks.size());
   if (!purchase) return text + format_plan(survey, plan, skipped);
   if (disks.empty()) return text + format_plan(survey, plan, skipped) + "\n" + format_sizing(*purchase, survey);
   return text + format_purchase(*purchase, disks, survey, plan) + format_plan(survey, plan, skipped);

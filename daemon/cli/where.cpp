@@ -1,3 +1,4 @@
+#include <boost/icl/interval_set.hpp>
 #include <fmt/format.h>
 
 #include "base/files.hpp"
@@ -8,6 +9,7 @@
 #include "files/rules.hpp"
 #include "kernel/extents.hpp"
 #include "kernel/file_walk.hpp"
+#include "kernel/plugs.hpp"
 #include "policies/advice/whereabouts.hpp"
 #include "pool/survey.hpp"
 
@@ -29,16 +31,26 @@ Findings look_beneath(const std::string& path, const Survey& survey) {
   const Btrfs btrfs(survey.pool.filesystem);
   FileTree tree(btrfs);
   RuleFinder finder(rules, tree);
-  walk_files(path, [&](int folder, uint64_t inode, Bytes size) {
-    const Rule rule = rules.listed().empty() ? Rule::none : finder.rule_of(file_id_of(folder, inode));
+  const Plugs plugs(btrfs, false);
+  const uint64_t home = plugs.home() < 0 ? 0 : file_id_of(plugs.home(), 0).subvolume;
+  boost::icl::interval_set<Bytes> seen;  // neighbours merge, so millions of extents take little memory
+  walk_files(path, [&](FileId file, Bytes size) {
+    if (file.subvolume == home) return;
+    const Rule rule = rules.listed().empty() ? Rule::none : finder.rule_of(file);
     const auto listed = rule == Rule::none
                             ? std::nullopt
                             : std::optional(rule == Rule::slow ? PlacementRule::slow : PlacementRule::fast);
     ++found.files;
     found.size += size;
     Bytes placed = 0;
-    visit_file_extents(folder, inode, size, [&](std::optional<Bytes> address, Bytes length) {
-      placed += found.bytes.add(address, length, listed) ? length : 0;
+    visit_file_extents(btrfs, file, [&](const FileExtent& extent) {
+      // An extent takes its whole length for as long as any part of it is in use.
+      const auto address = extent.address != 0 ? std::optional(extent.address) : std::nullopt;
+      const bool is_counted = address && boost::icl::contains(seen, *address);
+      if (!is_counted && !found.bytes.add(address, extent.disk_length, listed)) return;
+      if (!is_counted && address)
+        seen.add(boost::icl::interval<Bytes>::right_open(*address, *address + extent.disk_length));
+      placed += extent.within({0, size}).length;
     });
     found.unplaced += minus_or_zero(size, placed);
   });
@@ -63,11 +75,14 @@ Json where_report(const std::string& path, const Pool& pool, const Findings& fou
 
 std::string where_text(const std::string& path, const Findings& found) {
   constexpr std::array kPlaces{"on SSDs", "on both", "on HDDs"};
-  std::string text = printable(path) + ": " + size_text(found.size) + " in " + counted(found.files, "file") + "\n";
+  const Bytes taken = found.bytes.on(Tier::ssd) + found.bytes.on(Tier::both) + found.bytes.on(Tier::hdd);
+  std::string text = printable(path) + ": " + size_text(found.size) + " in " + counted(found.files, "file");
+  text += size_text(taken) == size_text(found.size) ? "\n" : ", stored in " + size_text(taken) + "\n";
   const auto add_line = [&](Bytes bytes, const char* place, const std::string& why) {
-    text += wrapped(
-        why, fmt::format("{:>12} {:>4}  {}: ", size_text(bytes), percent_text(real(bytes) / real(found.size)), place),
-        28);
+    text += wrapped(why,
+                    fmt::format("{:>12} {:>4}  {}: ", size_text(bytes),
+                                percent_text(real(bytes) / real(taken + found.unplaced)), place),
+                    28);
   };
   for (const auto& [part, bytes] : found.bytes.parts())
     add_line(bytes, kPlaces.at(static_cast<size_t>(part.first)), explain(part.second));

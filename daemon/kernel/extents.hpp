@@ -14,18 +14,10 @@ ExtentWindow extents_from(const Btrfs& btrfs, const Chunk& chunk, Bytes from);
 // See policies/model/extent_sample.hpp. Extents show only once their transaction has been committed.
 void sample_chunk(const Btrfs& btrfs, Chunk& chunk);
 
-struct FilePlace {
-  FileId file;
-  Bytes offset = 0;
-};
-// Some of the files that refer to an address. The caller holds the `backrefs` lock.
-std::vector<FilePlace> files_at(const Btrfs& btrfs, Bytes address);
-
 // From a file extent item at an offset in its file. Holes and inline data have none.
 std::optional<FileExtent> file_extent_in(Bytes offset, std::string_view bytes);
 
-// Visits the pieces of a file in a folder, without opening it. A piece that is kept in the metadata has no address.
-void visit_file_extents(int folder, uint64_t inode, Bytes size,
-                        const std::function<void(std::optional<Bytes> address, Bytes length)>& visit);
+// Visits the pieces of a file, without opening it. One that is kept in the metadata has the address zero.
+void visit_file_extents(const Btrfs& btrfs, FileId file, const std::function<void(const FileExtent&)>& visit);
 
 }  // namespace tierd

@@ -9,7 +9,8 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
+#include "kernel/file_tree.hpp"
+#include "kernel/open_files.hpp"
 
 namespace tierd {
 namespace {
@@ -42,7 +43,7 @@ class Walk {
     }
     if (S_ISREG(status.stx_mode) && (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) == 0 &&
         (status.stx_nlink == 1 || linked_.emplace(status.stx_dev_minor, status.stx_ino).second))
-      visit_(parent, status.stx_ino, status.stx_size);
+      visit_(file_id_of(parent, status.stx_ino), status.stx_size);
     if (!S_ISDIR(status.stx_mode)) return;
     if (depth > kDeepest) throw Error("folders are nested over " + std::to_string(kDeepest) + " deep");
     const Fd folder = open_quietly(parent, name, RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV);
@@ -63,10 +64,16 @@ class Walk {
 void walk_files(const std::string& path, const FileVisitor& visit) {
   struct stat status {};
   if (lstat(path.c_str(), &status) != 0) fail_with_errno("cannot look at " + path);
-  const bool is_folder = S_ISDIR(status.st_mode);
-  const Fd folder = open_quietly(AT_FDCWD, (is_folder ? path : parent_of(path)).c_str(), RESOLVE_NO_SYMLINKS);
+  if (S_ISREG(status.st_mode)) {
+    // It may be a mount of its own, and then its folder says nothing about it.
+    const auto file = file_id_at(path);
+    if (!file) fail_with_errno("cannot look at " + path);
+    visit(*file, static_cast<Bytes>(status.st_size));
+  }
+  if (!S_ISDIR(status.st_mode)) return;
+  const Fd folder = open_quietly(AT_FDCWD, path.c_str(), RESOLVE_NO_SYMLINKS);
   if (!folder) fail_with_errno("cannot open " + path);
-  Walk(visit).enter(folder.get(), is_folder ? "." : base_name(path).c_str());
+  Walk(visit).enter(folder.get(), ".");
 }
 
 }  // namespace tierd

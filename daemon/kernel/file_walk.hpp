@@ -5,11 +5,11 @@
 #include <functional>
 #include <string>
 
-#include "policies/core/units.hpp"
+#include "policies/model/file_extent.hpp"
 
 namespace tierd {
 
-using FileVisitor = std::function<void(int folder, uint64_t inode, Bytes size)>;
+using FileVisitor = std::function<void(FileId file, Bytes size)>;
 
 // Visits the regular file at a resolved path, or those beneath a folder. A file with several names counts once.
 void walk_files(const std::string& path, const FileVisitor& visit);

@@ -38,6 +38,19 @@ std::vector<Chunk*> worth_looking_up(Layout& layout) {
   return chunks;
 }
 
+// A plan frees them before their chunk moves.
+void discount_plugs_of_strays(Layout& layout) {
+  if (layout.file_chunks.empty()) return;
+  for (const Chunk* stray : strays(layout, Kind::data)) {
+    const auto own = std::ranges::lower_bound(layout.file_chunks, stray->start, {}, &FileChunk::start);
+    if (own == layout.file_chunks.end() || own->start != stray->start) continue;
+    Chunk& chunk = layout.chunks[static_cast<size_t>(stray - layout.chunks.data())];
+    chunk.used = own->held;
+    chunk.small = std::min(chunk.small, own->held);
+    layout.free_inside[Kind::data] += own->plugs;
+  }
+}
+
 // Plans are made as if tierd's own fences were lifted, since they will be before any step.
 void see_through_fences(const Btrfs& btrfs, const std::vector<Member>& members, Layout& layout) try {
   const auto note = read_undo_xattr(btrfs);
@@ -91,6 +104,7 @@ Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, Condi
 void look_up_strays(const Btrfs& btrfs, Layout& layout) {
   const auto chunks = worth_looking_up(layout);
   look_up_usage(btrfs, chunks);
+  discount_plugs_of_strays(layout);
   // A sample may be older than these figures.
   for (Chunk* chunk : chunks) {
     chunk->small = std::min(chunk->small, chunk->used);

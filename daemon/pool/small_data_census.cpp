@@ -46,7 +46,8 @@ void SmallDataCensus::take(const Btrfs& btrfs, Layout& layout) {
 Bytes estimate_small_data(const Btrfs& btrfs, const Layout& layout) {
   std::vector<const Chunk*> chunks;
   for (const Chunk& chunk : layout.chunks) {
-    if (chunk.kind == Kind::data) chunks.push_back(&chunk);
+    if (chunk.kind == Kind::data && !std::ranges::binary_search(layout.file_chunks, chunk.start, {}, &FileChunk::start))
+      chunks.push_back(&chunk);
   }
   std::shuffle(chunks.begin(), chunks.end(), std::minstd_rand());
   Bytes small = 0;

@@ -25,6 +25,7 @@ class SmallDataCensus {
 };
 
 // For a pool that has had no census. Where there are many chunks, it goes by a random part of them.
+// Like the claim of small data, it leaves out the file chunks, whose plugs look the same.
 Bytes estimate_small_data(const Btrfs& btrfs, const Layout& layout);
 
 }  // namespace tierd

@@ -19,6 +19,22 @@ Bytes raw_size(const Geometry& shape, size_t devices, Bytes amount) {
   return amount * shape.copies * width / (width - shape.parity);
 }
 
+// For the pool as it is, once it has the SSDs that it needs.
+Bytes working_room_with(Layout layout, size_t added, size_t ssds_needed) {
+  layout.devices.resize(layout.devices.size() - added);
+  const auto ssds = static_cast<size_t>(std::ranges::count_if(layout.devices, &Device::is_ssd));
+  const SimulatedPool pool = SimulatedPool::of(layout);
+  return pool.metadata_room_needed() + minus_or_zero(ssds_needed, ssds) * pool.allocator.stripe_size(Kind::metadata);
+}
+
+Bytes small_files_in(const FileChunk& chunk) { return chunk.size_class == SizeClass::small ? chunk.held : 0; }
+
+// A sample of a file chunk takes its plugs for data.
+Bytes small_data_in(const Layout& layout, const Chunk& chunk) {
+  const auto own = std::ranges::lower_bound(layout.file_chunks, chunk.start, {}, &FileChunk::start);
+  return own != layout.file_chunks.end() && own->start == chunk.start ? small_files_in(*own) : chunk.small;
+}
+
 void add_idle_space(Purchase& purchase, const Layout& layout) {
   Bytes taken = 0;
   for (const Device& device : layout.devices) {
@@ -34,7 +50,7 @@ void add_idle_space(Purchase& purchase, const Layout& layout) {
     for (const Stripe& stripe : chunk.stripes)
       held += cost(layout.device(stripe.devid).role, Label::metadata) == kWanted ? chunk.stripe_length() : 0;
     (chunk.label == Label::small_data ? taken_by_small : taken) += held;
-    if (held == chunk.stripe_length() * chunk.stripes.size()) small_there += chunk.small;
+    if (held == chunk.stripe_length() * chunk.stripes.size()) small_there += small_data_in(layout, chunk);
   }
   purchase.idle = minus_or_zero(purchase.ssd_space, taken);
   const Bytes to_come =
@@ -61,15 +77,18 @@ void add_disks(Layout& layout, const std::vector<NewDisk>& disks) {
   }
 }
 
-Purchase assess_purchase(const Layout& layout, const Claims& claims, Bytes small_data) {
+Purchase assess_purchase(const Layout& layout, size_t added, std::optional<Bytes> metadata_room, Bytes small_data) {
+  for (const FileChunk& chunk : layout.file_chunks) small_data += small_files_in(chunk);
   const Geometry shape = layout.geometry_of(Kind::metadata);
   Purchase purchase{.ssds_needed = std::max(shape.min_devices, shape.copies),
                     .ssds = devices_up_to(layout, Label::metadata, kWanted).size(),
                     .metadata = metadata_in_use(layout),
                     .small_data = small_data};
-  const Bytes working_room = SimulatedPool::of(layout).metadata_room_needed();
-  const Bytes ample =
-      purchase.metadata + std::max(purchase.metadata, claims.metadata_room) + working_room + tunables::kMinFree;
+  const Bytes working_room = working_room_with(layout, added, purchase.ssds_needed);
+  // The automatic room grows with the SSDs, so only its least counts.
+  const Bytes room =
+      metadata_room.value_or(tunables::kFewestChunksOfRoom * std::min(layout.chunk_size[Kind::metadata], GiB));
+  const Bytes ample = purchase.metadata + std::max(purchase.metadata, room) + working_room + tunables::kMinFree;
   purchase.least_size = round_up(purchase.metadata + working_room, GiB);
   purchase.advised_size = round_up(ample, kSizeStep);
   purchase.slow_read_share = 1 - std::min(1.0, real(purchase.ssds) / real(purchase.ssds_needed));

@@ -35,6 +35,8 @@ struct Purchase {
   Bytes idle_with_small = 0;
 };
 
-Purchase assess_purchase(const Layout& layout, const Claims& claims, Bytes small_data);
+// The last `added` devices are new, and the sizes do not depend on them. `metadata_room` is the config's.
+// `small_data` is what lies outside the file chunks.
+Purchase assess_purchase(const Layout& layout, size_t added, std::optional<Bytes> metadata_room, Bytes small_data);
 
 }  // namespace tierd

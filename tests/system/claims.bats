@@ -82,6 +82,7 @@ load ../lib/tierd
   holds "$(jq .summary.bytes_to_copy <<<"$plan") < 1.1 * $used"
   holds "$(jq '.purchase | .idle_bytes - .idle_with_small_bytes' <<<"$plan") > 40 * 2^20"
   exits 0 tierd plan "$pool" --add hdd:8T
-  says "$output" 'an HDD of 8.0 TiB' && says "$output" 'Faster nothing'
+  says "$output" 'an HDD of 8.0 TiB'
+  says "$output" 'Faster nothing'
   [[ $output != *'SSDs become members'* ]]
 }

@@ -162,9 +162,10 @@ steady_writer() {
   times=$(stat -c %x "$pool/kept/src" "$pool/kept/big/large")
   report=$(tierd where --json "$pool/kept" "$pool/kept/big/medium" | jq -c '.paths[] | [.ssd_bytes, .hdd_bytes, .unplaced_bytes, [.parts[].rule]]')
   same "$(stat -c %x "$pool/kept/src" "$pool/kept/big/large")" "$times"
-  same "$report" "[$(find "$pool/kept/src" -type f -printf '%s\n' | awk '{all += $1} END {print all + 5}'),$((21 << 20)),$((1 << 20)),[\"metadata\",\"small\",\"default\"]]
+  same "$report" "[$(find "$pool/kept/src" -type f -printf '%s\n' | awk '{all += int(($1 + 4095) / 4096) * 4096} END {print all + 5}'),$((21 << 20)),$((1 << 20)),[\"metadata\",\"small\",\"default\"]]
 [0,$((1 << 20)),0,[\"default\"]]"
   exits 2 tierd where "$pool/absent" "$pool/kept/big"
-  says "$output" 'No such file' && says "$output" '21.0 MiB in 2 files'
+  says "$output" 'No such file'
+  says "$output" '21.0 MiB in 2 files'
   same "$(shown '.devices[2].ssd_space | [add, .small_data_bytes]')" "[$((64 << 30)),$((256 << 20))]"
 }
