@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "cli/terminal.hpp"
+#include "policies/advice/claims_advice.hpp"
 
 namespace tierd {
 namespace {
@@ -28,9 +29,16 @@ std::string field(const char* title, const std::string& value) {
   return wrapped(value, fmt::format("  {:<11}", title), 13);
 }
 
+bool has_misplaced_files(const PoolStatus& pool) {
+  return pool.placement.misplaced_files.value_or(0) > 0 || (pool.claims && pool.claims->fast_left > 0) ||
+         std::ranges::count(pool.advice, kSkippedFilesAdvice, &Advice::code) > 0;
+}
+
 std::string verdict(const Status& status, const std::vector<Problem>& problems) {
   if (status.filesystems.empty() && problems.empty()) return "No btrfs filesystem is mounted.\n";
-  std::string lines = !all_is_well(problems)         ? "Attention needed.\n"
+  std::string lines = !all_is_well(problems) ? "Attention needed.\n"
+                      : std::ranges::any_of(status.filesystems, has_misplaced_files)
+                          ? "Nothing has failed, but some files are not on the disks meant for them.\n"
                       : has_unseen_placement(status) ? "Nothing is wrong as far as can be seen.\n"
                                                      : "All is well.\n";
   for (const Problem& problem : problems) {
@@ -136,8 +144,10 @@ std::string format_pool(const PoolStatus& pool, const DaemonStatus& daemon) {
   const bool has_tip = placement.state == PlacementState::converged && !placement.remedy.empty();
   lines +=
       field("Placement", name(placement.state) + ": " + placement.reason + (has_tip ? ". " + placement.remedy : ""));
-  if (pool.placement.progress) lines += field("Progress", pool.placement.progress->text());
-  if (pool.latency.now) lines += field(pool.latency.before ? "Gain" : "Latency", pool.latency.text());
+  if (placement.progress)
+    lines += field("Progress", placement.progress->text(is_under_way(placement.state, placement.waiting_for)));
+  if (const std::string times = pool.latency.text(); !times.empty())
+    lines += field(pool.latency.gained.empty() ? "Latency" : "Gain", times);
   if (pool.claims && pool.ssd_read_share)
     lines += field("Last day",
                    "the SSDs served " + percent_text(*pool.ssd_read_share) + " of the reads that reached a disk");

@@ -45,10 +45,11 @@ std::optional<Event> measure_after_migration(PoolAccess& access, const MemoryWri
   save(store, survey);
   const auto before = memory.gain.before->metadata_ms;
   const auto now = memory.gain.now->metadata_ms;
-  if (!before || !now) return std::nullopt;
+  const Gain gain = judge_gain(memory.gain, *survey.layout);
+  if (!before || !now || gain.moved.empty()) return std::nullopt;
   return Event{.kind = "measure",
                .reason = "gain",
-               .message = memory.gain.text(),
+               .message = gain.text(),
                .numbers = {{"metadata_before_ms", *before}, {"metadata_now_ms", *now}}};
 } catch (const Error&) {
   return std::nullopt;

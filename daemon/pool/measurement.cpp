@@ -1,5 +1,6 @@
 #include "pool/measurement.hpp"
 
+#include <cmath>
 #include <random>
 
 #include "base/clock.hpp"
@@ -15,15 +16,13 @@ namespace {
 constexpr Bytes kAlignment = 4 * KiB;
 constexpr size_t kMostChunksSampled = 1024;
 
-enum class Subject { metadata, small_files, large_files };
-
 struct WeightedChunk {
   Chunk chunk;
   double stands_for = 1;  // itself and those that were not sampled
 
-  double weight(Subject subject) const {
-    if ((chunk.kind == Kind::metadata) != (subject == Subject::metadata)) return 0;
-    return stands_for * real(subject == Subject::small_files ? chunk.small : chunk.used - chunk.small);
+  double weight(ReadOf subject) const {
+    if ((chunk.kind == Kind::metadata) != (subject == ReadOf::metadata)) return 0;
+    return stands_for * real(subject == ReadOf::small_files ? chunk.small : chunk.used - chunk.small);
   }
 };
 
@@ -60,23 +59,37 @@ class Measurement {
     }
   }
 
-  std::optional<double> milliseconds(Subject subject, Seconds time_limit) {
+  void measure(ReadOf subject, Seconds time_limit, Latencies& result) {
     std::vector<double> weights;
     weights.reserve(chunks_.size());
     for (const WeightedChunk& entry : chunks_) weights.push_back(entry.weight(subject));
-    if (std::ranges::count(weights, 0) == std::ssize(weights)) return std::nullopt;
+    if (std::ranges::count(weights, 0) == std::ssize(weights)) return;
     std::discrete_distribution<size_t> draw(weights.begin(), weights.end());
-    Seconds total = 0;
+    double total = 0;
+    double squares = 0;
     size_t reads = 0;
     const Seconds end = uptime() + time_limit;
     for (size_t tries = 0; tries < samples_ && (reads == 0 || uptime() < end); ++tries) {
       const Chunk& chunk = chunks_[draw(random_)].chunk;
       if (const auto block = pick_block(chunk, subject)) {
-        total += time_read(chunk, *block);
+        const double milliseconds = 1000 * time_read(chunk, *block);
+        total += milliseconds;
+        squares += milliseconds * milliseconds;
         ++reads;
       }
     }
-    return reads > 0 ? std::optional(1000 * total / real(reads)) : std::nullopt;
+    if (reads == 0) return;
+    const double mean = total / real(reads);
+    double all = 0;
+    double on_ssds = 0;
+    for (const WeightedChunk& entry : chunks_) {
+      all += entry.weight(subject);
+      on_ssds += entry.weight(subject) * ssd_share_of(layout_, entry.chunk);
+    }
+    result.*time_of(subject) = mean;
+    result.bases[subject] = {
+        on_ssds / all, static_cast<Bytes>(on_ssds),
+        reads > 1 ? std::sqrt(std::max(squares / real(reads) - mean * mean, 0.0) / real(reads - 1)) : mean};
   }
 
  private:
@@ -90,17 +103,17 @@ class Measurement {
   }
 
   // The kernel fills a chunk from its start, so where a random place has nothing behind it, an earlier one is tried.
-  std::optional<DataExtent> pick_block(const Chunk& chunk, Subject subject) {
+  std::optional<DataExtent> pick_block(const Chunk& chunk, ReadOf subject) {
     for (Bytes into = random_() % chunk.length;; into = into < MiB ? 0 : random_() % into) {
       auto extents = extents_from(btrfs_, chunk, chunk.start + into).extents;
       std::erase_if(extents, [&](const DataExtent& extent) {
-        return (extent.length > tunables::kSmallExtent) != (subject == Subject::large_files);
+        return (extent.length > tunables::kSmallExtent) != (subject == ReadOf::large_files);
       });
       if (extents.empty() && into == 0) return std::nullopt;
       if (extents.empty()) continue;
       const DataExtent extent = extents[random_() % extents.size()];
-      if (subject != Subject::large_files)
-        return DataExtent{extent.start, subject == Subject::metadata ? tree_block_ : extent.length};
+      if (subject != ReadOf::large_files)
+        return DataExtent{extent.start, subject == ReadOf::metadata ? tree_block_ : extent.length};
       return DataExtent{extent.start + round_down(random_() % (extent.length - tunables::kSmallExtent), kAlignment),
                         tunables::kSmallExtent};
     }
@@ -141,8 +154,13 @@ Latencies measure_reads(const Survey& survey, size_t samples, Seconds time_limit
   Measurement measurement(survey, samples);
   const Seconds each = time_limit / 4;
   measurement.weigh_chunks(each);
-  return {std::floor(wall_time()), measurement.milliseconds(Subject::metadata, each),
-          measurement.milliseconds(Subject::small_files, each), measurement.milliseconds(Subject::large_files, each)};
+  Latencies result{std::floor(wall_time())};
+  for (const ReadOf subject : kReadsOf) measurement.measure(subject, each, result);
+  return result;
+}
+
+Gain gain_of(const Survey& survey) {
+  return survey.layout ? judge_gain(survey.memory.gain, *survey.layout) : survey.memory.gain;
 }
 
 }  // namespace tierd

@@ -9,4 +9,7 @@ namespace tierd {
 // It reads every copy of up to `samples` blocks of each kind, and gives up the rest after about `time_limit`.
 Latencies measure_reads(const Survey& survey, size_t samples, Seconds time_limit);
 
+// What was last measured, as far as it still holds.
+Gain gain_of(const Survey& survey);
+
 }  // namespace tierd

@@ -3,6 +3,7 @@
 #include "base/clock.hpp"
 #include "kernel/patched.hpp"
 #include "pool/fence_marker.hpp"
+#include "pool/measurement.hpp"
 #include "pool/pause.hpp"
 
 namespace tierd {
@@ -96,7 +97,7 @@ PoolStatus status_of(const Survey& survey) {
       .degraded = survey.conditions.degradation.any(),
       .paused = survey.paused_until.has_value(),
       .paused_until = survey.paused_until == kUntilResumed ? std::nullopt : survey.paused_until,
-      .latency = survey.memory.gain,
+      .latency = gain_of(survey),
       .ssd_read_share = survey.memory.reads.ssd_share(wall_time()),
       .advice = survey.advice,
       .acknowledged = survey.pool.config.acknowledged,

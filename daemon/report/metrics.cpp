@@ -102,7 +102,7 @@ void add_pool(Exposition& out, const PoolStatus& pool) {
        {std::pair("metadata", placement.misplaced_metadata), {"data", placement.misplaced_data}})
     out.add("misplaced_bytes", "Length of the chunks on the wrong devices.", with("kind", kind), bytes);
   out.add("misplaced_file_bytes", "File data that is still to be promoted or demoted.", id, placement.misplaced_files);
-  if (placement.progress)
+  if (placement.progress && is_under_way(placement.state, placement.waiting_for))
     out.add("migration_seconds_left", "Estimated time until the moves are done.", id, placement.progress->time_left);
   if (pool.room) out.add("ssd_headroom_bytes", "More metadata that fits on the SSDs.", id, pool.room->ssd_headroom);
   if (const auto& claims = pool.claims) {

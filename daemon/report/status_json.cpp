@@ -129,6 +129,8 @@ template <class Field>
 void for_each_field(Gain& value, Field field) {
   field("before", value.before);
   field("now", value.now);
+  field("moved", value.moved);
+  field("gained", value.gained);
 }
 
 template <class Field>
@@ -252,6 +254,9 @@ Json written(const Value& value) {
     // One list serves both directions, and here nothing is changed through it.
     for_each_field(const_cast<Value&>(value),
                    [&](const char* key, const auto& field) { object[key] = written(field); });
+    if constexpr (std::is_same_v<Value, PlacementStatus>) {
+      if (value.progress && !is_under_way(value.state, value.waiting_for)) object["progress"]["seconds_left"] = nullptr;
+    }
     return object;
   }
 }

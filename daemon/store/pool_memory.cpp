@@ -76,7 +76,11 @@ ChosenFilesRecord chosen_files_in(const std::string& value) {
 // A negative time is one that is not known.
 std::string packed(const Latencies& measured) {
   return fmt::format("{:.0f} {} {} {}", measured.time, measured.metadata_ms.value_or(-1),
-                     measured.small_files_ms.value_or(-1), measured.large_files_ms.value_or(-1));
+                     measured.small_files_ms.value_or(-1), measured.large_files_ms.value_or(-1)) +
+         join(measured.bases, "", [](const auto& entry) {
+           const auto& [subject, basis] = entry;
+           return fmt::format(" {} {} {} {}", name(subject), basis.ssd_share, basis.ssd_bytes, basis.error_ms);
+         });
 }
 
 std::optional<Latencies> latencies_in(const std::string& value) {
@@ -86,7 +90,12 @@ std::optional<Latencies> latencies_in(const std::string& value) {
   for (auto* field : {&measured.metadata_ms, &measured.small_files_ms, &measured.large_files_ms}) {
     if (double number = 0; text >> number && number >= 0) *field = number;
   }
-  return text ? std::optional(measured) : std::nullopt;
+  if (!text) return std::nullopt;
+  LatencyBasis basis;
+  for (std::string word; text >> word >> basis.ssd_share >> basis.ssd_bytes >> basis.error_ms;) {
+    if (const auto subject = from_name<ReadOf>(word)) measured.bases[*subject] = basis;
+  }
+  return measured;
 }
 
 std::string packed(const DayOfReads& day) {

@@ -4,9 +4,9 @@
 
 namespace tierd {
 
-std::string ProgressStatus::text() const {
-  return size_text(moved) + " of " + size_text(moved + left) + " moved (" + percent_text(share_done()) + "), about " +
-         duration_text(time_left) + " left";
+std::string ProgressStatus::text(bool under_way) const {
+  return size_text(moved) + " of " + size_text(moved + left) + " moved (" + percent_text(share_done()) + "), " +
+         (under_way ? "about " + duration_text(time_left) + " left" : "and waiting");
 }
 
 void Progress::note_plan(const Plan& plan) {

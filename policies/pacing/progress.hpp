@@ -1,6 +1,7 @@
 // How far a run of moves has come, and how long the rest will take at the pace so far.
 #pragma once
 
+#include "policies/pacing/schedule.hpp"
 #include "policies/planner/plan.hpp"
 
 namespace tierd {
@@ -11,8 +12,13 @@ struct ProgressStatus {
   Seconds time_left = 0;
 
   double share_done() const { return real(moved) / real(std::max<Bytes>(moved + left, 1)); }
-  std::string text() const;
+  std::string text(bool under_way = true) const;
 };
+
+// Nothing tells how long a wait will last, so only then is there a time left.
+inline bool is_under_way(PlacementState state, std::optional<WaitCode> waiting_for) {
+  return state == PlacementState::moving && !waiting_for;
+}
 
 class Progress {
  public:

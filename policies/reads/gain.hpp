@@ -8,23 +8,46 @@
 
 namespace tierd {
 
+enum class ReadOf { metadata, small_files, large_files };
+constexpr auto names_of(ReadOf) { return std::array{"metadata", "small-files", "large-files"}; }
+inline constexpr std::array kReadsOf{ReadOf::metadata, ReadOf::small_files, ReadOf::large_files};
+
+// What lay behind a time.
+struct LatencyBasis {
+  double ssd_share = 0;  // of the copies of such data
+  Bytes ssd_bytes = 0;
+  double error_ms = 0;  // the standard error of the mean
+  bool operator==(const LatencyBasis&) const = default;
+};
+
 // The mean time of one read that no cache answers. Empty where the pool has nothing of the kind.
 struct Latencies {
   Seconds time = 0;  // wall time
   std::optional<double> metadata_ms;
   std::optional<double> small_files_ms;
   std::optional<double> large_files_ms;
+  std::map<ReadOf, LatencyBasis> bases;  // earlier releases recorded none
+
   bool operator==(const Latencies&) const = default;
 };
+std::optional<double> Latencies::*time_of(ReadOf subject);
 
 struct Gain {
   std::optional<Latencies> before;  // the first migration
   std::optional<Latencies> now;
+  // From `judge_gain`, and not stored.
+  std::vector<ReadOf> moved;   // to the SSDs in between, and still there
+  std::vector<ReadOf> gained;  // of those, what is faster beyond the noise
 
-  // As in "metadata reads: 8.1 ms before, 0.2 ms now". Files are named only where they have gained.
+  // As in "metadata reads: 8.1 ms before, 0.2 ms now". Files are compared only where they have gained.
   std::string text() const;
   bool operator==(const Gain&) const = default;
 };
+
+// The share of a chunk's stripes that lie on SSDs.
+double ssd_share_of(const Layout& layout, const Chunk& chunk);
+// Also drops each time of `now` whose data has since left the SSDs.
+Gain judge_gain(Gain gain, const Layout& layout);
 
 std::string milliseconds_text(double milliseconds);
 
