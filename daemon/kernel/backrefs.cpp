@@ -271,7 +271,8 @@ std::vector<ExtentHolder> Backrefs::writable_holders(Bytes start, std::optional<
 
 std::vector<ExtentHolder> Backrefs::covering(const Suspects& suspects, const ExtentItem& item, Bytes address,
                                              std::vector<Relative> relatives, const std::set<uint64_t>& preferred) {
-  std::ranges::stable_partition(relatives, [&](const Relative& relative) { return preferred.contains(relative.id); });
+  std::stable_partition(relatives.begin(), relatives.end(),
+                        [&](const Relative& relative) { return preferred.contains(relative.id); });
   const auto covers = [&](const ExtentHolder& holder) {
     return holder.part.compressed || address - item.start - holder.part.skipped < holder.part.length;
   };
