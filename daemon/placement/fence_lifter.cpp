@@ -10,6 +10,7 @@ namespace {
 
 // Long enough for a killed balance to let go, short enough not to hold up a shutdown.
 constexpr Seconds kGraceWhenStopping = 10;
+constexpr size_t kRetriesAtOnce = 20;
 
 class Lifter {
  public:
@@ -100,8 +101,11 @@ class Lifter {
   }
 
   void wait_in_trap() {
-    const std::string operation = pool_.exclusive_operation();
-    if (operation.empty()) return;
+    std::string operation = pool_.exclusive_operation();
+    // As a rule it has just ended, and the turn must be taken before a queued command takes it.
+    unexplained_ = operation.empty() ? unexplained_ + 1 : 0;
+    if (operation.empty() && unexplained_ <= kRetriesAtOnce) return;
+    if (operation.empty()) operation = "hidden operation";
     const FenceMarker marker{.record = record_, .trapped_by = operation};
     if (std::exchange(told_of_, operation) != operation) pool_.mark_trapped(record_, operation);
     if (!std::exchange(trapped_, true)) supervisor_.fence_news(fence_alarm_event(marker.alarm(0).value_or("")));
@@ -142,6 +146,7 @@ class Lifter {
   Supervisor& supervisor_;
   Seconds give_up_at_;
   std::optional<SpaceWatch> watch_;
+  size_t unexplained_ = 0;  // refusals in a row with no operation to be seen
   bool trapped_ = false;
   std::string told_of_;
   std::string cancelled_;

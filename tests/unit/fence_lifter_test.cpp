@@ -99,6 +99,14 @@ TEST_F(LifterTest, NeverCancelsAReplace) {
   EXPECT_FALSE(lifted);
 }
 
+TEST_F(LifterTest, RestsAndGivesUpWhereNoOperationExplainsARefusal) {
+  disks.at(1).size = 0;
+  const Seconds began = clock.now;
+  EXPECT_THROW(lift(), UndoBlocked);
+  EXPECT_NEAR(clock.now - began, kMinute, 1);
+  EXPECT_EQ(disks.at(2).size, kFull);
+}
+
 TEST_F(LifterTest, AMissingDeviceKeepsNoOtherShrunk) {
   disks.at(1).missing = true;
   EXPECT_THROW(lift(), UndoBlocked);
