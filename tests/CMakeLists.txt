@@ -43,6 +43,7 @@ set_property(TEST vm/stock-6.12/stacks APPEND PROPERTY ENVIRONMENT TIERD_VM_EXTR
 guest_test(stock-6.12 degraded tests/vm/degraded.bats)
 guest_test(stock-6.12 interrupts tests/vm/interrupts.bats)
 guest_test(stock-6.12 new_chunks tests/vm/new_chunks.bats)
+guest_test(stock-6.12 stale_items tests/vm/stale_items.bats)
 tierd_test(vm/queued vm tests/vm/boot stock-6.12 tests/vm/queued 1 3)
 tierd_test(vm/trapped vm tests/vm/boot stock-6.12 tests/vm/trapped balance:3 replace:4 remove:5)
 guest_test(experimental reads tests/vm/reads.bats)

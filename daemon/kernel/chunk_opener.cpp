@@ -13,7 +13,7 @@ ChunkOpener::ChunkOpener(const Btrfs& btrfs, Label claim, SizeClass size_class, 
       plugs_(btrfs, true),
       files_{nameless_file_in(plugs_.home(), false), nameless_file_in(plugs_.home(), true)},
       chunks_(read_chunk_map(btrfs).chunks),
-      first_new_(chunks_.back().start + 1) {}
+      at_outset_(chunks_) {}
 
 void ChunkOpener::add_a_piece() {
   // Files share extents only if both have checksums or neither has, so each chunk needs an anchor of either kind.
@@ -21,14 +21,15 @@ void ChunkOpener::add_a_piece() {
   const Bytes length = plug_length(size_class_);
   const Bytes offset = std::exchange(ends_.at(which), ends_.at(which) + length);
   allocate(files_.at(which).get(), offset, length);
-  const Chunk& chunk = chunk_holding_new(btrfs_, chunks_, address_of(files_.at(which).get(), offset));
+  const Chunk& chunk = chunk_holding_next(btrfs_, chunks_, last_, address_of(files_.at(which).get(), offset));
 
   const bool is_wanted = std::ranges::all_of(
       chunk.stripes, [&](const Stripe& stripe) { return std::ranges::count(wanted_, stripe.devid) > 0; });
-  overflowed_ = !opened_.empty() && chunk.start > opened_.back().start && !is_wanted;
-  if (!is_wanted || chunk.start < first_new_) {
+  const bool is_new = !is_among(at_outset_, chunk);
+  overflowed_ = !opened_.empty() && chunk.start > opened_.back().start && !(is_wanted && opens_more_);
+  if (!is_wanted || !is_new || overflowed_) {
     held_elsewhere_ += length;
-    made_wrong_chunk_ |= chunk.start >= first_new_;
+    made_wrong_chunk_ |= is_new && !is_wanted;
     return;
   }
   auto opened = std::ranges::find(opened_, chunk.start, &Opened::start);

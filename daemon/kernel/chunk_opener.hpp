@@ -13,6 +13,8 @@ class ChunkOpener {
   ChunkOpener(const Btrfs& btrfs, Label claim, SizeClass size_class, std::vector<DevId> wanted);
 
   void add_a_piece();
+  // From now on, a piece that lands in a later chunk shows that the last one is full, and opens no other.
+  void open_no_more() { opens_more_ = false; }
   size_t opened() const { return opened_.size(); }
   // One more piece might not fit in it, and so call another chunk forth.
   bool last_is_full() const;
@@ -36,9 +38,11 @@ class ChunkOpener {
   std::array<Fd, 2> files_;
   std::array<Bytes, 2> ends_{};
   std::vector<Chunk> chunks_;
-  const Bytes first_new_;
+  const std::vector<Chunk> at_outset_;
+  const Chunk* last_ = nullptr;
   std::vector<Opened> opened_;
   Bytes held_elsewhere_ = 0;
+  bool opens_more_ = true;
   bool overflowed_ = false;  // the last chunk, since another writer took some of it
   bool made_wrong_chunk_ = false;
 };

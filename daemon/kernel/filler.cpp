@@ -7,6 +7,7 @@
 #include <sys/xattr.h>
 
 #include "base/files.hpp"
+#include "kernel/block_group.hpp"
 #include "kernel/handles.hpp"
 #include "kernel/sysfs.hpp"
 #include "kernel/trees.hpp"
@@ -47,10 +48,31 @@ Bytes address_of(int file, Bytes offset) {
   return extent.fe_physical + offset - extent.fe_logical;
 }
 
-Fd make_room_for_data(const Btrfs& btrfs, Bytes bytes) {
+Fd make_room_for_data(const Btrfs& btrfs, Bytes bytes, const std::function<void(Bytes held)>& check) {
   Fd file = nameless_file(btrfs);
-  for (Bytes at = 0; at < bytes; at += kLongestExtent) allocate(file.get(), at, std::min(kLongestExtent, bytes - at));
+  for (Bytes at = 0; at < bytes; at += kLongestExtent) {
+    check(at);
+    allocate(file.get(), at, std::min(kLongestExtent, bytes - at));
+  }
   if (bytes > 0) await_new_chunks(btrfs, address_of(file.get(), bytes - 1));
+  return file;
+}
+
+Fd make_room_beside(const Btrfs& btrfs, const Chunk& moving, const std::function<void(Bytes held)>& check) {
+  // A new chunk takes the class of its first extent, and the kernel would sooner make another than mix classes.
+  const Bytes first_length = tally_extents(btrfs, moving, 2).first_length;
+  const Bytes length = std::min(longest_of_class(first_length), round_up(moving.used, kStripeUnit));
+  const auto at_outset = read_chunk_map(btrfs).chunks;
+  auto chunks = at_outset;
+  const Chunk* last = nullptr;
+  Fd file = nameless_file(btrfs);
+  for (Bytes at = 0, found = 0; found < moving.used && at < moving.length + moving.used; at += length) {
+    check(at);
+    allocate(file.get(), at, length);
+    const Chunk& chunk = chunk_holding_next(btrfs, chunks, last, address_of(file.get(), at + length - 1));
+    if (!is_among(at_outset, chunk)) break;
+    if (chunk.start != moving.start) found += length;
+  }
   return file;
 }
 

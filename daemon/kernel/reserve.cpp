@@ -41,10 +41,12 @@ Bytes add_pairs(int file, Bytes first, Bytes count, Bytes filler, std::vector<By
   return end;
 }
 
-void keep_one_anchor_per_chunk(const Btrfs& btrfs, int file, const std::vector<Bytes>& anchors) {
+void keep_one_anchor_per_chunk(const Btrfs& btrfs, int file, const std::vector<Bytes>& anchors,
+                               const std::function<void()>& check_stop) {
   const auto chunks = read_chunk_map(btrfs).chunks;
   std::set<Bytes> anchored;
   for (const Bytes anchor : anchors) {
+    check_stop();
     const Chunk* chunk = chunk_holding(chunks, address_of(file, anchor));
     if (chunk == nullptr || !anchored.insert(chunk->start).second) punch(file, anchor, anchor + kReserveAnchor);
   }
@@ -90,7 +92,7 @@ bool remove_parked_reserve(const Btrfs& btrfs) {
 }
 
 void grow_reserve(const Btrfs& btrfs, int file, Bytes bytes, Bytes smallest_chunk,
-                  const std::function<void(Bytes held)>& check) {
+                  const std::function<void(Bytes held)>& check, const std::function<void()>& check_stop) {
   const Sysfs sysfs(btrfs.uuid());
   const Bytes goal = sysfs.allocated(Kind::data) + bytes;
   const Bytes batch = std::max(btrfs.free_space() / tunables::kReserveBatches, GiB);
@@ -110,12 +112,14 @@ void grow_reserve(const Btrfs& btrfs, int file, Bytes bytes, Bytes smallest_chun
                       anchors);
     }
     if (!anchors.empty()) await_new_chunks(btrfs, address_of(file, anchors.back()));
-    for (size_t index = first_anchor; index < anchors.size(); from = anchors[index++] + kReserveAnchor)
+    for (size_t index = first_anchor; index < anchors.size(); from = anchors[index++] + kReserveAnchor) {
+      check_stop();
       punch(file, from, anchors[index]);
+    }
     btrfs.commit();  // freed extents are usable only after a commit
     if (filler == longest) break;
   }
-  keep_one_anchor_per_chunk(btrfs, file, anchors);
+  keep_one_anchor_per_chunk(btrfs, file, anchors, check_stop);
   btrfs.commit();
 }
 

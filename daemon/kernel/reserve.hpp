@@ -26,8 +26,8 @@ bool has_parked_reserve(const Btrfs& btrfs);
 bool remove_parked_reserve(const Btrfs& btrfs);  // false if there was none
 
 // Adds `bytes` of data chunks, none of which will be smaller than `smallest_chunk`. Many times a second, `check` is
-// told how much more the file holds by now, and may throw.
+// told how much more the file holds by now, and may throw. While space is being freed, `check_stop` is called instead.
 void grow_reserve(const Btrfs& btrfs, int file, Bytes bytes, Bytes smallest_chunk,
-                  const std::function<void(Bytes held)>& check);
+                  const std::function<void(Bytes held)>& check, const std::function<void()>& check_stop);
 
 }  // namespace tierd

@@ -16,16 +16,16 @@ SmallFiller::SmallFiller(const Btrfs& btrfs, const Chunk& moving, std::vector<De
       wanted_(std::move(wanted)),
       file_(nameless_file(btrfs)),
       chunks_(read_chunk_map(btrfs).chunks),
-      first_new_(chunks_.back().start + 1) {}
+      at_outset_(chunks_) {}
 
 void SmallFiller::add_a_piece() {
   const Bytes offset = kept_.size() * kSmallExtent;
   allocate(file_.get(), offset, kSmallExtent);
-  const Chunk& chunk = chunk_holding_new(btrfs_, chunks_, address_of(file_.get(), offset));
-  const bool is_new = chunk.start >= first_new_;
+  const Chunk& chunk = chunk_holding_next(btrfs_, chunks_, last_, address_of(file_.get(), offset));
+  const bool is_new = !is_among(at_outset_, chunk);
   const bool is_wanted = std::ranges::all_of(
       chunk.stripes, [&](const Stripe& stripe) { return std::ranges::count(wanted_, stripe.devid) > 0; });
-  if (chunk.start == moving_.start) {
+  if (chunk.start == moving_.start && !is_new) {
     kept_.push_back(false);
   } else if (!is_wanted) {
     kept_.push_back(true);

@@ -29,7 +29,8 @@ class SmallFiller {
   const std::vector<DevId> wanted_;
   Fd file_;
   std::vector<Chunk> chunks_;
-  Bytes first_new_ = 0;  // no chunk that starts here or later was there at the outset
+  const std::vector<Chunk> at_outset_;
+  const Chunk* last_ = nullptr;
   std::set<Bytes> anchored_;
   std::vector<bool> kept_;  // for each piece
   Bytes freed_ = 0;

@@ -6,8 +6,10 @@
 
 #include <cstring>
 #include <functional>
+#include <tuple>
 
 #include "base/clock.hpp"
+#include "kernel/block_group.hpp"
 #include "kernel/tree_search.hpp"
 #include "policies/core/tunables.hpp"
 
@@ -62,11 +64,9 @@ std::optional<Bytes> recorded_usage(const Btrfs& btrfs, uint64_t tree, const Chu
   return used;
 }
 
-}  // namespace
-
-ChunkMap read_chunk_map(const Btrfs& btrfs) {
+ChunkMap read_chunks(const Btrfs& btrfs, Bytes first, Bytes last, SearchLimits limits) {
   ChunkMap map;
-  search(btrfs, {BTRFS_CHUNK_TREE_OBJECTID, BTRFS_FIRST_CHUNK_TREE_OBJECTID, BTRFS_CHUNK_ITEM_KEY},
+  search(btrfs, {BTRFS_CHUNK_TREE_OBJECTID, BTRFS_FIRST_CHUNK_TREE_OBJECTID, BTRFS_CHUNK_ITEM_KEY, first, last, limits},
          [&](uint64_t start, std::string_view bytes) {
            const auto item = item_at<btrfs_chunk>(bytes);
            const uint64_t flags = le64toh(item.type);
@@ -84,25 +84,75 @@ ChunkMap read_chunk_map(const Btrfs& btrfs) {
   return map;
 }
 
-// A kernel worker that makes a chunk lets writers in before it adds the chunk's items to the trees. If a commit
-// overtakes it, the kernel can record the chunk as empty until its usage next changes, and a mount would believe that.
-std::vector<Chunk> await_new_chunks(const Btrfs& btrfs, Bytes address) {
+// A commit that overtook the worker has put the extents in the tree.
+void refresh_if_overtaken(const Btrfs& btrfs, const Chunk& chunk) {
+  constexpr size_t kMostItemsInNewChunk = 256;
+  const ExtentTally tally = tally_extents(btrfs, chunk, kMostItemsInNewChunk);
+  if (tally.is_whole && tally.used > recorded_usage(btrfs, block_group_tree(btrfs), chunk).value_or(tally.used))
+    refresh_item(btrfs, chunk, tally);
+}
+
+}  // namespace
+
+ChunkMap read_chunk_map(const Btrfs& btrfs) { return read_chunk_map(btrfs, 0); }
+
+ChunkMap read_chunk_map(const Btrfs& btrfs, uint64_t oldest_generation) {
+  return read_chunks(btrfs, 0, kLastOffset, {.oldest_generation = oldest_generation});
+}
+
+bool is_among(const std::vector<Chunk>& chunks, const Chunk& chunk) {
+  const Chunk* found = chunk_holding(chunks, chunk.start);
+  return found != nullptr && std::tie(found->start, found->length, found->kind, found->profile, found->stripes) ==
+                                 std::tie(chunk.start, chunk.length, chunk.kind, chunk.profile, chunk.stripes);
+}
+
+bool is_in_chunk_map(const Btrfs& btrfs, const Chunk& chunk) {
+  constexpr size_t kLargestChunkItem = 8 * KiB;  // of 254 stripes
+  const size_t largest = std::max(kLargestChunkItem, sizeof(btrfs_chunk) + chunk.stripes.size() * sizeof(btrfs_stripe));
+  return is_among(read_chunks(btrfs, chunk.start, chunk.start, {largest}).chunks, chunk);
+}
+
+// flush_space() lets writers into a new chunk before btrfs_create_pending_block_groups() adds its item.
+std::optional<Bytes> await_item(const Btrfs& btrfs, const Chunk& chunk) {
   const uint64_t tree = block_group_tree(btrfs);
-  const auto is_recorded = [&](const Chunk& chunk) { return recorded_usage(btrfs, tree, chunk).has_value(); };
   const Seconds give_up_at = uptime() + tunables::kWaitForChunkItems;
   for (; uptime() < give_up_at; sleep_for(tunables::kNewChunkInterval)) {
-    auto chunks = read_chunk_map(btrfs).chunks;
-    const Chunk* chunk = chunk_holding(chunks, address);
-    if (chunk != nullptr && is_recorded(*chunk) && is_recorded(chunks.back())) return chunks;
+    if (!is_in_chunk_map(btrfs, chunk)) return std::nullopt;
+    if (const auto used = recorded_usage(btrfs, tree, chunk)) return used;
   }
-  btrfs.commit();  // which waits for the worker, however slow the disks are
-  return read_chunk_map(btrfs).chunks;
+  // It waits for the worker, however slow the disks are. Like any commit it may leave the item stale, so callers check.
+  btrfs.commit();
+  return recorded_usage(btrfs, tree, chunk);
+}
+
+std::vector<Chunk> await_new_chunks(const Btrfs& btrfs, Bytes address) {
+  auto chunks = read_chunk_map(btrfs).chunks;
+  // A chunk whose item did not fit in the chunk tree at first is added with its block group's.
+  const Seconds give_up_at = uptime() + tunables::kWaitForChunkItems;
+  for (bool last_try = false; chunk_holding(chunks, address) == nullptr && !last_try;) {
+    last_try = uptime() >= give_up_at;
+    last_try ? btrfs.commit() : sleep_for(tunables::kNewChunkInterval);
+    chunks = read_chunk_map(btrfs).chunks;
+  }
+  await_item(btrfs, chunks.back());
+  if (const Chunk* chunk = chunk_holding(chunks, address); chunk != nullptr && await_item(btrfs, *chunk))
+    refresh_if_overtaken(btrfs, *chunk);
+  return chunks;
 }
 
 const Chunk& chunk_holding_new(const Btrfs& btrfs, std::vector<Chunk>& chunks, Bytes address) {
-  if (chunk_holding(chunks, address) == nullptr) chunks = await_new_chunks(btrfs, address);
+  const Chunk* known = chunk_holding(chunks, address);
+  // One that was deleted and made again in the same place shows only by its missing item.
+  if (known != nullptr && is_in_chunk_map(btrfs, *known) && recorded_usage(btrfs, block_group_tree(btrfs), *known))
+    return *known;
+  chunks = await_new_chunks(btrfs, address);
   if (const Chunk* chunk = chunk_holding(chunks, address)) return *chunk;
   throw Error("the kernel allocated space at " + std::to_string(address) + ", outside every chunk");
+}
+
+const Chunk& chunk_holding_next(const Btrfs& btrfs, std::vector<Chunk>& chunks, const Chunk*& last, Bytes address) {
+  if (last == nullptr || chunk_holding(chunks, address) != last) last = &chunk_holding_new(btrfs, chunks, address);
+  return *last;
 }
 
 bool has_chunk(const Btrfs& btrfs, Bytes start) {

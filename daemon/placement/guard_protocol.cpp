@@ -4,10 +4,11 @@ namespace tierd {
 
 // Both ends are one build, so the fields go by position.
 void to_json(Json& json, const GuardOrder& order) {
-  json = Json::array({order.task, order.record.text(), order.kind, order.chunk_length, order.timing, order.fence_limit,
-                      order.reserve_bytes, order.smallest_reserved_chunk, order.min_free, order.min_metadata_room,
-                      order.reserve_held, to_text(order.hints), order.wanted_devices, order.plugging.limit,
-                      order.plugging.unfenced, order.claim, order.size_class, order.chunks_to_open});
+  json =
+      Json::array({order.task, order.record.text(), order.kind, order.chunk_length, order.timing, order.fence_limit,
+                   order.reserve_bytes, order.smallest_reserved_chunk, order.min_free, order.min_metadata_room,
+                   order.reserve_held, to_text(order.hints), order.wanted_devices, order.plugging.limit,
+                   order.plugging.unfenced, order.claim, order.size_class, order.chunks_to_open, order.may_allocate});
 }
 
 void from_json(const Json& json, GuardOrder& order) {
@@ -19,7 +20,7 @@ void from_json(const Json& json, GuardOrder& order) {
            json.at(10), lowered_hints_in(json.at(11)),
            json.at(12), {json.at(13), json.at(14)},
            json.at(15), json.at(16),
-           json.at(17)};
+           json.at(17), json.at(18)};
 }
 
 void to_json(Json& json, const StepOutcome& outcome) {

@@ -35,6 +35,7 @@ struct GuardOrder {
   Label claim = Label::fast_data;  // of the chunks to open
   SizeClass size_class = SizeClass::medium;
   size_t chunks_to_open = 0;
+  bool may_allocate = true;  // no quota limit or automatic reclaim rules out fillers
 };
 
 inline constexpr std::string_view kStopGuard = "stop\n";

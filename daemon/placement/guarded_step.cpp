@@ -75,8 +75,9 @@ class GuardedStep {
     if (order_.task == GuardTask::move) return move();
     if (order_.task == GuardTask::open_chunks) return open_chunks();
     raise();
-    grow_reserve(btrfs(), kPassedDescriptor, order_.reserve_bytes, order_.smallest_reserved_chunk,
-                 [&](Bytes held) { check(held); });
+    grow_reserve(
+        btrfs(), kPassedDescriptor, order_.reserve_bytes, order_.smallest_reserved_chunk,
+        [&](Bytes held) { check(held); }, [&] { check_stop(); });
     return {};
   }
 
@@ -90,8 +91,11 @@ class GuardedStep {
       timing = timing_for_room(chunk_, minus_or_zero(sysfs_.writable_room(chunk_.kind), chunk_.length - chunk_.used));
     if (timing == FenceTiming::while_room_is_made) {
       chunk_.kind == Kind::data ? make_data_chunks() : make_metadata_chunk();
-    } else if (timing != FenceTiming::never) {
+    } else if (timing == FenceTiming::never) {
+      make_chunk_for_balance();
+    } else {
       raise();
+      make_chunk_for_balance();
       const Bytes before = sysfs_.allocated(chunk_.kind);
       const auto chunk_made = [&] {
         return timing == FenceTiming::until_chunk_made && sysfs_.allocated(chunk_.kind) > before;
@@ -154,16 +158,29 @@ class GuardedStep {
                                      ? "a new chunk landed against the prediction"
                                      : "the gaps in the HDDs' chunks are most of the pool's free space");
     }
-    while (!opener.last_is_full()) add_a_piece();
+    opener.open_no_more();
+    while (!opener.last_is_full() && opener.held_elsewhere() <= order_.plugging.limit) add_a_piece();
     opener.keep_plugs();
     return {};
   }
 
   void make_data_chunks() {
     raise();
-    Fd filler = make_room_for_data(btrfs(), chunk_.used);
+    Fd filler = make_room_for_data(btrfs(), chunk_.used, [&](Bytes) { check_stop(); });
     lift();
     filler.close();
+    btrfs().commit();
+  }
+
+  // Only a want of room has a worker make the chunk. One that find_free_extent() makes has its item before any extent.
+  void make_chunk_for_balance() {
+    const Bytes room = minus_or_zero(sysfs_.writable_room(chunk_.kind), chunk_.length - chunk_.used);
+    if (!order_.may_allocate ||
+        !makes_chunk_beforehand(chunk_, room, minus_or_zero(btrfs().free_space(), order_.min_free)))
+      return;
+    make_room_beside(btrfs(), chunk_, [&](Bytes held) {
+      if (uptime() >= next_check_) check(held);
+    }).close();
     btrfs().commit();
   }
 
@@ -287,9 +304,13 @@ class GuardedStep {
     if (!members_.sample().any()) btrfs().commit();
   }
 
+  void check_stop() {
+    if (link_.wait_for_stop(0)) interrupt(StepEnd::stopped);
+  }
+
   void check(Bytes held_by_reserve = 0) {
     next_check_ = uptime() + tunables::kWatchInterval;
-    if (link_.wait_for_stop(0)) interrupt(StepEnd::stopped);
+    check_stop();
     if (const Degradation found = members_.sample(); found.any()) interrupt(StepEnd::degraded, found.text());
     const Bytes held = small_filler_ ? small_filler_->held() : opener_ ? opener_->held() : held_by_reserve;
     if (fenced_at_ || held > 0 || order_.reserve_held || order_.task == GuardTask::build_reserve) check_space(held);

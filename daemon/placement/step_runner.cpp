@@ -1,5 +1,6 @@
 #include "placement/step_runner.hpp"
 
+#include "placement/step_audit.hpp"
 #include "placement/undo.hpp"
 
 namespace tierd {
@@ -60,12 +61,15 @@ void settle_step(const StepOutcome& outcome, const Filesystem& filesystem, const
   throw Error(outcome.detail);
 }
 
-StepOutcome run_step(const Step& step, const Survey& survey, const Paths& paths, Reserve& reserve,
-                     Supervisor& supervisor) {
+namespace {
+
+StepOutcome run_guarded(const Step& step, const Survey& survey, const Paths& paths, Reserve& reserve,
+                        Supervisor& supervisor) {
   GuardOrder order = guard_order_for(GuardTask::move, common(step).fences, survey);
   std::visit([&](const auto& task) { add_task(order, task, survey); }, step);
   order.fence_limit = common(step).fence_limit;
   order.reserve_held = reserve.held();
+  order.may_allocate = !survey.no_reserve;
 
   const Store store(paths.state_dir);
   const Filesystem& filesystem = survey.pool.filesystem;
@@ -82,6 +86,14 @@ StepOutcome run_step(const Step& step, const Survey& survey, const Paths& paths,
   StepOutcome outcome = guard->wait(supervisor);
   settle_step(outcome, filesystem, store, supervisor);
   return outcome;
+}
+
+}  // namespace
+
+StepOutcome run_step(const Step& step, const Survey& survey, const Paths& paths, Reserve& reserve,
+                     Supervisor& supervisor) {
+  return run_audited(survey.pool.filesystem, supervisor,
+                     [&] { return run_guarded(step, survey, paths, reserve, supervisor); });
 }
 
 }  // namespace tierd

@@ -1,4 +1,4 @@
-// Carries out one step: writes its undo record, has a guard do the work, and drops the record.
+// Carries out one step: writes its undo record, has a guard do the work, drops the record, and audits the new chunks.
 #pragma once
 
 #include "kernel/reserve.hpp"

@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "base/clock.hpp"
+#include "kernel/block_group_audit.hpp"
 #include "kernel/patched.hpp"
 #include "kernel/plugs.hpp"
 #include "kernel/reserve.hpp"
 #include "kernel/undo_xattr.hpp"
+#include "placement/step_audit.hpp"
 #include "pool/fence_marker.hpp"
 #include "pool/lowered_hints.hpp"
 
@@ -89,7 +91,11 @@ bool is_own_operation(const Filesystem& filesystem) {
 
 void undo_leftover(const Filesystem& filesystem, const Store& store, Supervisor& supervisor, Seconds patience) {
   const auto record = find_leftover(filesystem, store);
-  if (!record) return;
+  if (!record) {
+    // A step that rewrites files has no undo record.
+    if (filesystem.writable() && audit_is_open(filesystem)) audit_new_chunks(filesystem, supervisor);
+    return;
+  }
   if (!filesystem.writable()) {
     throw UndoBlocked(
         "an interrupted move cannot be undone while the filesystem is read-only; mount it read-write and run `tierd "
@@ -98,6 +104,8 @@ void undo_leftover(const Filesystem& filesystem, const Store& store, Supervisor&
   const Btrfs btrfs(filesystem);
   for (const Event& change : restore_hints(btrfs, hints_to_restore(filesystem, store))) supervisor.report(change);
   for (const Event& change : lift_fences(btrfs, *record, supervisor, patience)) supervisor.report(change);
+  // Before the record goes, since after a reboot nothing else tells that a step was cut short.
+  audit_new_chunks(filesystem, supervisor);
   drop_undo(btrfs, store, supervisor);
   btrfs.commit();
 }

@@ -18,7 +18,7 @@ std::optional<UndoRecord> find_leftover(const Filesystem& filesystem, const Stor
 
 // Whether no exclusive operation runs, or only one that the undo record on the filesystem accounts for.
 bool is_own_operation(const Filesystem& filesystem);
-// Undoes and reports it. Waits up to `patience` for another exclusive operation.
+// Undoes and reports it, and audits the chunks that it made. Waits up to `patience` for another exclusive operation.
 void undo_leftover(const Filesystem& filesystem, const Store& store, Supervisor& supervisor, Seconds patience);
 // Removes the reserve that a resting daemon keeps, if there is one.
 void drop_parked_reserve(const Filesystem& filesystem, Supervisor& supervisor);

@@ -27,8 +27,21 @@ inline constexpr Bytes kBriefDataMove = 64 * MiB;
 inline constexpr Seconds kFenceLimit = kMinute;
 inline constexpr Seconds kFenceGrace = 15;
 
-// Newer btrfs-progs look only once a minute whether a queued command may start.
+// A worker records a new chunk within microseconds, unless it has to read the trees from a busy disk.
 inline constexpr Seconds kWaitForChunkItems = 2;
+// A block group's item is stale once it has differed from its extents alike after four commits.
+inline constexpr size_t kLooksAtUsage = 5;
+// Each mend can leave a new chunk to check. The last pass only reports.
+inline constexpr size_t kAuditPasses = 5;
+inline constexpr Seconds kAuditLimit = 30;  // for one pass, without its mends
+// One step makes fewer than this, except for a reserve, whose chunks hold no data of a user's.
+inline constexpr size_t kGroupsAuditedAfterReboot = 32;
+// If this much lands in older chunks first, moving the stale one is no dearer.
+inline constexpr Bytes kMostHeldToMend = GiB;
+inline constexpr Seconds kMendLimit = 10 * kMinute;
+inline constexpr Seconds kGraceToMend = 10;  // after a request to stop
+
+// Newer btrfs-progs look only once a minute whether a queued command may start.
 inline constexpr Seconds kWaitForQueuedCommand = 90;
 
 // Error counts that have not changed for this long are history.
@@ -59,6 +72,10 @@ inline constexpr Bytes kReserveAnchor = 9 * MiB;
 // A reserve is built in about this many batches. One batch and the anchors so far are all that `df` misses meanwhile.
 inline constexpr size_t kReserveBatches = 25;
 inline constexpr double kReserveDip = 0.09;
+
+// Data is moved to join a device's short holes only if this share of the device is enough. The chunks that
+// btrfs-convert makes for the tables of ext4 are about 2%.
+inline constexpr double kMostMovedToJoinHoles = 0.05;
 
 // After a move that slowed readers down, resting this many times as long keeps it out of their 99th percentile.
 inline constexpr double kRestForReaders = 100;

@@ -24,6 +24,11 @@ FenceTiming timing_for_room(const Chunk& chunk, Bytes room_in_other_chunks) {
                                                                                     : FenceTiming::while_room_is_made;
 }
 
+bool makes_chunk_beforehand(const Chunk& chunk, Bytes room_in_other_chunks, Bytes free_above_floor) {
+  return chunk.kind == Kind::data && room_in_other_chunks < chunk.used &&
+         free_above_floor > 2 * (chunk.length + chunk.used);
+}
+
 Seconds fence_limit(FenceTiming timing, Seconds move_estimate, int misses) {
   const bool spans_the_move = timing == FenceTiming::whole_move || timing == FenceTiming::until_chunk_made;
   return std::max(tunables::kFenceLimit, spans_the_move ? 4 * move_estimate : 0) * std::pow(2, misses);

@@ -19,6 +19,9 @@ enum class FenceTiming {
 // `misses` counts the moves in a row in which the kernel made a chunk while no fence stood.
 FenceTiming fence_timing(const Chunk& chunk, int misses, bool may_allocate);
 FenceTiming timing_for_room(const Chunk& chunk, Bytes room_in_other_chunks);
+// Whether tierd makes the chunk for a data move that would otherwise make its own. The extents that called a chunk
+// forth are the ones that its item may leave out, and they had better be a filler's than a user's.
+bool makes_chunk_beforehand(const Chunk& chunk, Bytes room_in_other_chunks, Bytes free_above_floor);
 // After this long the fence is lifted, whether or not it has done its work.
 Seconds fence_limit(FenceTiming timing, Seconds move_estimate, int misses);
 

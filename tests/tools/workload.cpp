@@ -8,9 +8,11 @@
 //                               deleting files at random beyond KEEP_MIB
 //   allocate DIR MIB_PER_S SECONDS [KEEP_MIB]   allocates without writing, deleting the oldest beyond KEEP_MIB
 //   churn DIR SECONDS PAUSE_MS  writes, replaces and deletes small and large files, 100 MiB at most at a time
+//   commit DIR SECONDS PAUSE_MS commits one transaction after another
 //   read FILE READERS SECONDS [sequential]      prints: slowest reader's reads per second, everyone's, p99 in ms
 // With WORKLOAD_TIMELINE set, `read` writes the slowest reader's mean latency in each second to that file.
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/xattr.h>
 
 #include <algorithm>
@@ -134,6 +136,15 @@ void churn(const std::string& folder, Seconds duration, Seconds pause) {
   }
 }
 
+// By syncfs(), since the ioctl leaves the work to a kernel thread, which lacks this process's priority.
+void keep_committing(const std::string& folder, Seconds duration, Seconds pause) {
+  const Fd top = open_folder(folder);
+  const Fd file(openat(top.get(), "committed", O_CREAT | O_WRONLY, 0600));
+  for (const Seconds end = uptime() + duration; uptime() < end && !stopped; sleep_for(pause)) {
+    if (futimens(file.get(), nullptr) != 0 || syncfs(file.get()) != 0) fail_with_errno("cannot commit");
+  }
+}
+
 std::vector<Seconds> read_until(const std::string& path, Seconds end, bool sequential, size_t seed) {
   const Bytes block = sequential ? MiB : 4 * KiB;
   const Fd file(open(path.c_str(), O_RDONLY | O_DIRECT));
@@ -199,6 +210,7 @@ void run(const std::vector<std::string>& arguments) {
   if (work == "mixed") return write_mixed(path, count(2) * MiB, count(3) * MiB);
   if (work == "allocate") return allocate(path, amount(2), amount(3), arguments.size() > 4 ? count(4) : ~size_t{0});
   if (work == "churn") return churn(path, amount(2), amount(3) / 1000);
+  if (work == "commit") return keep_committing(path, amount(2), amount(3) / 1000);
   throw Error("unknown work: " + work);
 }
 
