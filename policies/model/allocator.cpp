@@ -105,6 +105,12 @@ bool Allocator::has_hole_for(DevId id, Kind kind) const {
   return std::ranges::any_of(space(id).holes, [&](const Extent& hole) { return hole.length >= wanted_extent(kind); });
 }
 
+std::map<Bytes, Bytes> Allocator::hole_lengths(DevId id) const {
+  std::map<Bytes, Bytes> lengths;
+  for (const Extent& hole : space(id).holes) lengths.emplace_hint(lengths.end(), hole.start, hole.length);
+  return lengths;
+}
+
 Bytes Allocator::allocatable(DevId id) const { return minus_or_zero(unallocated(id), kBootArea); }
 
 Bytes Allocator::total_size() const {

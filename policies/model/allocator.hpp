@@ -1,6 +1,7 @@
 // A model of the kernel's chunk allocator: where the next chunk lands, and how large it is.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -27,6 +28,7 @@ class Allocator {
   bool fits_whole_stripe(DevId id, Kind kind) const;
   bool has_hole_for(DevId id, Kind kind) const;  // the same, but below its last extent
   Bytes total_size() const;
+  std::map<Bytes, Bytes> hole_lengths(DevId id) const;  // by start
 
   const Geometry& shape(Kind kind) const { return shapes_[kind]; }
   Bytes stripe_size(Kind kind) const;

@@ -98,7 +98,94 @@ class Search {
   std::vector<DevId> devids_;  // the unwanted
 };
 
+// What whole data stripes would leave of one device's holes.
+class Slivers {
+ public:
+  Slivers(const Allocator& allocator, DevId id)
+      : id_(id),
+        stripe_(allocator.stripe_size(Kind::data)),
+        end_(allocator.last_extent_end(id)),
+        holes_(allocator.hole_lengths(id)) {
+    for (const auto& hole : holes_) total_ += hole.second % stripe_;
+  }
+
+  Bytes total() const { return total_; }
+
+  // Takes the chunk away only if that lessens them, so that no two moves undo each other.
+  bool shrink_without(const Chunk& chunk) {
+    const auto stripe = std::ranges::find(chunk.stripes, id_, &Stripe::devid);
+    if (stripe == chunk.stripes.end()) return false;
+    Bytes from = stripe->offset;
+    Bytes to = from + chunk.stripe_length();
+    Bytes before = 0;
+    auto first = holes_.lower_bound(from);
+    auto last = first;
+    if (last != holes_.end() && last->first == to) {
+      before += last->second % stripe_;
+      to += last++->second;
+    }
+    if (first != holes_.begin() && std::prev(first)->first + std::prev(first)->second == from) {
+      from = (--first)->first;
+      before += first->second % stripe_;
+    }
+    const Bytes after = to == end_ ? 0 : (to - from) % stripe_;
+    if (after >= before) return false;
+    total_ -= before - after;
+    holes_.erase(first, last);
+    if (to == end_) {
+      end_ = from;
+    } else {
+      holes_[from] = to - from;
+    }
+    return true;
+  }
+
+ private:
+  DevId id_;
+  Bytes stripe_;
+  Bytes end_;
+  std::map<Bytes, Bytes> holes_;
+  Bytes total_ = 0;
+};
+
 }  // namespace
+
+Joining join_slivers(const SimulatedPool& pool, std::vector<const Chunk*> movable, const Chunk& stray, Bytes to_move) {
+  const Layout& layout = *pool.layout;
+  const Allocator& allocator = pool.allocator;
+  const auto sets = target_sets(pool, stray);
+  const auto data_devices = std::ranges::count_if(
+      layout.devices, [](const Device& device) { return cost(device.role, Label::bulk_data) == kWanted; });
+  const bool reserve_reaches_them = allocator.shape(Kind::data).striped ||
+                                    std::cmp_greater_equal(data_devices, allocator.shape(Kind::metadata).min_devices) ||
+                                    pool.free_inside[Kind::metadata] >= pool.metadata_room_needed();
+  if (sets.empty() || reserve_reaches_them) return {};
+  const Bytes level = minus_or_zero(fence_levels(pool, stray.kind, sets.front(), 0).front(), to_move);
+
+  std::erase_if(
+      movable, [&](const Chunk* chunk) { return chunk->label != Label::bulk_data || cost(layout, *chunk) != kWanted; });
+  // The shortest are the cheapest, and the outermost also let the fence come in.
+  std::ranges::sort(movable, {},
+                    [](const Chunk* chunk) { return std::pair(chunk->length, ~chunk->stripes.front().offset); });
+  const auto landed = allocator.predict(Kind::data);
+  for (const Device& device : layout.devices) {
+    if (among(sets.front(), device.id)) continue;
+    Slivers slivers(allocator, device.id);
+    if (slivers.total() <= level) continue;
+    const Chunk* first = nullptr;
+    Bytes moved = 0;
+    for (auto chunk = movable.begin(); chunk != movable.end() && slivers.total() > level; ++chunk) {
+      if (!slivers.shrink_without(**chunk)) continue;
+      moved += (*chunk)->stripe_length();
+      if (first == nullptr) first = *chunk;
+    }
+    if (slivers.total() > level || moved > share_of(device.size, tunables::kMostMovedToJoinHoles) || !landed ||
+        !may_hold(layout, *first, *landed) || cost(layout, *landed) > cost(layout, *first) || pool.danger(std::nullopt))
+      return {true};
+    return {true, Compaction{first, {{}, landed->devids(), {*landed}, pool.visible_free()}, landed->stripes}};
+  }
+  return {};
+}
 
 std::optional<Compaction> find_compaction(const SimulatedPool& pool, std::vector<const Chunk*> movable, Label label,
                                           Floor floor) {

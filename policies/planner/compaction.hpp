@@ -19,4 +19,14 @@ struct Compaction {
 std::optional<Compaction> find_compaction(const SimulatedPool& pool, std::vector<const Chunk*> movable, Label label,
                                           Floor floor);
 
+// A reserve takes whole stripes out of the holes, and leaves slivers that still attract shorter chunks. It reaches
+// those only while every other device is fenced off, which leaves metadata no room if it needs more devices than have
+// slivers. Then data chunks must leave from between the holes, so that the slivers join.
+struct Joining {
+  bool is_needed = false;
+  std::optional<Compaction> next;  // none if it would take too much
+};
+// `to_move` is the metadata that is yet to reach the devices on which `stray` belongs.
+Joining join_slivers(const SimulatedPool& pool, std::vector<const Chunk*> movable, const Chunk& stray, Bytes to_move);
+
 }  // namespace tierd

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "policies/planner/claims.hpp"
-#include "policies/planner/compaction.hpp"
 #include "policies/planner/estimates.hpp"
 #include "policies/planner/goal.hpp"
 #include "policies/planner/reservation.hpp"
@@ -105,9 +104,19 @@ std::optional<Step> Stepper::step_for(const Chunk& chunk) {
 // A reserve or a compaction, after which a fence can place the chunk.
 std::optional<Step> Stepper::way_round(const Chunk& chunk, Obstacle obstacle) {
   if (options_.levers && !options_.trust_hints && options_.may_reserve && chunk.label != Label::bulk_data) {
+    const bool fits_slivers = !waiting(Queue::system).empty() ||
+                              pool_.allocator.stripe_size(Kind::metadata) < pool_.allocator.stripe_size(Kind::data);
+    // Before the reserve, which a move of data would release.
+    const Joining joining =
+        chunk.kind != Kind::data && obstacle == Obstacle::holes && fits_slivers && !options_.no_reserve
+            ? join_slivers(pool_, movable(), chunk, stray_length_[Kind::metadata])
+            : Joining{};
+    if (joining.next) return joining_step(*joining.next);
     if (auto step =
             reserve_step(chunk, obstacle > Obstacle::metadata_room ? Motive::keeps_free_space : Motive::beyond_fence))
       return step;
+    // More free space would not help.
+    if (joining.is_needed && line(chunk).obstacle == Obstacle::metadata_room) line(chunk).obstacle = Obstacle::holes;
   }
   return options_.levers && obstacle == Obstacle::holes ? compaction_step(chunk.label) : std::nullopt;
 }
@@ -154,14 +163,39 @@ std::variant<Step, Obstacle> Stepper::opening(Motive motive, SizeClass size_clas
   return obstacle;
 }
 
-std::optional<Step> Stepper::compaction_step(Label label) {
-  std::vector<const Chunk*> movable;
+std::vector<const Chunk*> Stepper::movable() const {
+  std::vector<const Chunk*> found;
   const auto consider = [&](const Chunk& chunk) {
-    if (!moved_.contains(chunk.start) && !options_.stuck.contains(chunk.start)) movable.push_back(&chunk);
+    if (!moved_.contains(chunk.start) && !options_.stuck.contains(chunk.start)) found.push_back(&chunk);
   };
   std::ranges::for_each(pool_.layout->chunks, consider);
   std::ranges::for_each(landed_, consider);
-  const auto compaction = find_compaction(pool_, movable, label, options_.floor);
+  return found;
+}
+
+Step Stepper::joining_step(const Compaction& compaction) {
+  const Chunk& old = *compaction.chunk;
+  const Landing& landing = compaction.landing;
+  Bytes& room = pool_.free_inside[Kind::data];
+  if (room < old.length) {
+    pool_.allocator.add(landing.new_chunks.front());
+    room += landing.new_chunks.front().length;
+    allocated_[Kind::data] += landing.new_chunks.front().length;
+  }
+  room = minus_or_zero(room, old.length);
+  allocated_[Kind::data] -= old.length;
+  pool_.allocator.remove(old);
+  moved_.insert(old.start);
+  MoveChunk step{{Motive::compaction, {}, landing.lowest_free, time_to_move(*pool_.layout, old)},
+                 old,
+                 landing.destination,
+                 compaction.aim};
+  time_fence(step);
+  return step;
+}
+
+std::optional<Step> Stepper::compaction_step(Label label) {
+  const auto compaction = find_compaction(pool_, movable(), label, options_.floor);
   if (!compaction) return std::nullopt;
   const Landing& landing = compaction->landing;
   const Chunk old = *compaction->chunk;

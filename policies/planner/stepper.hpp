@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 
+#include "policies/planner/compaction.hpp"
 #include "policies/planner/plan.hpp"
 
 namespace tierd {
@@ -43,7 +44,9 @@ class Stepper {
   std::optional<Step> reserve_step(const Chunk& chunk, Motive motive);
   bool fits_without_new_chunk(const Chunk& chunk, Bytes room) const;
   std::optional<Step> gathering_step(const Chunk& chunk);
+  std::vector<const Chunk*> movable() const;
   std::optional<Step> compaction_step(Label label);
+  Step joining_step(const Compaction& compaction);
   void time_fence(MoveChunk& step) const;
   void add_new_chunks(const Chunk& chunk, const Landing& landing);
   MoveChunk move_step(const Chunk& stray, const Landing& landing);

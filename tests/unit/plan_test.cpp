@@ -46,6 +46,34 @@ TEST(Plan, ReservesOnlyWhatAFenceCannotOrMayNotTake) {
   EXPECT_THAT(reserved(part_filled_pool(0.75).plan({.floor = {TiB}})), AllOf(Gt(800 * GiB), Lt(TiB)));
 }
 
+// As btrfs-convert leaves it: a data chunk of this length at every 2 GiB of the one HDD.
+TestPool converted_pool(Bytes length, Bytes size = 200 * GiB) {
+  TestPool pool(Profile::single, Profile::raid1);
+  pool.hdds(1, size).ssds(2, 16 * GiB);
+  for (Bytes at = MiB; at + length < size; at += 2 * GiB)
+    pool.layout.chunks.push_back({at, length, length, Kind::data, Profile::single, {{1, at}}});
+  return pool.grow(Kind::metadata, 1, 0.01).grow(Kind::system, 1, 0.01);
+}
+
+TEST(Plan, JoinsTheSliversOfALoneHddAndKeepsRoomForMetadata) {
+  for (const Bytes size : {60 * GiB, 200 * GiB, 500 * GiB}) {
+    const TestPool pool = converted_pool(32 * MiB, size);
+    const Plan plan = pool.plan();
+    EXPECT_EQ(plan.strays_left, 0U) << plan.leftover_reason;
+    EXPECT_THAT(as_move(plan.steps.back()).destination, ElementsAre(2, 3));
+    for (const Step& step : plan.steps) {
+      for (const Fence& fence : common(step).fences) EXPECT_EQ(fence.devid, 1U);
+    }
+  }
+}
+
+TEST(Plan, MovesNoGreatShareOfTheDataForTheSystemChunk) {
+  const Plan plan = converted_pool(300 * MiB).plan();
+  EXPECT_EQ(plan.strays_left, 1U);
+  EXPECT_THAT(plan.leftover_reason, HasSubstr("holes"));
+  for (const Step& step : plan.steps) EXPECT_NE(common(step).motive, Motive::compaction);
+}
+
 TEST(Plan, UsesNoLeverWhileTheOtherChunksHoldWhatMoves) {
   const Plan plan = part_filled_pool(0.1).plan();
   EXPECT_EQ(std::ranges::find_if(plan.steps, lowers_free_space) - plan.steps.begin(), 17);
