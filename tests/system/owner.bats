@@ -76,7 +76,7 @@ load ../lib/files
   common_pool
   mkdir "$scratch/another mount" && mount --bind "$pool/kept" "$scratch/another mount"
   for command in status plan check daemon status check apply; do
-    [[ $command != daemon ]] || { start_daemon && continue; }
+    [[ $command != daemon ]] || { start_daemon; continue; }
     output=$(tierd $command "$scratch/another mount/small") || true
     says "$output" "$scratch/another mount:"
     [[ $output != *"$pool"* ]] || fail "$command: $output"
