@@ -9,10 +9,44 @@
 #include "placement/undo.hpp"
 #include "policies/advice/claims_advice.hpp"
 #include "pool/kernel_memory.hpp"
+#include "pool/measurement.hpp"
 #include "pool/status_builder.hpp"
 #include "report/status_json.hpp"
+#include "service/status.hpp"
 
 namespace tierd {
+namespace {
+
+// Nobody may be watching free space once the command has ended. A daemon takes the room again.
+Convergence converge(const Pool& pool, const Paths& paths, FileMover& files, const Lock& acting, Console& console) {
+  const Store store(paths.state_dir);
+  KernelAccess access(paths, files);
+  const Clock clock;
+  const auto give_space_back = [&] {
+    const Filesystem now = refreshed(pool).filesystem;
+    if (!has_stalled_member(now) && release_plugs_and_empty_chunks(now) > 0)
+      request_from_daemon(paths, {{"command", "refresh"}, {"uuid", now.uuid}});
+  };
+  std::optional<Convergence> result;
+  try {
+    result = Converger(access, store, clock).run(pool, acting, console);
+  } catch (const Error&) {
+    try {
+      give_space_back();
+    } catch (const Error&) {
+      // The first failure is the one to report.
+    }
+    throw;
+  }
+  try {
+    if (result->survey.layout && !result->survey.layout->file_chunks.empty()) give_space_back();
+  } catch (const Error& error) {
+    console.report({"release", "failed", std::string(error.what()) + "; run `tierd restore`", Severity::warning});
+  }
+  return std::move(*result);
+}
+
+}  // namespace
 
 int apply_to(const Pool& pool, const Paths& paths, Console& console, const std::optional<FileCommand>& command) {
   const auto acting = console.wait_for_turn();
@@ -20,10 +54,10 @@ int apply_to(const Pool& pool, const Paths& paths, Console& console, const std::
   const Store store(paths.state_dir);
   undo_leftover(pool.filesystem, store, console, kPatienceForUndo);
   if (command || (pool.config.data && !pool.config.data->fast.empty())) write_out(pool.filesystem);
-  FileMover files(store, FileMode::apply, stop_signal_caught, command);
-  KernelAccess access(paths, files);
-  const Clock clock;
-  Convergence result = Converger(access, store, clock).run(pool, *acting, console);
+  FileMover files(
+      store, FileMode::apply,
+      [&] { return stop_signal_caught() || Lock::is_taken(pool.filesystem.uuid, Lock::Purpose::pausing); }, command);
+  Convergence result = converge(pool, paths, files, *acting, console);
   const Plan& plan = result.plan;
   Survey& survey = result.survey;
   if (const auto alert = notice_kernel(survey.memory, survey.kernel)) console.report(*alert);
@@ -31,7 +65,7 @@ int apply_to(const Pool& pool, const Paths& paths, Console& console, const std::
   const auto skipped = files.skipped(pool.filesystem);
   console.details.update({{"files", files_report(survey, skipped)},
                           {"moved_file_bytes", result.files_moved},
-                          {"latency", gain_json(survey.memory.gain)},
+                          {"latency", gain_json(gain_of(survey))},
                           {"moves", result.moves},
                           {"moved_bytes", result.bytes_moved},
                           {"placement", placement_json(status_of(survey, plan).placement)}});
@@ -43,16 +77,19 @@ int apply_to(const Pool& pool, const Paths& paths, Console& console, const std::
       console.tell((advice.urgent ? "warning: " : "note: ") + advice.message + ". " + advice.remedy);
   }
   for (const std::string& line : skipped_lines(skipped)) console.tell(line);
-  if (plan.state == PlacementState::pending) {
+  if (plan.state == PlacementState::pending && (!plan.steps.empty() || !plan.hints.empty())) {
     console.tell("stopped, with every device at its full size; still " + plan.reason);
   } else if (command && plan.state == PlacementState::converged) {
-    console.tell(result.files_moved == 0 ? "nothing was left to move; `tierd where` shows where the files are"
-                                         : "done: " + size_text(result.files_moved) + " has moved");
+    console.tell(result.files_moved > 0 ? "done: " + size_text(result.files_moved) + " has moved"
+                 : skipped.empty()      ? "nothing was left to move; `tierd where` shows where the files are"
+                                        : "nothing has moved");
   } else {
     console.tell(name(plan.state) + ": " + plan.reason + (plan.remedy.empty() ? "" : ". " + plan.remedy));
   }
   if (result.gain) console.tell_and_record(*result.gain);
-  const auto is_missed = [&](const SkippedFile& file) { return file.was_named || !is_lasting(file.hindrance); };
+  const auto is_missed = [&](const SkippedFile& file) {
+    return file.was_named || !is_lasting(file.hindrance) || (command && file.hindrance != Hindrance::read_only);
+  };
   if (survey.files.missing_paths > 0 || std::ranges::any_of(skipped, is_missed)) return kNotReached;
   return plan.state == PlacementState::converged || (plan.state == PlacementState::off && !command) ? kDone
                                                                                                     : kNotReached;

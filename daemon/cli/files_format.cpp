@@ -5,20 +5,20 @@ namespace {
 
 constexpr size_t kSkippedShown = 20;
 
-// Of the chosen files. Where only a part of them fits, that part is taken to be like the whole.
-struct Costs {
+struct Costs : RewriteCosts {
   Bytes to_write;
-  Bytes held_by_snapshots;
-  Bytes backup_growth;
 };
 
+// Of the chosen files. Where only a part of them fits, that part is taken to be like the whole.
 Costs costs_of(const Survey& survey) {
   const FileWork& work = survey.files;
   const Bytes left = survey.claims.fast.left;
   const auto part = [&](Bytes whole) {
+    if (work.obstacle) return Bytes{0};
     return left == 0 ? whole : share_of(whole, 1 - real(left) / real(work.fast.total()));
   };
-  return {part(work.to_write), part(work.held_by_snapshots), part(work.backup_growth)};
+  return {{part(work.costs.held_by_snapshots), part(work.costs.backup_growth), part(work.costs.unpacked)},
+          part(work.to_write)};
 }
 
 }  // namespace
@@ -26,8 +26,9 @@ Costs costs_of(const Survey& survey) {
 std::string file_costs_text(const Survey& survey) {
   const Costs costs = costs_of(survey);
   if (costs.to_write == 0) return "";
-  const std::string text =
-      size_text(costs.to_write) + " will be written for " + counted(survey.files.files, "file") + ". ";
+  std::string text = size_text(costs.to_write) + " will be written for " + counted(survey.files.files, "file") + ". ";
+  if (costs.unpacked > 0)
+    text += "Compressed data is unpacked, and takes " + size_text(costs.unpacked) + " more until it is demoted. ";
   if (costs.held_by_snapshots == 0) return text + "No snapshot holds the old copies, so no incremental backup grows.";
   return text + "Snapshots will hold on to " + size_text(costs.held_by_snapshots) +
          " of old copies until they are deleted, and the next incremental backup will grow by " +
@@ -41,7 +42,7 @@ std::vector<std::string> skipped_lines(const std::vector<SkippedFile>& skipped) 
       lines.push_back("and " + std::to_string(skipped.size() - kSkippedShown) + " more are skipped (see --json)");
       break;
     }
-    lines.push_back("skipped " + file.path + (is_lasting(file.hindrance) ? ": " : " for now: ") + file.why);
+    lines.push_back("skipped " + file.path + (is_passing(file.hindrance) ? " for now: " : ": ") + file.why);
   }
   return lines;
 }
@@ -55,7 +56,9 @@ Json files_report(const Survey& survey, const std::vector<SkippedFile>& skipped)
           {"write_bytes", costs.to_write},
           {"snapshot_held_bytes", costs.held_by_snapshots},
           {"backup_growth_bytes", costs.backup_growth},
+          {"unpacked_bytes", costs.unpacked},
           {"left_bytes", survey.claims.fast.left},
+          {"refused_bytes", survey.files.refused},
           {"skipped", list}};
 }
 

@@ -19,8 +19,10 @@ Pools record_pause(const Invocation& invocation, const std::string& command, std
   return pools;
 }
 
-void tell_daemon(const Invocation& invocation, const Pool& pool) {
-  request_from_daemon(invocation.paths, {{"command", "refresh"}, {"uuid", pool.filesystem.uuid}});
+// A pause also ends a walk of the files, which holds no lock.
+void tell_daemon(const Invocation& invocation, const Pool& pool, bool interrupts = false) {
+  request_from_daemon(invocation.paths,
+                      {{"command", "refresh"}, {"uuid", pool.filesystem.uuid}, {"interrupt", interrupts}});
 }
 
 }  // namespace
@@ -36,7 +38,7 @@ int pause_command(const Invocation& invocation) {
     undo_leftover(pool.filesystem, Store(invocation.paths.state_dir), console, kPatienceForUndo);
     drop_parked_reserve(pool.filesystem, console);
     acting.reset();
-    tell_daemon(invocation, pool);
+    tell_daemon(invocation, pool, true);
     console.report(
         {"pause", "paused", "moves are paused " + pause_text(until) + "; none is running, and no device is shrunk"});
     return kDone;

@@ -4,6 +4,7 @@
 #include "cli/each_pool.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
+#include "files/plug_keeper.hpp"
 #include "placement/undo.hpp"
 #include "reads/read_control.hpp"
 
@@ -15,6 +16,9 @@ int restore(const Filesystem& filesystem, const Paths& paths, Console& console) 
   if (!acting) return kNotReached;
   undo_leftover(filesystem, Store(paths.state_dir), console, kPatienceForUndo);
   drop_parked_reserve(filesystem, console);
+  if (const Bytes freed = release_plugs_and_empty_chunks(filesystem); freed > 0)
+    console.report(
+        as_change({"undo", "plugs-released", "freed " + size_text(freed) + " that tierd had kept for files"}));
   drop_empty_home(filesystem, console);
   // A running daemon puts its own read settings back when it stops.
   if (const auto steering = Lock::try_take(filesystem.uuid, Lock::Purpose::steering)) {

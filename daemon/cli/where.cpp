@@ -31,7 +31,7 @@ Findings look_beneath(const std::string& path, const Survey& survey) {
   const Btrfs btrfs(survey.pool.filesystem);
   FileTree tree(btrfs);
   RuleFinder finder(rules, tree);
-  const Plugs plugs(btrfs, false);
+  const Plugs plugs(btrfs, Plugs::Access::read);
   const uint64_t home = plugs.home() < 0 ? 0 : file_id_of(plugs.home(), 0).subvolume;
   boost::icl::interval_set<Bytes> seen;  // neighbours merge, so millions of extents take little memory
   walk_files(path, [&](FileId file, Bytes size) {

@@ -87,6 +87,8 @@ inline constexpr std::array kAcknowledgeable{"misplaced",
                                              "small-left",
                                              "hot-unavailable",
                                              "files-skipped",
+                                             "files-blocked",
+                                             "hot-left",
                                              "dup-on-ssd"};
 
 struct ConfigFile {

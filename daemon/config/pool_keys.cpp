@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "base/quantities.hpp"
@@ -133,6 +134,8 @@ std::string parse_listed_path(const std::string& text) {
     throw UsageError("expected a list of paths, as in [/srv/pool/vm], and not " + text);
   if (text.starts_with('~'))
     throw UsageError("'" + text + "' begins with ~, which is not expanded; write the whole path");
+  if (text.find_first_of("*?") != std::string::npos)
+    throw UsageError("'" + text + "' is a pattern, which is not expanded; list the folder, which covers all in it");
   return without_trailing_slashes(text);
 }
 
@@ -166,10 +169,18 @@ const std::vector<Key<DataSettings>>& data_keys() {
 void read_data(const Node& node, PoolConfig& pool) {
   DataSettings data = pool.data.value_or(DataSettings{});
   read_keys(node, data_keys(), data);
-  for (const std::string& path : data.fast) {
-    if (std::ranges::count(data.slow, path) > 0) node.fail("'" + path + "' is listed as both fast and slow");
-  }
   pool.data = data;
+}
+
+void refuse_conflicts(const Node& entry, const PoolConfig& pool) {
+  const std::filesystem::path base = pool.match.starts_with('/') ? pool.match : "";
+  const auto whole = [&](const std::string& path) { return (base / path / "").lexically_normal(); };
+  const DataSettings data = pool.data.value_or(DataSettings{});
+  std::set<std::filesystem::path> slow;
+  for (const std::string& path : data.slow) slow.insert(whole(path));
+  for (const std::string& path : data.fast) {
+    if (slow.contains(whole(path))) entry.fail("'" + path + "' is listed as both fast and slow");
+  }
 }
 
 // An entry without `data:` differs from one with its defaults, so nothing is shown for it.
@@ -199,7 +210,10 @@ const std::vector<Key<PoolConfig>>& pool_keys() {
 
 }  // namespace
 
-void read_pool_entry(const Node& entry, PoolConfig& pool) { read_keys(entry, pool_keys(), pool); }
+void read_pool_entry(const Node& entry, PoolConfig& pool) {
+  read_keys(entry, pool_keys(), pool);
+  refuse_conflicts(entry, pool);
+}
 
 std::vector<std::string> pool_entry_lines(const PoolConfig& pool) { return show_keys(pool_keys(), pool); }
 

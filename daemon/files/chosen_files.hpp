@@ -16,22 +16,23 @@ class ChosenFiles {
   ChosenFiles(FileMode mode, Motive motive, bool by_command, const std::function<bool()>& stopping)
       : mode_(mode), motive_(motive), by_command_(by_command), stopping_(stopping) {}
 
-  // Scans if there is a reason to, and adds what it knows to `work`. Extents up to `newest` have settled.
-  void find(Survey& survey, const Layout& layout, const Btrfs& btrfs, const FileRules& rules, uint64_t& newest,
-            FileWork& work);
+  // Scans if there is a reason to, and adds what it knows to `work`.
+  void find(Survey& survey, FileView& view, FileWork& work);
   void scan_next_time() { scan_due_ = true; }
   void forget() { start_over({}, "", 0); }
   std::optional<Seconds> next_retry() const;
   // The fast chunks of which much belongs to no chosen file. It walks them all.
-  std::vector<Bytes> spoiled_chunks(const Layout& layout, const Btrfs& btrfs, const FileRules& rules) const;
+  std::vector<Bytes> spoiled_chunks(const FileView& view) const;
 
   std::vector<PendingFile>& files() { return files_; }
   const std::vector<PendingFile>& files() const { return files_; }
 
  private:
   void start_over(const ChosenFilesRecord& stored, std::string signature, uint64_t generation);
-  bool has_reason_to_scan(const Layout& layout);
-  void scan(Inspector& inspector, const FileRules& rules, uint64_t generation);
+  bool has_lost_a_chunk(const Layout& layout);
+  bool has_reason_to_scan();
+  bool scan(Inspector& inspector, const FileRules& rules, uint64_t generation);  // true if it found a file to move
+  void add(PendingFile file);
   void remember(ChosenFilesRecord& record);
   void sum_up(FileWork& work) const;
 
@@ -44,12 +45,17 @@ class ChosenFiles {
   uint64_t scanned_ = 0;  // the generation from which changes are still to be found; zero before the first walk
   bool scan_due_ = true;
   bool had_work_ = false;
-  bool looked_twice_ = false;
+  int looks_ = 0;               // of a command, in a row, that found something
+  bool wants_to_look_ = false;  // again, once those files have moved
   std::vector<Bytes> ssd_chunks_;
   std::vector<PendingFile> files_;  // by id
   std::vector<FileId> recheck_;
-  PendingFile overflow_;  // the sums of those that the list had no room for
-  size_t overflowed_ = 0;
+  size_t skipped_ = 0;  // of those
+  size_t refused_ = 0;
+  // Those that the list had no room for.
+  FileWork overflow_;
+  BytesByClass overflowing_bytes_;
+  Seconds next_whole_walk_ = 0;
 };
 
 }  // namespace tierd

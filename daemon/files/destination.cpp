@@ -1,15 +1,12 @@
 #include "files/destination.hpp"
 
+#include "files/plug_keeper.hpp"
 #include "kernel/filler.hpp"
+#include "kernel/sysfs.hpp"
 #include "kernel/trees.hpp"
 #include "policies/files/pieces.hpp"
 
 namespace tierd {
-namespace {
-
-constexpr Bytes kLargestBlock = 64 * KiB;
-
-}  // namespace
 
 void ChunkExperience::correct(std::vector<FileChunk>& chunks) {
   for (FileChunk& chunk : chunks) {
@@ -23,9 +20,10 @@ void ChunkExperience::correct(std::vector<FileChunk>& chunks) {
 
 SsdDestination::SsdDestination(const Btrfs& btrfs, Plugs& plugs, const Layout& layout, const RewriteFiles& step,
                                ChunkExperience& experience)
-    : btrfs_(btrfs), plugs_(plugs), experience_(experience) {
+    : plugs_(plugs), experience_(experience) {
   BytesByClass wanted = step.most;
-  for (Bytes& amount : wanted.values) amount = std::min(amount, tunables::kRewrittenInOneStep);
+  // A step finishes the extent that it has begun.
+  for (Bytes& amount : wanted.values) amount = std::min(amount, 2 * tunables::kRewrittenInOneStep);
   bool freed = false;
   std::vector<size_t> without_spare;
   for (const FileChunk& entry : layout.file_chunks) {
@@ -41,18 +39,7 @@ SsdDestination::SsdDestination(const Btrfs& btrfs, Plugs& plugs, const Layout& l
     places_.push_back({&chunk, entry, room, released >= room});
   }
   if (freed || !without_spare.empty()) btrfs.commit();
-  for (const size_t place : without_spare) renew_spare(places_[place]);
-}
-
-// Preallocation takes no notice of anchors, so this one is written.
-void SsdDestination::renew_spare(const Place& place) {
-  const Bytes length = kLargestBlock + (place.entry.size_class == SizeClass::medium ? tunables::kSmallExtent : 0);
-  CopyFile spare(btrfs_, plugs_.home(), true, false);
-  spare.follow(plugs_.anchor(*place.chunk, true).value());
-  spare.write(std::string(length, '\0'));
-  if (spare.wait_until_written().front().address - place.chunk->start < place.chunk->length)
-    plugs_.adopt(place.entry.claim, place.entry.size_class, true, spare.fd(),
-                 {CopyFile::kStart, CopyFile::kStart + length});
+  for (const size_t place : without_spare) renew_spare(btrfs, plugs, *places_[place].chunk, places_[place].entry);
 }
 
 bool SsdDestination::has_room(SizeClass size_class) const {
@@ -71,9 +58,8 @@ Destination::Room SsdDestination::take_room(SizeClass size_class, Bytes length) 
   return {};
 }
 
-void SsdDestination::steer(CopyFile& copy, const Room& room, bool checksummed, Bytes /*length*/,
-                           bool /*may_compress*/) {
-  copy.follow(plugs_.anchor(*places_[room.place].chunk, checksummed).value());
+void SsdDestination::steer(CopyFile& copy, const Room& room, Bytes /*length*/) {
+  copy.follow(plugs_.anchor(*places_[room.place].chunk, copy.is_checksummed()).value());
 }
 
 bool SsdDestination::missed(const Room& room) {
@@ -85,14 +71,14 @@ bool SsdDestination::missed(const Room& room) {
 }
 
 HddDestination::HddDestination(const Btrfs& btrfs, Plugs& plugs, const Layout& layout, const RewriteFiles& step,
-                               Bytes min_free, bool compresses)
+                               Bytes min_free, const std::function<bool()>& stopping)
     : btrfs_(btrfs),
       layout_(layout),
       may_span_ssds_(step.may_span_ssds),
       min_free_(min_free),
-      compresses_(compresses),
+      stopping_(stopping),
       chunks_(layout.chunks),
-      filler_(nameless_file_in(plugs.home(), true)) {
+      filler_(plugs.new_stock_file()) {
   Bytes released = 0;
   for (const FileChunk& entry : layout.file_chunks) {
     if (entry.claim == Label::bulk_data) released += plugs.release(*layout.chunk_at(entry.start), ~Bytes{0});
@@ -103,23 +89,44 @@ HddDestination::HddDestination(const Btrfs& btrfs, Plugs& plugs, const Layout& l
 bool HddDestination::lies_on_ssds(Bytes address, Bytes length) {
   const Chunk& chunk = chunk_holding_new(btrfs_, chunks_, address);
   if (may_span_ssds_ ? !is_on_ssds(layout_, chunk) : suits_demoted_data(layout_, chunk)) return false;
-  if (layout_.chunk_at(chunk.start) == nullptr)
+  if (!is_among(layout_.chunks, chunk))
     throw Misdirected("the kernel keeps making new data chunks on the SSDs",
                       size_class_of(length, layout_.size_classes));
   return true;
 }
 
+void HddDestination::check_room_for(Bytes length) const {
+  if (stopping_()) throw Interrupted();
+  // `df` learns of an allocation only at the next commit.
+  const SpaceInfo data = Sysfs(btrfs_.uuid()).space(Kind::data);
+  if (btrfs_.free_space() < min_free_ + (data.claimed - data.used) + length)
+    throw Misdirected("most of the pool's free space lies on the SSDs");
+}
+
 void HddDestination::fill_ssds(Bytes length) {
   filled_with_.insert(length);
   do {
-    if (btrfs_.free_space() < min_free_ + length) throw Misdirected("most of the pool's free space lies on the SSDs");
+    check_room_for(length);
     allocate(filler_.get(), filled_, length);
     filled_ += length;
   } while (lies_on_ssds(address_of(filler_.get(), filled_ - length), length));
 }
 
-void HddDestination::steer(CopyFile& copy, const Room& room, bool /*checksummed*/, Bytes length, bool may_compress) {
-  if (may_compress) {
+// Compressed extents fit gaps that are too short for the filler's pieces.
+bool HddDestination::keep_out_of(const CopyFile& copy) {
+  if (!copy.compresses()) return false;
+  for (const FileExtent& extent : copy.extents()) {
+    if (!lies_on_ssds(extent.address, extent.disk_length)) continue;
+    check_room_for(extent.disk_length);
+    const auto size = static_cast<Bytes>(lseek(copy.fd(), 0, SEEK_END));
+    share_range(copy.fd(), {extent.offset, std::min(extent.end(), size)}, filler_.get(), filled_);
+    filled_ += extent.length;
+  }
+  return true;
+}
+
+void HddDestination::steer(CopyFile& copy, const Room& room, Bytes length) {
+  if (copy.compresses()) {
     for (const SizeClass size_class : kSizeClasses) {
       if (!filled_with_.contains(plug_length(size_class))) fill_ssds(plug_length(size_class));
     }

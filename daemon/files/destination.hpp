@@ -27,9 +27,10 @@ class Destination {
   };
   virtual bool has_room(SizeClass size_class) const = 0;
   virtual Room take_room(SizeClass size_class, Bytes length) = 0;
-  virtual bool may_compress() const { return false; }
   // Readies an empty copy for a piece of this length.
-  virtual void steer(CopyFile& copy, const Room& room, bool checksummed, Bytes length, bool may_compress) = 0;
+  virtual void steer(CopyFile& copy, const Room& room, Bytes length) = 0;
+  // Holds the wrong place that a copy has found. True if the piece may then land better.
+  virtual bool keep_out_of(const CopyFile& /*copy*/) { return false; }
   // A copy landed elsewhere. True if that has changed what comes next, so that it is not held against the file.
   virtual bool missed(const Room& room) = 0;
 };
@@ -55,7 +56,7 @@ class SsdDestination final : public Destination {
 
   bool has_room(SizeClass size_class) const override;
   Room take_room(SizeClass size_class, Bytes length) override;
-  void steer(CopyFile& copy, const Room& room, bool checksummed, Bytes length, bool may_compress) override;
+  void steer(CopyFile& copy, const Room& room, Bytes length) override;
   bool missed(const Room& room) override;
   // Whether a copy missed room that had only just been released for it.
   bool was_ignored() const { return ignored_; }
@@ -67,9 +68,6 @@ class SsdDestination final : public Destination {
     Bytes room;
     bool has_fresh_room;
   };
-  void renew_spare(const Place& place);
-
-  const Btrfs& btrfs_;
   Plugs& plugs_;
   ChunkExperience& experience_;
   std::vector<Place> places_;
@@ -82,16 +80,17 @@ class HddDestination final : public Destination {
  public:
   // Releases the plugs of the chunks that were made for it.
   HddDestination(const Btrfs& btrfs, Plugs& plugs, const Layout& layout, const RewriteFiles& step, Bytes min_free,
-                 bool compresses);
+                 const std::function<bool()>& stopping);
 
   bool has_room(SizeClass /*size_class*/) const override { return true; }
   Room take_room(SizeClass /*size_class*/, Bytes length) override { return {length}; }
-  bool may_compress() const override { return compresses_; }
-  void steer(CopyFile& copy, const Room& room, bool checksummed, Bytes length, bool may_compress) override;
+  bool keep_out_of(const CopyFile& copy) override;
+  void steer(CopyFile& copy, const Room& room, Bytes length) override;
   bool missed(const Room& /*room*/) override { return false; }
 
  private:
   bool lies_on_ssds(Bytes address, Bytes length);
+  void check_room_for(Bytes length) const;
   // Until a piece of this length lands elsewhere.
   void fill_ssds(Bytes length);
 
@@ -99,7 +98,7 @@ class HddDestination final : public Destination {
   const Layout& layout_;
   const bool may_span_ssds_;
   const Bytes min_free_;
-  const bool compresses_;
+  const std::function<bool()>& stopping_;
   std::vector<Chunk> chunks_;
   Fd filler_;
   Bytes filled_ = 0;

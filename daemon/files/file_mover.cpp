@@ -1,7 +1,8 @@
 #include "files/file_mover.hpp"
 
 #include "base/clock.hpp"
-#include "kernel/other_jobs.hpp"
+#include "files/obstacles.hpp"
+#include "files/rewriter.hpp"
 
 namespace tierd {
 namespace {
@@ -39,6 +40,10 @@ void FileMover::read_rules(Survey& survey, const Btrfs& btrfs) {
   }
 }
 
+FileView FileMover::view_of(const Survey& survey, const Layout& layout, const Btrfs& btrfs) const {
+  return {btrfs, survey.pool.filesystem, layout, rules_, newest_.value_or(0), renewed_};
+}
+
 FileWork FileMover::find(Survey& survey, Layout& layout, const Btrfs& btrfs) {
   const DataSettings settings = survey.pool.config.data.value_or(DataSettings{});
   DailyWrites& today = survey.memory.promoted;
@@ -53,8 +58,10 @@ FileWork FileMover::find(Survey& survey, Layout& layout, const Btrfs& btrfs) {
   const bool was_watching = std::exchange(is_watching_, needs_watching(settings));
   if (!newest_ || (is_watching_ && !was_watching)) newest_ = Sysfs(btrfs.uuid()).generation().value_or(0);
   if (!command_) work.missing_paths = rules_.missing_fast_paths();
+  FileView view = view_of(survey, layout, btrfs);
   if (command_ || !settings.fast.empty()) {
-    chosen_.find(survey, layout, btrfs, rules_, *newest_, work);
+    chosen_.find(survey, view, work);
+    newest_ = view.newest;
   } else {
     chosen_.forget();
   }
@@ -62,7 +69,7 @@ FileWork FileMover::find(Survey& survey, Layout& layout, const Btrfs& btrfs) {
     hot_.reset();
   } else if (survey.memory_is_known()) {
     if (!hot_) hot_.emplace(survey, store_, mode_ == FileMode::dry_daemon);
-    hot_->find(survey, layout, btrfs, rules_, *newest_, work);
+    hot_->find(survey, view, work);
     work.no_tracing = hot_->trouble();
   }
   return work;
@@ -76,20 +83,21 @@ bool FileMover::refine(const Survey& survey, const Layout& layout, const Btrfs& 
   if (lacks_room && claims.fast.granted.total() == 0 && claims.fast.held > 0 && mode_ != FileMode::report &&
       !command_ && uptime() >= next_spoiling_) {
     next_spoiling_ = uptime() + tunables::kSpoiledChunkInterval;
-    std::ranges::copy(chosen_.spoiled_chunks(layout, btrfs, rules_), std::back_inserter(spoiled_));
+    std::ranges::copy(chosen_.spoiled_chunks(view_of(survey, layout, btrfs)), std::back_inserter(spoiled_));
   }
   // They stay so until a step has dealt with them.
   std::ranges::copy(work.spoiled, std::back_inserter(spoiled_));
   work.spoiled = spoiled_;
 
   const bool has_work = work.fast.total() + work.hot.total() + work.to_demote > 0;
-  const bool allowed = survey.pool.config.data && survey.pool.config.data->allow_deduplicators;
-  if (has_work && !allowed) work.deduplicator = running_deduplicator(survey.uuid());
-  if (!has_work) moved_.clear();
+  const bool is_asked = command_ || claims.fast.configured || claims.hot.configured;
+  if (is_asked && survey.pool.config.placement != Placement::off)
+    work.obstacle = obstacle_to_rewriting(survey, btrfs, work);
+  if (!has_work) renewed_.clear();
 
   look_again_at_ = chosen_.next_retry();
   const auto no_later_than = [&](Seconds time) { look_again_at_ = std::min(look_again_at_.value_or(time), time); };
-  if (!work.deduplicator.empty()) no_later_than(uptime() + kMinute);
+  if (work.obstacle && has_work) no_later_than(uptime() + kMinute);
   if (claims.fast.limit == ClaimLimit::daily_writes || claims.hot.limit == ClaimLimit::daily_writes)
     no_later_than(uptime() + std::max(survey.memory.promoted.day_ends() - wall_time(), kMinute));
   return work.hot.values != worth.values;
@@ -114,14 +122,15 @@ StepOutcome FileMover::rewrite(const RewriteFiles& step, const Survey& survey, c
   const Btrfs btrfs(survey.pool.filesystem);
   const Layout& layout = *survey.layout;
   const bool is_hot = step.motive == Motive::hot_files || step.motive == Motive::cooled_files;
+  btrfs.commit();  // until then, the extent tree lacks the latest reflinks
   StepOutcome outcome;
   {
-    Plugs plugs(btrfs, true);
-    Inspector inspector(btrfs, layout, step.motive,
-                        step.motive == Motive::cooled_files ? ~uint64_t{0} : newest_.value());
+    Plugs plugs(btrfs, Plugs::Access::make);
+    Inspector inspector(view_of(survey, layout, btrfs), step.motive);
     const auto run = [&](Destination& destination) {
-      return Rewriter({btrfs, survey, plugs.home(), inspector, destination, moved_, unrecorded_writes_, stopping},
-                      step.promotes())
+      Copier copier({btrfs, survey, plugs.home(), inspector, destination, renewed_, unrecorded_writes_},
+                    step.promotes());
+      return Rewriter({survey, inspector, destination, copier, stopping}, step.promotes())
           .run(is_hot ? hot_.value().files(step.motive) : chosen_.files());
     };
     if (step.promotes()) {
@@ -130,8 +139,7 @@ StepOutcome FileMover::rewrite(const RewriteFiles& step, const Survey& survey, c
       if (outcome.end == StepEnd::finished && outcome.rewritten == 0 && ssds.was_ignored())
         outcome = {StepEnd::missed, "the kernel did not put the copies into the room that was kept for them"};
     } else {
-      HddDestination hdds(btrfs, plugs, layout, step, survey.floor.free,
-                          survey.pool.filesystem.mounts.front().compresses);
+      HddDestination hdds(btrfs, plugs, layout, step, survey.floor.free, stopping);
       outcome = run(hdds);
     }
   }
@@ -143,7 +151,7 @@ StepOutcome FileMover::rewrite(const RewriteFiles& step, const Survey& survey, c
 
 void FileMover::release(const ReleasePlugs& step, const Survey& survey) {
   const Btrfs btrfs(survey.pool.filesystem);
-  Plugs plugs(btrfs, true);
+  Plugs plugs(btrfs, Plugs::Access::change);
   for (const Bytes start : step.abandoned) plugs.abandon(*survey.layout->chunk_at(start));
   for (const Bytes start : step.unplugged) plugs.release(*survey.layout->chunk_at(start), ~Bytes{0});
   plugs.remove_home_if_empty();
@@ -155,22 +163,26 @@ std::vector<SkippedFile> FileMover::skipped(const Filesystem& filesystem) const 
   std::vector<PendingFile> files;
   for (const FileId id : refused_) files.push_back({.id = id, .hindrance = Hindrance::slow});
   std::ranges::copy_if(chosen_.files(), std::back_inserter(files),
-                       [](const PendingFile& file) { return file.hindrance != Hindrance::none; });
+                       [](const PendingFile& file) { return file.obstacle() != Hindrance::none; });
   if (files.empty()) return {};
   const Btrfs btrfs(filesystem);
   FileTree tree(btrfs);
   std::vector<SkippedFile> named;
   named.reserve(files.size());
   for (const PendingFile& file : files)
-    named.push_back({path_of(file.id, tree, filesystem), file.hindrance, file.why(), named_.contains(file.id)});
+    named.push_back({path_of(file.id, tree, filesystem), file.obstacle(), file.why(), named_.contains(file.id)});
   return named;
 }
 
-void write_out(const Filesystem& filesystem) {
+bool has_stalled_member(const Filesystem& filesystem) {
   const Btrfs btrfs(filesystem);
+  return !MemberWatch(filesystem.uuid, read_members(filesystem.uuid, &btrfs)).wait_for_stalled().empty();
+}
+
+void write_out(const Filesystem& filesystem) {
   // It would never return. The survey names the disk.
-  if (!MemberWatch(filesystem.uuid, read_members(filesystem.uuid, &btrfs)).wait_for_stalled().empty()) return;
-  if (filesystem.writable() && syncfs(btrfs.fd()) != 0) fail_with_errno("cannot write out the filesystem");
+  if (has_stalled_member(filesystem)) return;
+  if (filesystem.writable() && syncfs(Btrfs(filesystem).fd()) != 0) fail_with_errno("cannot write out the filesystem");
 }
 
 }  // namespace tierd

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "files/chosen_files.hpp"
+#include "files/destination.hpp"
 #include "files/hot_files.hpp"
-#include "files/rewriter.hpp"
 #include "policies/files/settling.hpp"
+#include "policies/pacing/outcome.hpp"
 
 namespace tierd {
 
@@ -41,6 +42,7 @@ class FileMover final : public FileWorkSource {
 
  private:
   void read_rules(Survey& survey, const Btrfs& btrfs);
+  FileView view_of(const Survey& survey, const Layout& layout, const Btrfs& btrfs) const;
 
   const Store store_;
   const FileMode mode_;
@@ -55,13 +57,14 @@ class FileMover final : public FileWorkSource {
   ChosenFiles chosen_;
   std::optional<HotFiles> hot_;
   ChunkExperience experience_;
-  MovedExtents moved_;
+  std::set<Bytes> renewed_;  // see FileView
   Bytes unrecorded_writes_ = 0;
   std::vector<Bytes> spoiled_;
   Seconds next_spoiling_ = 0;
   std::optional<Seconds> look_again_at_;
 };
 
+bool has_stalled_member(const Filesystem& filesystem);
 // So that the files' latest extents and names are in the trees.
 void write_out(const Filesystem& filesystem);
 

@@ -2,6 +2,10 @@
 
 #include <sys/stat.h>
 
+#include <set>
+
+#include "kernel/plugs.hpp"
+
 namespace tierd {
 
 FileScan::FileScan(FileTree& tree, const FileRules& rules, uint64_t generation, Visitor visit,
@@ -18,41 +22,47 @@ void FileScan::check_for_stop() {
   if (++visits_ % kVisitsBetweenChecks == 0 && stopping_()) throw Interrupted();
 }
 
-bool FileScan::is_read_only(uint64_t subvolume) {
-  const auto found = tree_.subvolumes().find(subvolume);
-  return found != tree_.subvolumes().end() && found->second.read_only;
-}
-
 void FileScan::visit_all() {
   for (const auto& [file, rule] : rules_.listed()) visit_again(file);
 }
 
 void FileScan::visit_again(FileId file) {
   if (const auto inode = finder_.rule_of(file) == Rule::chosen ? tree_.inode(file) : std::nullopt)
-    visit_beneath({file, S_ISDIR(inode->mode)});
+    visit_beneath({file, S_ISDIR(inode->mode)}, generation_);
 }
 
-void FileScan::visit_beneath(const FolderEntry& top) {
-  std::vector<FileId> folders;
+// It keeps only its place in each folder on the way down, however many folders there are.
+void FileScan::visit_beneath(const FolderEntry& top, uint64_t newest) {
+  std::vector<std::pair<FileId, uint64_t>> path;
+  // False for a folder, which is then the next to be read.
   const auto take = [&](const FolderEntry& entry) {
     check_for_stop();
     const auto own = rules_.listed().find(entry.file);
-    if (entry.generation > generation_ || (own != rules_.listed().end() && own->second != Rule::chosen)) return;
-    if (!entry.is_folder) return visit_.file(entry.file);
-    if (folders_seen_.insert(entry.file).second) folders.push_back(entry.file);
+    const bool is_listed_otherwise = own != rules_.listed().end() && own->second != Rule::chosen;
+    if (is_listed_otherwise || (!path.empty() && entry.generation > newest) || is_home(tree_, entry.file.subvolume))
+      return true;
+    if (!entry.is_folder) {
+      visit_.file(entry.file);
+    } else if (is_read_only(entry.file.subvolume)) {
+      visit_.read_only_subvolume(entry.file);
+    } else if (path.size() < kDeepestFolder) {
+      path.emplace_back(entry.file, 0);
+      return false;
+    }
+    return true;
   };
-  for (take(top); !folders.empty();) {
-    const FileId folder = folders.back();
-    folders.pop_back();
-    if (is_read_only(folder.subvolume)) {
-      visit_.read_only_subvolume(folder);
+  for (take(top); !path.empty();) {
+    const size_t depth = path.size() - 1;
+    const auto next = tree_.visit_entries(path[depth].first, path[depth].second, take);
+    if (next) {
+      path[depth].second = *next;
     } else {
-      tree_.visit_entries(folder, take);
+      path.pop_back();
     }
   }
 }
 
-void FileScan::visit_changed(uint64_t since) {
+void FileScan::visit_changed(uint64_t since, bool thorough) {
   std::set<uint64_t> subvolumes;
   for (const auto& [file, rule] : rules_.listed()) {
     if (rule == Rule::chosen) subvolumes.insert(file.subvolume);
@@ -61,26 +71,29 @@ void FileScan::visit_changed(uint64_t since) {
     if (!subvolume.read_only && finder_.rule_of({id, kRootFolderInode}) == Rule::chosen) subvolumes.insert(id);
   }
   for (const uint64_t subvolume : subvolumes) {
-    if (!is_read_only(subvolume)) visit_changed_in(subvolume, since);
+    if (!is_read_only(subvolume) && !is_home(tree_, subvolume)) visit_changed_in(subvolume, since, thorough);
   }
 }
 
-void FileScan::visit_changed_in(uint64_t subvolume, uint64_t since) {
+void FileScan::visit_changed_in(uint64_t subvolume, uint64_t since, bool thorough) {
   uint64_t last = 0;
   const auto take = [&](uint64_t inode) {
-    check_for_stop();
     if (std::exchange(last, inode) != inode && finder_.rule_of({subvolume, inode}) == Rule::chosen)
       visit_.file({subvolume, inode});
   };
-  tree_.visit_changes(subvolume, since,
-                      {.extent =
-                           [&](uint64_t inode, const FileExtent& extent) {
-                             if (visit_.is_of_interest(extent)) take(inode);
-                           },
-                       .entry =
-                           [&](FileId folder, const FolderEntry& entry) {
-                             if (finder_.rule_of(folder) == Rule::chosen) visit_beneath(entry);
-                           }});
+  const auto take_extent = [&](uint64_t inode, const FileExtent& extent) {
+    check_for_stop();
+    if (visit_.is_of_interest(extent)) take(inode);
+  };
+  // The newer names beneath it come up by themselves.
+  const auto take_entry = [&](FileId folder, const FolderEntry& entry) {
+    if (entry.generation <= generation_ && finder_.rule_of(folder) == Rule::chosen) visit_beneath(entry, since - 1);
+  };
+  const auto take_name = [&](uint64_t inode) {
+    check_for_stop();
+    if (thorough) take(inode);
+  };
+  tree_.visit_changes(subvolume, since, {take_extent, take_entry, take_name});
 }
 
 }  // namespace tierd

@@ -1,8 +1,6 @@
 // Finds the chosen files in the filesystem's trees: all of them, or those that have changed.
 #pragma once
 
-#include <set>
-
 #include "files/rules.hpp"
 
 namespace tierd {
@@ -20,15 +18,17 @@ class FileScan {
            const std::function<bool()>& stopping);
 
   void visit_all();
-  // Those that were written, renamed, linked or relocated in this generation or later.
-  void visit_changed(uint64_t since);
+  // Those that were written, renamed, linked or relocated in this generation or later. With `thorough` it also visits
+  // their neighbours in the trees, and so misses no file that is being renamed meanwhile.
+  void visit_changed(uint64_t since, bool thorough);
   // A file or folder, if it still exists and is chosen.
   void visit_again(FileId file);
 
  private:
-  void visit_beneath(const FolderEntry& top);
-  void visit_changed_in(uint64_t subvolume, uint64_t since);
-  bool is_read_only(uint64_t subvolume);
+  // Names that are newer than `newest` are passed over.
+  void visit_beneath(const FolderEntry& top, uint64_t newest);
+  void visit_changed_in(uint64_t subvolume, uint64_t since, bool thorough);
+  bool is_read_only(uint64_t subvolume) { return tree_.subvolume(subvolume).read_only; }
   void check_for_stop();
 
   FileTree& tree_;
@@ -37,7 +37,6 @@ class FileScan {
   const uint64_t generation_;
   const Visitor visit_;
   const std::function<bool()>& stopping_;
-  std::set<FileId> folders_seen_;
   size_t visits_ = 0;
 };
 

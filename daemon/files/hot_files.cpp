@@ -27,12 +27,14 @@ std::map<Bytes, Bytes> promoted_bytes(FileTree& tree, const Layout& layout, cons
   return bytes;
 }
 
-RegionBytes measure(Inspector& inspector, RuleFinder& rules, const Layout& layout, const Region& region) {
-  const Rule rule = rules.rule_of(region.file);
-  const PendingFile file = inspector.inspect(region.file, region.range());
+RegionBytes measure(Inspector& up, Inspector& down, const Layout& layout, const Region& region) {
+  const Rule rule = up.rules().rule_of(region.file);
   if (rule == Rule::chosen) return {};
-  RegionBytes bytes{file.hindrance == Hindrance::none ? file.bytes : BytesByClass{}, 0, rule != Rule::slow};
-  for (const auto& [chunk, amount] : promoted_bytes(inspector.tree(), layout, region)) bytes.promoted += amount;
+  const auto ready = [](const PendingFile& file) { return file.is_ready() ? file.bytes : BytesByClass{}; };
+  const PendingFile file = up.inspect(region.file, region.range());
+  RegionBytes bytes{ready(file), 0, rule != Rule::slow, file.refused};
+  for (const auto& [chunk, amount] : promoted_bytes(up.tree(), layout, region)) bytes.promoted += amount;
+  if (bytes.promoted > 0) bytes.demotable = ready(down.inspect(region.file, region.range())).total();
   return bytes;
 }
 
@@ -50,6 +52,10 @@ void HotFiles::save() try {
 }
 
 bool HotFiles::watch(const std::shared_ptr<const Survey>& survey, const FileRules& rules, uint64_t newest) {
+  if (!sampler_ && uptime() >= next_try_to_sample_) {
+    start_sampling(*survey);
+    return sampler_.has_value();
+  }
   if (!sampler_) return false;
   sampler_->take(survey, [&](const SampledRead& read, bool from_hdd) {
     const auto measurement = measured_.find(table_.note(read));
@@ -61,8 +67,12 @@ bool HotFiles::watch(const std::shared_ptr<const Survey>& survey, const FileRule
   // A pool that nobody reads is left asleep, and what has cooled there is in nobody's way.
   if (!has_news_ || uptime() - chosen_at_ < tunables::kHeatChoiceInterval) return false;
 
-  const auto all =
-      candidates(*survey->layout, Btrfs(survey->pool.filesystem), rules, newest, survey->pool.config.data->settle_time);
+  const Filesystem& filesystem = survey->pool.filesystem;
+  const auto all = candidates({Btrfs(filesystem), filesystem, *survey->layout, rules, newest, {}},
+                              survey->pool.config.data->settle_time);
+  // A figure that creeps up is no reason for a survey every few seconds.
+  const Bytes refused = refused_heat(all);
+  if (refused != refused_ && (refused > refused_ + refused_ / 4 || uptime() > found_at_ + kMinute)) return true;
   if (claim_.limit == ClaimLimit::none && worth_promoting(all).total() > claim_.granted.total()) return true;
   const HotChoice choice = choose_hot(all, claim_, writes_left_, wall_time());
   return regions_of(pending(choice.promote, true)) != regions_of(to_promote_) ||
@@ -70,14 +80,21 @@ bool HotFiles::watch(const std::shared_ptr<const Survey>& survey, const FileRule
          (choice.crowded && uptime() >= next_spoiling_);
 }
 
-std::vector<Candidate> HotFiles::candidates(const Layout& layout, const Btrfs& btrfs, const FileRules& rules,
-                                            uint64_t newest, Seconds settle_time) {
+void HotFiles::start_sampling(const Survey& survey) try {
+  next_try_to_sample_ = uptime() + tunables::kRetryTracingAfter;
+  sampler_.emplace(survey, false);
+  trouble_.clear();
+} catch (const Error& error) {
+  trouble_ = error.what();
+}
+
+std::vector<Candidate> HotFiles::candidates(const FileView& view, Seconds settle_time) {
   has_news_ = false;
   chosen_at_ = uptime();
   table_.cool(wall_time());
   std::erase_if(setbacks_, [](const auto& entry) { return entry.second.not_before <= uptime(); });
-  Inspector inspector(btrfs, layout, Motive::hot_files, newest);
-  RuleFinder finder(rules, inspector.tree());
+  Inspector up(view, Motive::hot_files);
+  Inspector down(view, Motive::cooled_files);
   std::map<Region, Measurement> measured;
   std::vector<Candidate> all;
   for (const auto& [region, heat] : table_.regions()) {
@@ -85,7 +102,7 @@ std::vector<Candidate> HotFiles::candidates(const Layout& layout, const Btrfs& b
     auto known = measured_.extract(region);
     const bool holds = known && (!known.mapped().doubted || uptime() - known.mapped().time < settle_time);
     const Measurement& measurement = measured[region] =
-        holds ? known.mapped() : Measurement{measure(inspector, finder, layout, region), uptime()};
+        holds ? known.mapped() : Measurement{measure(up, down, view.layout, region), uptime()};
     if (heat.promoted != (measurement.bytes.promoted > 0)) {
       table_.set_promoted(region, !heat.promoted);
       save_at_ = std::min(save_at_.value_or(uptime() + kMinute), uptime() + kMinute);
@@ -98,24 +115,19 @@ std::vector<Candidate> HotFiles::candidates(const Layout& layout, const Btrfs& b
   return all;
 }
 
-void HotFiles::find(const Survey& survey, const Layout& layout, const Btrfs& btrfs, const FileRules& rules,
-                    uint64_t newest, FileWork& work) {
+void HotFiles::find(const Survey& survey, const FileView& view, FileWork& work) {
   const std::string members = join(survey.members, ";", [](const Member& member) { return member.uuid + member.path; });
-  if (std::exchange(members_, members) != members) {
-    try {
-      trouble_.clear();
-      sampler_.emplace(survey, false);
-    } catch (const Error& error) {
-      trouble_ = error.what();
-    }
-  }
+  if (std::exchange(members_, members) != members) start_sampling(survey);
   std::vector<Bytes> hot_chunks;
-  for (const FileChunk& chunk : layout.file_chunks) {
+  for (const FileChunk& chunk : view.layout.file_chunks) {
     if (chunk.claim == Label::hot_data) hot_chunks.push_back(chunk.start);
   }
-  if (std::exchange(rules_, rules) != rules || !std::ranges::includes(hot_chunks, hot_chunks_)) measured_.clear();
+  if (std::exchange(rules_, view.rules) != view.rules || !std::ranges::includes(hot_chunks, hot_chunks_))
+    measured_.clear();
   hot_chunks_ = std::move(hot_chunks);
-  candidates_ = candidates(layout, btrfs, rules, newest, survey.pool.config.data->settle_time);
+  candidates_ = candidates(view, survey.pool.config.data->settle_time);
+  found_at_ = uptime();
+  work.hot_refused = refused_ = refused_heat(candidates_);
   work.hot = worth_promoting(candidates_);
 }
 
@@ -139,7 +151,7 @@ std::vector<PendingFile> HotFiles::pending(const std::vector<Candidate>& chosen,
     const auto setback = setbacks_.find(candidate.region);
     files.push_back({.id = candidate.region.file,
                      .range = candidate.region.range(),
-                     .bytes = promotes ? candidate.bytes.on_hdds : BytesByClass{{0, candidate.bytes.promoted}},
+                     .bytes = promotes ? candidate.bytes.on_hdds : BytesByClass{{0, candidate.bytes.demotable}},
                      .tries = setback != setbacks_.end() ? setback->second.tries : 0});
   }
   return files;
@@ -164,7 +176,10 @@ std::vector<Bytes> HotFiles::most_spoiled(const Layout& layout, const Btrfs& btr
   FileTree tree(btrfs);
   std::map<Bytes, Bytes> claimed;
   for (const auto& [region, measurement] : measured_) {
-    if (measurement.bytes.promoted == 0) continue;
+    const auto heat = table_.regions().find(region);
+    if (measurement.bytes.promoted == 0 || heat == table_.regions().end() ||
+        Candidate{region, heat->second, measurement.bytes}.has_lost_its_claim(wall_time()))
+      continue;
     for (const auto& [chunk, amount] : promoted_bytes(tree, layout, region)) claimed[chunk] += amount;
   }
   return spoiled_chunks(layout, Label::hot_data, claimed);

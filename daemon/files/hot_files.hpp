@@ -20,8 +20,7 @@ class HotFiles {
   bool watch(const std::shared_ptr<const Survey>& survey, const FileRules& rules, uint64_t newest);
 
   // The two halves of a survey: what is worth promoting, and then what of that is to be promoted.
-  void find(const Survey& survey, const Layout& layout, const Btrfs& btrfs, const FileRules& rules, uint64_t newest,
-            FileWork& work);
+  void find(const Survey& survey, const FileView& view, FileWork& work);
   void choose(const Layout& layout, const Btrfs& btrfs, const FileClaim& claim, FileWork& work);
 
   std::vector<PendingFile>& files(Motive motive) { return motive == Motive::hot_files ? to_promote_ : to_demote_; }
@@ -33,8 +32,8 @@ class HotFiles {
     Seconds time = 0;
     bool doubted = false;
   };
-  std::vector<Candidate> candidates(const Layout& layout, const Btrfs& btrfs, const FileRules& rules, uint64_t newest,
-                                    Seconds settle_time);
+  void start_sampling(const Survey& survey);
+  std::vector<Candidate> candidates(const FileView& view, Seconds settle_time);
   std::vector<PendingFile> pending(const std::vector<Candidate>& chosen, bool promotes) const;
   std::vector<Bytes> most_spoiled(const Layout& layout, const Btrfs& btrfs) const;
   void save();
@@ -45,6 +44,7 @@ class HotFiles {
   std::string members_;
   std::optional<ReadSampler> sampler_;
   std::string trouble_;
+  Seconds next_try_to_sample_ = 0;
   HeatTable table_;
   std::map<Region, Measurement> measured_;
   std::map<Region, PendingFile> setbacks_;
@@ -53,10 +53,12 @@ class HotFiles {
   std::vector<Candidate> candidates_;  // between the halves of a survey
   FileClaim claim_;                    // for all that was worth promoting then
   Bytes writes_left_ = 0;
+  Bytes refused_ = 0;
   std::vector<PendingFile> to_promote_;
   std::vector<PendingFile> to_demote_;
   bool has_news_ = false;
   std::optional<Seconds> save_at_;
+  Seconds found_at_ = 0;
   Seconds chosen_at_ = 0;
   Seconds next_spoiling_ = 0;
 };

@@ -5,90 +5,207 @@
 
 #include "base/clock.hpp"
 #include "kernel/handles.hpp"
-#include "policies/files/pieces.hpp"
+#include "kernel/sysfs.hpp"
+#include "policies/files/tunables.hpp"
 
 namespace tierd {
 namespace {
 
-constexpr size_t kMostExtentsRemembered = 100'000;
+constexpr size_t kMostExtentsRemembered = 50'000;
 // Reading the kernel's list holds up every lock on the machine for a moment.
 constexpr Seconds kLeaseListLasts = 0.25;
 
 }  // namespace
 
-std::string PendingFile::why() const {
-  constexpr std::array texts{"",
-                             "it is a read-only snapshot, or lies in one",
-                             "it is immutable or append-only",
-                             "it is protected by fs-verity",
-                             "it is a swapfile",
-                             "`data.slow` lists it",
-                             "a program such as Samba or the NFS server holds a lease on it",
-                             "it keeps changing"};
-  return hindrance == Hindrance::failed ? error_text(error) : texts.at(static_cast<size_t>(hindrance));
+void PendingFile::put_off() {
+  not_before = uptime() + (is_refusal(obstacle()) ? tunables::kRetryRefusedFilesAfter : tunables::kRetryFilesAfter);
 }
 
-// Preallocated space has nothing to read, and sharing it would void the promise that a write to it succeeds.
+Inspector::Inspector(const FileView& view, Motive motive)
+    : view_(view),
+      motive_(motive),
+      purpose_{motive == Motive::fast_files || motive == Motive::demoted_files, claim_of(motive) != Label::bulk_data},
+      tree_(view.btrfs),
+      finder_(view.rules, tree_),
+      backrefs_(view.btrfs, tree_),
+      headroom_(view.btrfs, view.filesystem, tree_) {}
+
+// Preallocated space has nothing to read, so it leaves the SSDs only when its owner says so.
 bool Inspector::is_misplaced(const FileExtent& extent) const {
-  const Chunk* chunk = chunk_holding(layout_.chunks, extent.address);
-  if (!extent.written || extent.generation > newest_) return false;
+  const Chunk* chunk = chunk_holding(view_.layout.chunks, extent.address);
+  if (!extent.written && motive_ != Motive::demoted_files) return false;
+  if (motive_ == Motive::cooled_files) return chunk != nullptr && chunk->label == Label::hot_data;
+  if (extent.generation > view_.newest && !view_.renewed.contains(extent.address)) return false;
   // A chunk that is newer than the survey is most likely on the HDDs, and the next survey will tell.
-  if (chunk == nullptr) return motive_ == Motive::fast_files || motive_ == Motive::hot_files;
-  if (motive_ == Motive::cooled_files) return chunk->label == Label::hot_data;
-  return is_on_ssds(layout_, *chunk) == (motive_ == Motive::demoted_files);
+  if (chunk == nullptr) return purpose_.promotes || view_.renewed.contains(extent.address);
+  return is_on_ssds(view_.layout, *chunk) != purpose_.promotes;
 }
 
 Hindrance Inspector::lasting_hindrance(FileId id, const Inode& inode) {
-  const auto subvolume = tree_.subvolumes().find(id.subvolume);
-  if (subvolume != tree_.subvolumes().end() && subvolume->second.read_only) return Hindrance::read_only;
+  if (tree_.subvolume(id.subvolume).read_only) return Hindrance::read_only;
   if (inode.immutable) return Hindrance::immutable;
-  return inode.verity ? Hindrance::verity : Hindrance::none;
+  if (inode.verity) return Hindrance::verity;
+  return inode.checksummed && view_.filesystem.options.no_checksums ? Hindrance::checksums : Hindrance::none;
+}
+
+// As btrfs_run_delalloc_range() and inode_need_compress() decide for a new write to it.
+bool Inspector::would_be_compressed(const Inode& inode) const {
+  const MountOptions& options = view_.filesystem.options;
+  if (!purpose_.named || !inode.checksummed || inode.no_cow || inode.preallocated) return false;
+  return options.forces_compression || (!inode.no_compress && (inode.compress || !options.compression.empty()));
+}
+
+bool Inspector::is_leased(FileId file) {
+  if (uptime() - leases_read_at_ > kLeaseListLasts) {
+    leased_ = leased_inodes(view_.btrfs);
+    leases_read_at_ = uptime();
+  }
+  return leased_.contains(file.inode);
+}
+
+bool Inspector::stays(FileId file) {
+  const auto inode = finder_.rule_of(file) == Rule::chosen ? tree_.inode(file) : std::nullopt;
+  return !inode || lasting_hindrance(file, *inode) != Hindrance::none || is_leased(file);
+}
+
+// No deduplication reaches there.
+bool Inspector::reaches_past_end(InspectedFile& subject, const FileExtent& part) {
+  if (!subject.inode.preallocated) return false;
+  if (!subject.reaching_past_end) {
+    std::set<Bytes>& addresses = subject.reaching_past_end.emplace();
+    const Bytes end = round_up(subject.inode.size, Sysfs(view_.btrfs.uuid()).sector_size());
+    tree_.visit_extents(subject.file.id, {end}, [&](const FileExtent& extent) {
+      if (!extent.written) addresses.insert(extent.address);
+      return true;
+    });
+  }
+  return subject.reaching_past_end->contains(part.address);
+}
+
+ExtentFacts Inspector::facts_of(InspectedFile& subject, const FileExtent& part, std::set<Sharer>& sharers) {
+  const FileId id = subject.file.id;
+  const Subvolume& own = tree_.subvolume(id.subvolume);
+  ExtentFacts facts{.preallocated_past_end = reaches_past_end(subject, part),
+                    .would_be_recompressed = would_be_compressed(subject.inode)};
+  sharers = {Sharer::of(id, part)};
+  const bool has_more_references = backrefs_.item_at(part.address).value_or(ExtentItem{}).refs > 1;
+  std::set<FileId> met{id};
+  bool in_writable_snapshots = false;
+  for (const auto& [file, held] :
+       has_more_references ? backrefs_.writable_holders(part.address) : std::vector<ExtentHolder>{}) {
+    if (!met.contains(file) && (!purpose_.named || stays(file))) {
+      const bool is_snapshot = file.subvolume != id.subvolume && tree_.subvolume(file.subvolume).family == own.family &&
+                               (file.inode == id.inode || part.generation <= own.last_snapshot);
+      (is_snapshot ? in_writable_snapshots : facts.has_staying_sharer) = true;
+      continue;
+    }
+    met.insert(file);
+    sharers.insert(Sharer::of(file, held));
+  }
+  facts.reflinked = facts.has_staying_sharer || sharers.size() > 1;
+
+  if (facts.reflinked) {
+    facts.in_snapshots = in_writable_snapshots || std::ranges::any_of(met, [&](FileId file) {
+                           return part.generation <= tree_.subvolume(file.subvolume).newest_snapshot;
+                         });
+  } else if (has_more_references || subject.opened || part.generation <= own.last_snapshot) {
+    // Where the file is open anyway, this also finds a reflink that no commit has recorded yet.
+    facts.in_snapshots = open(subject) >= 0 && subject.shared.contains(open(subject), part.offset);
+  }
+  for (const FileId file : met) {
+    if (const auto room = headroom_.of_quotas(file.subvolume))
+      facts.quota_room = std::min(*room, facts.quota_room.value_or(*room));
+  }
+  if (facts.in_snapshots) facts.snapshot_room = headroom_.of_snapshots(id.subvolume);
+  return facts;
+}
+
+std::shared_ptr<const ExtentVerdict> Inspector::judge(InspectedFile& subject, const FileExtent& part) {
+  const auto known = verdicts_.find(part.address);
+  if (known != verdicts_.end() && known->second->sharers.contains(Sharer::of(subject.file.id, part)))
+    return known->second;
+  auto verdict = std::make_shared<ExtentVerdict>();
+  const ExtentFacts facts = facts_of(subject, part, verdict->sharers);
+  verdict->in_snapshots = facts.in_snapshots;
+  verdict->hindrance = hindrance_to_rewrite(part, facts, purpose_);
+  if (subject.file.hindrance != Hindrance::none) return verdict;
+  if (verdict->hindrance == Hindrance::none && facts.in_snapshots)
+    headroom_.charge_snapshots(subject.file.id.subvolume, part.disk_length);
+  if ((sharers_remembered_ += verdict->sharers.size()) > kMostExtentsRemembered) {
+    verdicts_.clear();
+    sharers_remembered_ = 0;
+  }
+  return verdicts_[part.address] = verdict;
+}
+
+void Inspector::count(InspectedFile& subject, const FileExtent& part, PieceTally& tally) {
+  PendingFile& file = subject.file;
+  if (file.hindrance != Hindrance::none) return tally.add(part);
+  bool is_first_part = !verdicts_.contains(part.address);
+  const auto verdict = judge(subject, part);
+  if (counted_.size() > 4 * kMostExtentsRemembered) counted_ = {};
+  const auto fresh = verdict->sharers.size() > 1 ? counted_.add(part) : std::vector{part};
+  file.follows += part.length;
+  for (const FileExtent& own : fresh) {
+    file.follows -= own.length;
+    if (verdict->hindrance != Hindrance::none) {
+      file.refused += share_of(own.length, real(own.disk_length) / real(own.whole_length));
+      file.refusal = verdict->hindrance;
+      continue;
+    }
+    tally.add(own);
+    // A move of small data comes first, and takes it to the SSDs at no cost.
+    const Chunk* chunk = chunk_holding(view_.layout.chunks, own.address);
+    const bool is_relocated = purpose_.promotes && chunk != nullptr && chunk->label == Label::small_data &&
+                              own.disk_length <= tunables::kSmallExtent;
+    const bool already_sent = own.generation <= tree_.subvolume(file.id.subvolume).newest_read_only_snapshot;
+    RewriteCosts costs =
+        costs_of_rewrite(own, std::exchange(is_first_part, false), verdict->in_snapshots, already_sent);
+    if (!purpose_.promotes) costs.unpacked = 0;
+    if (!is_relocated) file.costs.add(costs);
+  }
 }
 
 PendingFile Inspector::inspect(FileId id, FileRange range) {
   PendingFile file{id, range};
-  PieceTally tally(layout_.size_classes);
+  PieceTally tally(view_.layout.size_classes);
+  std::optional<InspectedFile> subject;
   tree_.visit_extents(id, range, [&](const FileExtent& extent) {
     if (!is_misplaced(extent)) return true;
-    tally.add(extent);
-    if (seen_.size() >= kMostExtentsRemembered) seen_.clear();
-    if (!seen_.emplace(extent.address, extent.skipped).second) {
-      file.shared += extent.length;
-    } else if (const auto own = tree_.subvolumes().find(id.subvolume); own != tree_.subvolumes().end()) {
-      if (extent.generation <= own->second.newest_snapshot) file.held_by_snapshots += extent.length;
-      if (extent.generation <= own->second.newest_read_only_snapshot) file.already_sent += extent.length;
+    if (!subject) {
+      const auto inode = tree_.inode(id);
+      if (!inode || !S_ISREG(inode->mode)) return false;
+      subject.emplace(InspectedFile{file, *inode});
+      file.hindrance = lasting_hindrance(id, *inode);
+      // Only its contents tell a swapfile, and only a file without copy-on-write can be one.
+      if (inode->no_cow) open(*subject);
     }
+    count(*subject, extent, tally);
     return true;
   });
-  const auto inode = tally.total().total() > 0 ? tree_.inode(id) : std::nullopt;
-  if (!inode || !S_ISREG(inode->mode)) return {id, range};
   file.bytes = tally.total();
-  file.hindrance = lasting_hindrance(id, *inode);
-  // Only its contents tell a swapfile, and only a file without copy-on-write can be one.
-  if (inode->no_cow) open(file, *inode);
+  if (file.error == ESTALE) return {id, range};
+  if (file.bytes.total() == 0 && file.hindrance == Hindrance::none) file.hindrance = file.refusal;
   return file;
 }
 
-Fd Inspector::open(PendingFile& file, const Inode& inode) {
-  if (uptime() - leases_read_at_ > kLeaseListLasts) {
-    leased_ = leased_inodes(btrfs_);
-    leases_read_at_ = uptime();
-  }
-  file.hindrance = lasting_hindrance(file.id, inode);
-  if (file.hindrance == Hindrance::none && leased_.contains(file.id.inode)) file.hindrance = Hindrance::leased;
-  if (file.hindrance != Hindrance::none || !S_ISREG(inode.mode)) return {};
+int Inspector::open(InspectedFile& subject) {
+  if (subject.opened) return subject.opened->get();
+  Fd& opened = *(subject.opened = std::make_shared<Fd>());
+  PendingFile& file = subject.file;
+  file.hindrance = lasting_hindrance(file.id, subject.inode);
+  if (file.hindrance == Hindrance::none && is_leased(file.id)) file.hindrance = Hindrance::leased;
+  if (file.hindrance != Hindrance::none || !S_ISREG(subject.inode.mode)) return -1;
 
-  Fd opened = open_by_number(btrfs_, file.id, inode, O_RDONLY | O_NOATIME | O_NONBLOCK);
-  if (!opened && errno == ESTALE) {
-    file.bytes = {};
-  } else if (!opened) {
+  opened = open_by_number(view_.btrfs, file.id, subject.inode, O_RDONLY | O_NOATIME | O_NONBLOCK);
+  if (!opened) {
     file.error = errno;
     file.hindrance = errno == EWOULDBLOCK ? Hindrance::leased : Hindrance::failed;
-  } else if (inode.no_cow && has_swap_signature(opened.get())) {
+  } else if (subject.inode.no_cow && has_swap_signature(opened.get())) {
     file.hindrance = Hindrance::swap;
     opened.close();
   }
-  return opened;
+  return opened.get();
 }
 
 }  // namespace tierd

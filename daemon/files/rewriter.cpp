@@ -1,62 +1,37 @@
 #include "files/rewriter.hpp"
 
-#include "base/clock.hpp"
-#include "kernel/lock.hpp"
-#include "kernel/trees.hpp"
-#include "policies/files/pieces.hpp"
+#include "kernel/filler.hpp"
 #include "policies/files/tunables.hpp"
 
 namespace tierd {
 namespace {
 
-// The disks work on a whole batch at once, which is what makes small files quick.
-constexpr size_t kPiecesInBatch = 128;
-constexpr Bytes kBytesInBatch = 32 * MiB;
 constexpr size_t kExtentsInOneVisit = 16'384;
-constexpr size_t kMostMovedExtents = 100'000;
-// Of a piece that was written to while it was copied, the slices of this length that were not are still moved.
-constexpr Bytes kSlice = MiB;
 constexpr int kMostTries = 3;
 
 }  // namespace
-
-void MovedExtents::add(FileId file, const FileExtent& part) {
-  if (places_.size() >= kMostMovedExtents) clear();
-  places_[{part.address, part.skipped}] = {file, {part.offset, part.end()}};
-}
-
-std::optional<MovedExtents::NewPlace> MovedExtents::find(const FileExtent& extent) const {
-  const auto after = places_.upper_bound({extent.address, extent.skipped});
-  if (after == places_.begin()) return std::nullopt;
-  const auto& [old, place] = *std::prev(after);
-  const Bytes from = place.range.from + extent.skipped - old.second;
-  if (old.first != extent.address || from >= place.range.to) return std::nullopt;
-  return NewPlace{place.file, {from, std::min(place.range.to, from + extent.length)}};
-}
-
-Rewriter::Rewriter(const Surroundings& surroundings, bool promotes)
-    : at_(surroundings),
-      layout_(*at_.survey.layout),
-      promotes_(promotes),
-      members_(at_.survey.uuid(), {at_.survey.members.begin(), at_.survey.members.end()}),
-      chunks_(layout_.chunks) {}
 
 StepOutcome Rewriter::run(std::vector<PendingFile>& files) {
   try {
     for (PendingFile& file : files) {
       const auto fits = [&](SizeClass c) { return file.bytes[c] > 0 && at_.destination.has_room(c); };
       if (!file.is_ready() || std::ranges::none_of(kSizeClasses, fits)) continue;
-      if (visits_.size() >= tunables::kFilesInOneStep || is_over()) break;
+      if (visits_.size() >= tunables::kFilesInOneStep || queued_ >= tunables::kRewrittenInOneStep || is_over()) break;
       work_on(visits_.emplace_back(Visit{&file}));
     }
-    flush();
+    if (outcome_.end == StepEnd::finished) at_.copier.flush();
   } catch (const Misdirected& error) {
-    outcome_.end = StepEnd::missed;
-    outcome_.detail = error.what();
-    outcome_.hdds_lack_chunk = error.hdds_lack_chunk;
+    outcome_ = {.end = StepEnd::missed, .detail = error.what(), .hdds_lack_chunk = error.hdds_lack_chunk};
+  } catch (const Interrupted&) {
+    outcome_.end = StepEnd::stopped;
   }
-  batch_.clear();
-  copies_.clear();
+  at_.copier.drop_batch();
+  // Also after a stop, or the space would be lost.
+  Coverage renewed;
+  for (const auto& [address, part] : at_.copier.take_replaced()) renew_rest_of(part, renewed);
+  at_.copier.finish();
+  if (const Degradation& found = at_.copier.degradation(); found.any()) outcome_ = {StepEnd::degraded, found.text()};
+
   for (Visit& visit : visits_) judge(visit);
   if (!progressed_ && outcome_.end == StepEnd::finished) return {StepEnd::missed, "no file could be moved"};
   return outcome_;
@@ -64,181 +39,135 @@ StepOutcome Rewriter::run(std::vector<PendingFile>& files) {
 
 bool Rewriter::is_over() {
   if (outcome_.end == StepEnd::finished && at_.stopping()) outcome_.end = StepEnd::stopped;
-  return outcome_.end != StepEnd::finished || queued_ >= tunables::kRewrittenInOneStep;
+  return outcome_.end != StepEnd::finished || at_.copier.has_given_up();
 }
 
 void Rewriter::work_on(Visit& visit) {
   PendingFile& file = *visit.file;
-  FileTree& tree = at_.inspector.tree();
-  visit.may_share = file.tries == 0;
   visit.resumed = file.resume_at > 0;
-  Extents extents;
-  Bytes listed = 0;
-  tree.visit_extents(
-      file.id, {std::max(file.resume_at, file.range.from), file.range.to}, [&](const FileExtent& extent) {
-        if (at_.inspector.is_misplaced(extent)) listed += extents.emplace_back(extent).length;
-        visit.unfinished = extents.size() >= kExtentsInOneVisit || listed > 2 * tunables::kRewrittenInOneStep;
-        return !visit.unfinished;
-      });
-  const auto inode = extents.empty() ? std::nullopt : tree.inode(file.id);
+  const auto inode = at_.inspector.tree().inode(file.id);
   if (!inode) return;
-  visit.inode = *inode;
-  visit.opened = std::make_shared<Fd>(at_.inspector.open(file, *inode));
+  InspectedFile subject{file, *inode};
+  if (at_.inspector.open(subject) < 0) return;
+  Parts parts = list_parts(visit, subject);
+  if (parts.empty() || !mirrors_agree(subject, parts, true)) return;
+  if (!promotes_) renew_pinned_neighbours(visit, subject, parts);
 
-  file.resume_at = extents.back().end();
-  while (*visit.opened && !extents.empty() && !is_over() && file.hindrance == Hindrance::none) {
-    if (!visit.may_share || !share_earlier_copy(visit, extents.front())) {
-      queue_piece(visit, extents);
-    } else if (extents.front().length == 0) {
-      extents.pop_front();
-    }
-  }
-  if (!extents.empty()) file.resume_at = extents.front().offset;
-  visit.unfinished |= !extents.empty();
-  visit.opened.reset();
+  file.resume_at = parts.back().end();
+  while (!parts.empty() && !is_over() && file.hindrance == Hindrance::none) queue_piece(visit, subject, parts, true);
+  if (!parts.empty()) file.resume_at = parts.front().offset;
+  visit.unfinished |= !parts.empty();
 }
 
-bool Rewriter::share_earlier_copy(Visit& visit, FileExtent& extent) {
-  const auto earlier = at_.moved.find(extent);
-  if (!earlier) return false;
-  // Unless this works, the rest of the file is copied in whole pieces.
-  visit.may_share = false;
-  flush();
-  PendingFile source{earlier->file};
-  const auto inode = at_.inspector.tree().inode(source.id);
-  const Fd opened = inode ? at_.inspector.open(source, *inode) : Fd();
-  bool has_moved = static_cast<bool>(opened);
-  at_.inspector.tree().visit_extents(source.id, earlier->range,
-                                     [&](const FileExtent& now) { return has_moved &= now.address != extent.address; });
-  const Bytes length = std::min(earlier->range.to - earlier->range.from, tunables::kLongestPiece);
-  const FileRange range{extent.offset,
-                        std::min<Bytes>(extent.offset + length, lseek(visit.opened->get(), 0, SEEK_END))};
-  if (!has_moved || range.to <= range.from) return false;
-  read_ahead(opened.get(), {earlier->range.from, earlier->range.from + length});
-  read_ahead(visit.opened->get(), range);
-  const Lock alone = Lock::wait_for(at_.survey.uuid(), Lock::Purpose::backrefs, at_.stopping);
-  if (deduplicate(opened.get(), earlier->range.from, visit.opened->get(), range) != 0) return false;
-  visit.may_share = visit.attempted = true;
-  visit.moved[size_class_of(length, layout_.size_classes)] += length;
-  queued_ += length;
-  extent = extent.within({extent.offset + length});
-  return true;
-}
-
-// Takes the next piece off the front of the extents.
-void Rewriter::queue_piece(Visit& visit, Extents& extents) {
-  const Bytes from = extents.front().offset;
-  Bytes run_end = extents.front().end();
-  for (auto next = extents.begin() + 1;
-       next != extents.end() && next->offset == run_end && run_end - from <= 2 * tunables::kLongestPiece; ++next) {
-    if (visit.may_share && at_.moved.find(*next)) break;
-    run_end = next->end();
-  }
-  const Bytes wanted = next_piece(run_end - from);
-  Piece piece{&visit, visit.opened, {}, size_class_of(wanted, layout_.size_classes)};
-  piece.room = at_.destination.take_room(piece.size_class, wanted);
-  const Bytes to = from + (piece.room.length > 0 ? piece.room.length : wanted);
-  while (!extents.empty() && extents.front().offset < to) {
-    piece.parts.push_back(extents.front().within({from, to}));
-    extents.front() = extents.front().within({to});
-    if (extents.front().length == 0) extents.pop_front();
-  }
-  if (piece.room.length == 0) return;
-
-  for (const FileExtent& part : piece.parts) at_.moved.add(visit.file->id, part);
-  read_ahead(piece.opened->get(), {from, to});
-  visit.attempted = true;
-  queued_ += to - from;
-  batched_ += to - from;
-  batch_.push_back(std::move(piece));
-  if (batch_.size() >= kPiecesInBatch || batched_ >= kBytesInBatch) flush();
-}
-
-void Rewriter::flush() {
-  std::vector<Piece> batch = std::exchange(batch_, {});
-  batched_ = 0;
-  if (batch.empty() || outcome_.end != StepEnd::finished) return;
-  std::map<std::pair<bool, bool>, size_t> taken;
-  for (Piece& piece : batch) write_copy(piece, taken);
-  std::erase_if(batch, [&](const Piece& piece) { return piece.copy == nullptr || !has_landed(piece); });
-  // A write that one mirror failed counts as done, and the copy would be less redundant than the file.
-  if (const Degradation found = members_.sample(); found.any()) {
-    outcome_.end = StepEnd::degraded;
-    outcome_.detail = found.text();
-    return;
-  }
-  const Lock alone = Lock::wait_for(at_.survey.uuid(), Lock::Purpose::backrefs, at_.stopping);
-  for (const Piece& piece : batch) commit_to(piece);
-}
-
-void Rewriter::write_copy(Piece& piece, std::map<std::pair<bool, bool>, size_t>& taken) {
-  PendingFile& file = *piece.visit->file;
-  buffer_.resize(std::max<size_t>(buffer_.size(), piece.room.length));
-  const ssize_t count =
-      pread(piece.opened->get(), buffer_.data(), piece.room.length, static_cast<off_t>(piece.offset()));
-  if (count < 0) {
-    file.hindrance = Hindrance::failed;
-    file.error = errno;
-  }
-  if (count <= 0) return;
-  piece.length = static_cast<Bytes>(count);
-
-  const bool checksummed = piece.visit->inode.checksummed;
-  const std::pair kind(checksummed, checksummed && file.tries == 0 && at_.destination.may_compress());
-  auto& copies = copies_[kind];
-  if (taken[kind] == copies.size()) copies.emplace_back(at_.btrfs, at_.home, kind.first, kind.second);
-  piece.copy = &copies[taken[kind]++];
-  piece.copy->clear();
-  at_.destination.steer(*piece.copy, piece.room, checksummed, piece.length, kind.second);
-  piece.copy->write({buffer_.data(), piece.length});
-  if (promotes_) at_.promoted += piece.length;
-}
-
-bool Rewriter::has_landed(const Piece& piece) {
-  const auto is_right = [&](const FileExtent& extent) {
-    const Chunk& chunk = chunk_holding_new(at_.btrfs, chunks_, extent.address);
-    return is_on_ssds(layout_, chunk) == promotes_ && chunk.profile == layout_.profile(Kind::data);
+// It ends between two extents if it can, since the rest of one would have to be renewed.
+Rewriter::Parts Rewriter::list_parts(Visit& visit, InspectedFile& subject) {
+  const PendingFile& file = subject.file;
+  const auto quota_room = at_.inspector.headroom().of_quotas(file.id.subvolume);
+  Parts parts;
+  Bytes listed = queued_;
+  Bytes open_until = 0;
+  const auto take = [&](const FileExtent& extent) {
+    if (!at_.inspector.is_misplaced(extent)) return true;
+    const auto verdict = at_.inspector.judge(subject, extent);
+    if (verdict->hindrance != Hindrance::none) return true;
+    const bool is_charged = quota_room && !charged_.contains(extent.address);
+    visit.unfinished = parts.size() >= kExtentsInOneVisit ||
+                       listed >= tunables::kRewrittenInOneStep * (extent.offset < open_until ? 2 : 1) ||
+                       (is_charged && charged_to_quotas_ + extent.disk_length > *quota_room);
+    if (visit.unfinished) return false;
+    if (is_charged && charged_.insert(extent.address).second) charged_to_quotas_ += extent.disk_length;
+    open_until = std::max(open_until, extent.span().to);
+    for (const FileExtent& part : verdict->sharers.size() > 1 ? listed_.add(extent) : std::vector{extent})
+      listed += parts.emplace_back(Part{part, verdict}).length;
+    return true;
   };
-  if (std::ranges::all_of(piece.copy->wait_until_written(), is_right)) return true;
-  piece.visit->excused |= at_.destination.missed(piece.room);
+  at_.inspector.tree().visit_extents(file.id, {std::max(file.resume_at, file.range.from), file.range.to}, take);
+  return parts;
+}
+
+bool Rewriter::mirrors_agree(InspectedFile& subject, const Parts& parts, bool may_stop) try {
+  const auto differs = [&](const Part& part) {
+    return part.written && !(may_stop && is_over()) &&
+           mirrors_.mirrors_differ(at_.copier.chunk_at(part.address), part, subject.opened->get());
+  };
+  if (subject.inode.checksummed) return true;
+  if (std::ranges::any_of(parts, differs)) subject.file.hindrance = Hindrance::mirrors_differ;
+  return subject.file.hindrance == Hindrance::none;
+} catch (const Error&) {
+  subject.file.hindrance = Hindrance::failed;
+  subject.file.error = EIO;
   return false;
 }
 
-void Rewriter::commit_to(const Piece& piece) {
-  // The kernel compares contents alone, and would fill a hole that has been punched into zeros since.
-  std::vector<FileRange> unchanged;
-  at_.inspector.tree().visit_extents(piece.visit->file->id, {piece.offset(), piece.parts.back().end()},
-                                     [&](const FileExtent& part) {
-                                       if (!at_.inspector.is_misplaced(part)) return true;
-                                       if (unchanged.empty() || unchanged.back().to != part.offset)
-                                         unchanged.push_back({part.offset});
-                                       unchanged.back().to = part.end();
-                                       return true;
-                                     });
-  const auto share = [&](FileRange range) {
-    const FileRange read{range.from, std::min(range.to, piece.offset() + piece.length)};
-    if (read.to <= read.from) return true;
-    if (!deduplicate_range(*piece.visit, piece.copy->fd(), CopyFile::kStart + read.from - piece.offset(),
-                           piece.opened->get(), read))
-      return false;
-    piece.visit->moved[piece.size_class] += range.to - range.from;
+// Takes the next piece off the front of the parts.
+void Rewriter::queue_piece(Visit& visit, const InspectedFile& subject, Parts& parts, bool moves) {
+  const Bytes from = parts.front().offset;
+  Bytes run_end = from;
+  for (auto next = parts.begin();
+       next != parts.end() && next->offset == run_end && next->written == parts.front().written &&
+       run_end - from <= 2 * tunables::kLongestPiece;
+       ++next)
+    run_end = next->end();
+  const Bytes wanted = next_piece(run_end - from);
+  Piece piece{&visit, subject.opened, subject.inode, {}, size_class_of(wanted, layout_.size_classes), moves};
+  piece.room = moves ? at_.destination.take_room(piece.size_class, wanted) : Destination::Room{wanted};
+  const Bytes to = from + (piece.room.length > 0 ? piece.room.length : wanted);
+  while (!parts.empty() && parts.front().offset < to) {
+    Part& first = parts.front();
+    piece.parts.push_back({first.within({from, to}), first.verdict});
+    first = {first.within({to}), first.verdict};
+    if (first.length == 0) parts.pop_front();
+  }
+  if (piece.room.length == 0) return;
+  visit.attempted = true;
+  if (moves) queued_ += to - from;
+  at_.copier.add(std::move(piece));
+}
+
+// A promotion that was killed, or one by an earlier release, may have left the old extent half replaced. This comes
+// before the demotion, after which nothing would tell.
+void Rewriter::renew_pinned_neighbours(Visit& visit, InspectedFile& subject, const Parts& parts) {
+  const auto is_promoted = [&](const Part& part) {
+    const Chunk* chunk = chunk_holding(layout_.chunks, part.address);
+    return chunk != nullptr && (chunk->label == Label::fast_data || chunk->label == Label::hot_data);
+  };
+  Parts pinned;
+  const auto take = [&](const FileExtent& extent) {
+    if (extent.compressed || extent.length == extent.whole_length || at_.inspector.is_misplaced(extent)) return true;
+    const auto inside = std::ranges::upper_bound(parts, extent.span().from, {}, &Part::end);
+    if (inside == parts.end() || inside->offset >= extent.span().to || !is_promoted(*inside)) return true;
+    const auto verdict = at_.inspector.judge(subject, extent);
+    if (verdict->hindrance == Hindrance::none && !verdict->in_snapshots && verdict->sharers.size() == 1)
+      pinned.push_back({extent, verdict});
     return true;
   };
-  for (const FileRange& range : unchanged) {
-    if (share(range) || range.to - range.from <= kSlice) continue;
-    for (Bytes at = range.from; at < range.to; at += kSlice) share({at, std::min(at + kSlice, range.to)});
+  at_.inspector.tree().visit_extents(
+      visit.file->id, {minus_or_zero(parts.front().offset, kLongestExtent), parts.back().end() + kLongestExtent}, take);
+  renew(subject, std::move(pinned));
+}
+
+void Rewriter::renew_rest_of(const Part& replaced, Coverage& renewed) {
+  for (const Sharer& sharer : replaced.verdict->sharers) {
+    const int64_t end = sharer.origin + static_cast<int64_t>(replaced.whole_length);
+    Parts rest;
+    at_.inspector.tree().visit_extents(
+        sharer.file, {static_cast<Bytes>(std::max<int64_t>(sharer.origin, 0)), static_cast<Bytes>(end)},
+        [&](const FileExtent& extent) {
+          if (extent.address != replaced.address) return true;
+          for (const FileExtent& part : renewed.add(extent)) rest.push_back({part, replaced.verdict});
+          return true;
+        });
+    const auto inode = rest.empty() ? std::nullopt : at_.inspector.tree().inode(sharer.file);
+    if (!inode) continue;
+    InspectedFile subject{renewed_files_.emplace_back(PendingFile{sharer.file}), *inode};
+    if (at_.inspector.open(subject) >= 0) renew(subject, std::move(rest));
   }
 }
 
-bool Rewriter::deduplicate_range(Visit& visit, int source, Bytes source_offset, int target, FileRange range) {
-  const int error = deduplicate(source, source_offset, target, range);
-  if (error == EIO || error == ENOSPC || error == EROFS) fail_with_errno("cannot make a file share its copy", error);
-  // The first two mean that the file has changed, or has become shorter.
-  if (error != EBADE && error != EINVAL && error != 0) {
-    visit.file->hindrance = error == ETXTBSY ? Hindrance::swap : Hindrance::failed;
-    visit.file->error = error;
-  }
-  return error == 0;
+void Rewriter::renew(InspectedFile& subject, Parts parts) {
+  if (parts.empty() || !mirrors_agree(subject, parts, false)) return;
+  Visit& visit = renewals_.emplace_back(Visit{&subject.file});
+  while (!parts.empty() && !at_.copier.degradation().any()) queue_piece(visit, subject, parts, false);
 }
 
 void Rewriter::judge(Visit& visit) {
@@ -253,7 +182,7 @@ void Rewriter::judge(Visit& visit) {
     for (const SizeClass size_class : kSizeClasses) file.bytes[size_class] -= visit.moved[size_class];
   } else {
     file = at_.inspector.inspect(file.id, file.range);
-    if (file.bytes.total() > 0 && file.hindrance == Hindrance::none) {
+    if (file.is_ready()) {
       const bool fruitless = file.bytes.total() >= before.bytes.total() && visit.attempted && !visit.excused &&
                              outcome_.end == StepEnd::finished;
       file.tries = before.tries + (fruitless ? 1 : 0);
@@ -265,11 +194,10 @@ void Rewriter::judge(Visit& visit) {
     }
   }
   file.visited = true;
-  file.was_attempted = visit.attempted || outcome_.end != StepEnd::finished;
-  if (file.hindrance != Hindrance::none) file.not_before = uptime() + tunables::kRetryFilesAfter;
-  const Bytes moved = std::min(visit.moved.total(), minus_or_zero(before.bytes.total(), file.bytes.total()));
-  outcome_.rewritten += moved;
-  outcome_.files += moved > 0 ? 1 : 0;
+  file.was_attempted = visit.attempted || visit.unfinished || outcome_.end != StepEnd::finished;
+  file.put_off();
+  outcome_.rewritten += visit.moved.total();
+  outcome_.files += visit.moved.total() > 0 ? 1 : 0;
   progressed_ |= visit.attempted || visit.unfinished || !file.is_ready() || file.bytes.values != before.bytes.values ||
                  visit.resumed;
 }

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <climits>
 #include <filesystem>
 #include <utility>
 
@@ -12,14 +11,21 @@
 namespace tierd {
 namespace {
 
-constexpr size_t kMostFoldersRemembered = 100'000;
-// No path reaches deeper. A user could otherwise make each climb cost as much as they like.
-constexpr size_t kDeepestFolder = PATH_MAX / 2;
+constexpr size_t kMostFoldersRemembered = 10'000;
 
 Fd open_entry(const Fd& folder, const std::string& name, int flags = O_PATH) {
   Fd entry(openat(folder.get(), name.c_str(), flags | O_NOFOLLOW | O_CLOEXEC));
   if (!entry) throw UsageError(error_text(errno));
   return entry;
+}
+
+std::string normal(const std::string& absolute) {
+  const std::string path = std::filesystem::path(absolute).lexically_normal();
+  return path.size() > 1 && path.ends_with('/') ? path.substr(0, path.size() - 1) : path;
+}
+
+std::string through_link(const std::string& real) {
+  return "it goes through a symbolic link, which tierd never follows. If you mean " + real + ", list that";
 }
 
 // Asks no server, since a user may have mounted one that never answers.
@@ -38,48 +44,94 @@ FileId resolve(const Filesystem& filesystem, const std::string& path) {
     if (within(path, candidate.path) && (mount == nullptr || candidate.path.size() >= mount->path.size()))
       mount = &candidate;
   }
-  if (mount == nullptr) throw UsageError("it is not on this filesystem, or is reached through a symbolic link");
-  Fd folder = open_mount(*mount);
-  Fd entry = open_entry(folder, ".");
+  if (mount == nullptr) {
+    const auto real = real_path(path);
+    if (real && real != path) throw UsageError(through_link(*real));
+    throw UsageError("it is not on this filesystem");
+  }
+  Fd folder;
+  Fd entry = open_entry(Fd(), mount->path);
   struct statx status = status_of(entry);
-  for (const auto& name : std::filesystem::path(path.substr(mount->path.size())).relative_path()) {
+  std::filesystem::path walked = mount->path;
+  const auto names = std::filesystem::path(path.substr(mount->path.size())).relative_path();
+  for (const auto& name : names) {
     folder = std::exchange(entry, open_entry(entry, name));
     status = status_of(entry);
     if ((status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0) throw UsageError("another filesystem is mounted there");
-    if (S_ISLNK(status.stx_mode)) throw UsageError("it goes through a symbolic link, which tierd never follows");
+    if (S_ISLNK(status.stx_mode)) {
+      // Only this link is read, since a user's link may lead to a server that never answers.
+      std::error_code ignored;
+      const auto target = walked / std::filesystem::read_symlink(walked / name, ignored);
+      throw UsageError(through_link(normal(target.string() + path.substr((walked / name).string().size()))));
+    }
+    walked /= name;
   }
-  if (!S_ISDIR(status.stx_mode) && !S_ISREG(status.stx_mode))
-    throw UsageError("it is neither a folder nor a regular file");
-  return file_id_of(open_entry(S_ISDIR(status.stx_mode) ? entry : folder, ".", O_RDONLY).get(), status.stx_ino);
+  if (S_ISDIR(status.stx_mode)) return file_id_of(open_entry(entry, ".", O_RDONLY).get(), status.stx_ino);
+  if (!S_ISREG(status.stx_mode)) throw UsageError("it is neither a folder nor a regular file");
+  if (!folder) return {mount->subvolume, status.stx_ino};
+  return file_id_of(open_entry(folder, ".", O_RDONLY).get(), status.stx_ino);
 }
 
-// Links in `match` are the admin's own.
-std::string absolute_path(const Pool& pool, const std::string& listed) {
+// What a listed path may mean. Links in `match` are the admin's own.
+std::vector<std::string> meanings_of(const Pool& pool, const std::string& listed) {
   const std::string& match = pool.config.match;
-  const std::string base =
-      match.starts_with('/') ? real_path(match).value_or(match) : pool.filesystem.mounts.front().path;
-  std::string path = listed;
-  if (!listed.starts_with('/')) path = base + "/" + listed;
-  if (match.size() > 1 && within(listed, match)) path = base + listed.substr(match.size());
-  path = std::filesystem::path(path).lexically_normal();
-  return path.size() > 1 && path.ends_with('/') ? path.substr(0, path.size() - 1) : path;
+  if (match.starts_with('/')) {
+    const std::string base = real_path(match).value_or(match);
+    if (match.size() > 1 && within(listed, match)) return {normal(base + listed.substr(match.size()))};
+    return {normal(listed.starts_with('/') ? listed : base + "/" + listed)};
+  }
+  if (listed.starts_with('/')) return {normal(listed)};
+  std::vector<std::string> paths;
+  paths.reserve(pool.filesystem.mounts.size());
+  for (const Mount& mount : pool.filesystem.mounts) paths.push_back(normal(mount.path + "/" + listed));
+  return paths;
+}
+
+// By the file, since several mounts may show the same one. Throws the first one's UsageError if none can be used.
+std::map<FileId, std::string> resolve_listed(const Pool& pool, const std::string& listed) {
+  std::map<FileId, std::string> found;
+  std::string trouble;
+  for (const std::string& path : meanings_of(pool, listed)) {
+    try {
+      found.try_emplace(resolve(pool.filesystem, path), path);
+    } catch (const UsageError& error) {
+      if (trouble.empty()) trouble = path + ", which is ignored: " + error.what();
+    }
+  }
+  if (found.empty()) throw UsageError(trouble);
+  return found;
 }
 
 }  // namespace
 
 FileRules::FileRules(const Pool& pool, std::vector<std::string>& warnings) {
   const DataSettings data = pool.config.data.value_or(DataSettings{});
-  for (const Rule rule : {Rule::chosen, Rule::slow}) {
+  for (const Rule rule : {Rule::slow, Rule::chosen}) {
     for (const std::string& listed : rule == Rule::slow ? data.slow : data.fast) {
       try {
-        add(pool.filesystem, absolute_path(pool, listed), rule);
+        add_listed(pool, listed, rule);
       } catch (const UsageError& error) {
         missing_fast_paths_ += rule == Rule::chosen ? 1 : 0;
-        warnings.push_back(std::string(rule == Rule::slow ? "`data.slow`" : "`data.fast`") + " lists " +
-                           absolute_path(pool, listed) + ", which is ignored: " + error.what() + ".");
+        warnings.push_back(std::string(rule == Rule::slow ? "`data.slow`" : "`data.fast`") + " lists " + error.what() +
+                           ".");
       }
     }
   }
+}
+
+// Where it is in doubt, nothing is promoted.
+void FileRules::add_listed(const Pool& pool, const std::string& listed, Rule rule) {
+  const auto files = resolve_listed(pool, listed);
+  if (rule == Rule::slow) {
+    for (const auto& [file, path] : files) listed_[file] = rule;
+  }
+  if (files.size() > 1) {
+    throw UsageError(listed + ", which could be " + join(files, " or ", [](const auto& file) { return file.second; }) +
+                     ". Write the whole path");
+  }
+  const auto& [file, path] = *files.begin();
+  if (listed_.try_emplace(file, rule).first->second != rule)
+    throw UsageError(path + ", which is ignored: `data.slow` lists it too");
 }
 
 FileId FileRules::add(const Filesystem& filesystem, const std::string& path, Rule rule) {
@@ -122,9 +174,8 @@ Rule RuleFinder::rule_of_folder(FileId folder) {
 bool overlaps_fast(const Pool& pool, const std::vector<std::string>& paths) {
   const DataSettings data = pool.config.data.value_or(DataSettings{});
   return std::ranges::any_of(data.fast, [&](const std::string& listed) {
-    const std::string fast = absolute_path(pool, listed);
-    return std::ranges::any_of(paths,
-                               [&](const std::string& path) { return within(path, fast) || within(fast, path); });
+    const auto overlaps = [](const std::string& a, const std::string& b) { return within(a, b) || within(b, a); };
+    return std::ranges::find_first_of(paths, meanings_of(pool, listed), overlaps) != paths.end();
   });
 }
 

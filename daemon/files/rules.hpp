@@ -1,10 +1,15 @@
 // Which files are chosen for the SSDs, and which are kept off them. The nearest listed folder above a file decides.
 #pragma once
 
+#include <climits>
+
 #include "kernel/file_tree.hpp"
 #include "pool/pools.hpp"
 
 namespace tierd {
+
+// No path reaches deeper. A user could otherwise make each climb cost as much as they like.
+inline constexpr size_t kDeepestFolder = PATH_MAX / 2;
 
 enum class Rule { none, slow, chosen };  // of a file's several names, the later wins
 
@@ -23,6 +28,8 @@ class FileRules {
   bool operator==(const FileRules&) const = default;
 
  private:
+  void add_listed(const Pool& pool, const std::string& listed, Rule rule);
+
   std::map<FileId, Rule> listed_;
   size_t missing_fast_paths_ = 0;
 };

@@ -16,17 +16,6 @@ static_assert(sizeof(off_t) == sizeof(Bytes) && sizeof(fsblkcnt_t) == sizeof(Byt
 // Bits 0 to 12, and simple quotas.
 constexpr uint64_t kKnownIncompatFeatures = 0x1fffU | (1U << 16U);
 
-std::string uuid_text(const __u8* bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string text;
-  for (int index = 0; index < BTRFS_UUID_SIZE; ++index) {
-    if (index == 4 || index == 6 || index == 8 || index == 10) text += '-';
-    text += kDigits[bytes[index] / 16];
-    text += kDigits[bytes[index] % 16];
-  }
-  return text;
-}
-
 btrfs_ioctl_feature_flags features(int fd) {
   btrfs_ioctl_feature_flags flags{};
   if (ioctl(fd, BTRFS_IOC_GET_FEATURES, &flags) != 0) fail_with_errno("cannot read the filesystem's features");
@@ -41,12 +30,24 @@ struct statvfs space_of(int fd) {
 
 }  // namespace
 
+std::string uuid_text(const uint8_t* bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text;
+  for (int index = 0; index < BTRFS_UUID_SIZE; ++index) {
+    if (index == 4 || index == 6 || index == 8 || index == 10) text += '-';
+    text += kDigits[bytes[index] / 16];
+    text += kDigits[bytes[index] % 16];
+  }
+  return text;
+}
+
 std::optional<std::string> filesystem_uuid(int fd) {
   btrfs_ioctl_fs_info_args info{};
   return ioctl(fd, BTRFS_IOC_FS_INFO, &info) == 0 ? std::optional(uuid_text(info.fsid)) : std::nullopt;
 }
 
-Btrfs::Btrfs(const Filesystem& filesystem) : uuid_(filesystem.uuid), number_(filesystem.number) {
+Btrfs::Btrfs(const Filesystem& filesystem)
+    : uuid_(filesystem.uuid), number_(filesystem.number), options_(filesystem.options) {
   int cause = 0;
   for (const Mount& mount : filesystem.mounts) {
     errno = 0;

@@ -31,6 +31,7 @@ class Btrfs {
   int fd() const { return root_.get(); }
   const std::string& uuid() const { return uuid_; }
   dev_t number() const { return number_; }
+  const MountOptions& options() const { return options_; }
 
   std::optional<DeviceInfo> device(DevId id) const;
   // Both as `df` shows them.
@@ -53,8 +54,10 @@ class Btrfs {
   Fd root_;
   std::string uuid_;
   dev_t number_;
+  MountOptions options_;
 };
 
+std::string uuid_text(const uint8_t* bytes);
 std::optional<std::string> filesystem_uuid(int fd);
 
 }  // namespace tierd

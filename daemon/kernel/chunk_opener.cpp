@@ -10,8 +10,8 @@ ChunkOpener::ChunkOpener(const Btrfs& btrfs, Label claim, SizeClass size_class, 
       claim_(claim),
       size_class_(size_class),
       wanted_(std::move(wanted)),
-      plugs_(btrfs, true),
-      files_{nameless_file_in(plugs_.home(), false), nameless_file_in(plugs_.home(), true)},
+      plugs_(btrfs, Plugs::Access::make),
+      files_{nameless_file_in(plugs_.home(), false), plugs_.new_stock_file()},
       chunks_(read_chunk_map(btrfs).chunks),
       at_outset_(chunks_) {}
 

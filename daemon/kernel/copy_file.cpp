@@ -4,20 +4,33 @@
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include "base/files.hpp"
 #include "kernel/filler.hpp"
 
 namespace tierd {
 
-CopyFile::CopyFile(const Btrfs& btrfs, int home, bool checksummed, bool may_compress)
-    : btrfs_(btrfs), file_(nameless_file_in(home, checksummed)) {
+namespace {
+
+constexpr const char* kCompressionProperty = "btrfs.compression";
+
+}  // namespace
+
+CopyFile::CopyFile(const Btrfs& btrfs, int home, bool checksummed, const std::string& compression)
+    : btrfs_(btrfs),
+      checksummed_(checksummed),
+      compresses_(!compression.empty()),
+      file_(nameless_file_in(home, checksummed)) {
   struct stat status {};
   if (fstat(fd(), &status) != 0) fail_with_errno("cannot look at a nameless file");
   id_ = file_id_of(home, status.st_ino);
   block_ = static_cast<Bytes>(status.st_blksize);
   // A file that has ever been preallocated is not compressed, even under compress-force.
-  if (!may_compress) allocate(fd(), 0, block_);
+  if (!compresses_) allocate(fd(), 0, block_);
+  // With the property, compress_file_range() does not give up on the file after a piece that would not shrink.
+  if (compresses_ && fsetxattr(fd(), kCompressionProperty, compression.data(), compression.size(), 0) != 0)
+    fail_with_errno("cannot have a copy compressed with " + compression);
   posix_fadvise(fd(), 0, 0, POSIX_FADV_RANDOM);
 }
 
@@ -70,6 +83,12 @@ std::vector<FileExtent> CopyFile::wait_until_written() {
   posix_fadvise(fd(), kStart, 0, POSIX_FADV_DONTNEED);
   read_ahead(fd(), {kStart, kStart + length_});
   return found;
+}
+
+std::string compression_property(int file) {
+  std::string value(16, '\0');
+  value.resize(std::max<ssize_t>(fgetxattr(file, kCompressionProperty, value.data(), value.size()), 0));
+  return value == "no" || value == "none" ? "" : value;
 }
 
 void read_ahead(int file, FileRange range) {

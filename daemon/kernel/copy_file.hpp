@@ -10,10 +10,13 @@ class CopyFile {
  public:
   static constexpr Bytes kStart = MiB;  // of the piece
 
-  // With `may_compress`, the mount options decide, and a compressed copy lands wherever there is room.
-  CopyFile(const Btrfs& btrfs, int home, bool checksummed, bool may_compress);
+  // `compression` is an algorithm or empty. A compressed copy lands wherever there is room.
+  CopyFile(const Btrfs& btrfs, int home, bool checksummed, const std::string& compression = "");
 
   int fd() const { return file_.get(); }
+  bool is_checksummed() const { return checksummed_; }
+  bool compresses() const { return compresses_; }
+  std::vector<FileExtent> extents() const;  // of the piece
   void clear();
   void follow(const Anchor& anchor);
   // The other way to choose the place: the piece is then written where these extents are.
@@ -24,15 +27,17 @@ class CopyFile {
   std::vector<FileExtent> wait_until_written();
 
  private:
-  std::vector<FileExtent> extents() const;
-
   const Btrfs& btrfs_;
+  const bool checksummed_;
+  const bool compresses_;
   Fd file_;
   FileId id_;
   Bytes block_ = 0;
   Bytes length_ = 0;
   Bytes anchor_address_ = 0;
 };
+
+std::string compression_property(int file);  // empty if it has none
 
 // Starts reading the range into the page cache. A deduplication would read what is not there one page at a time.
 void read_ahead(int file, FileRange range);

@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <linux/btrfs.h>
 #include <linux/btrfs_tree.h>
+#include <sys/ioctl.h>
 
 #include "kernel/tree_search.hpp"
 #include "kernel/trees.hpp"
@@ -29,6 +30,27 @@ void sample_chunk(const Btrfs& btrfs, Chunk& chunk) {
     look_up_usage(btrfs, {&chunk});
     return chunk.used;
   });
+}
+
+std::vector<DataExtent> extents_without_checksums(const Btrfs& btrfs, const Chunk& chunk) {
+  btrfs_ioctl_fs_info_args info{.flags = BTRFS_FS_INFO_FLAG_CSUM_INFO};
+  if (ioctl(btrfs.fd(), BTRFS_IOC_FS_INFO, &info) != 0) fail_with_errno("cannot read the size of a checksum");
+  const auto at = [](Bytes address) { return TreeKey{BTRFS_EXTENT_CSUM_OBJECTID, BTRFS_EXTENT_CSUM_KEY, address}; };
+  // An item may begin in the chunk before.
+  const Bytes longest_run = Bytes{info.nodesize} / info.csum_size * info.sectorsize;
+  std::vector<FileRange> runs;
+  search_tree(btrfs.fd(), BTRFS_CSUM_TREE_OBJECTID, at(minus_or_zero(chunk.start, longest_run)),
+              at(chunk.start + chunk.length), [&](const TreeKey& key, std::string_view sums) {
+                runs.push_back({key.offset, key.offset + sums.size() / info.csum_size * info.sectorsize});
+              });
+  std::vector<DataExtent> found;
+  search_tree(btrfs.fd(), BTRFS_EXTENT_TREE_OBJECTID, {chunk.start}, {chunk.start + chunk.length - 1},
+              [&](const TreeKey& key, std::string_view) {
+                const auto run = std::ranges::upper_bound(runs, key.object, {}, &FileRange::to);
+                if (key.type == BTRFS_EXTENT_ITEM_KEY && (run == runs.end() || run->from >= key.object + key.offset))
+                  found.push_back({key.object, key.offset});
+              });
+  return found;
 }
 
 std::optional<FileExtent> file_extent_in(Bytes offset, std::string_view bytes) {

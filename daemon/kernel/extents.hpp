@@ -13,6 +13,8 @@ namespace tierd {
 ExtentWindow extents_from(const Btrfs& btrfs, const Chunk& chunk, Bytes from);
 // See policies/model/extent_sample.hpp. Extents show only once their transaction has been committed.
 void sample_chunk(const Btrfs& btrfs, Chunk& chunk);
+// Those of a data chunk of which no sector has one.
+std::vector<DataExtent> extents_without_checksums(const Btrfs& btrfs, const Chunk& chunk);
 
 // From a file extent item at an offset in its file. Holes and inline data have none.
 std::optional<FileExtent> file_extent_in(Bytes offset, std::string_view bytes);

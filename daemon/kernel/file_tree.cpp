@@ -6,6 +6,7 @@
 #include <linux/btrfs_tree.h>
 #include <unistd.h>
 
+#include "kernel/extents.hpp"
 #include "kernel/tree_search.hpp"
 
 namespace tierd {
@@ -14,25 +15,13 @@ namespace {
 // The on-disk flags of an inode, which the headers of Linux 6.1 lack.
 constexpr uint64_t kNoChecksums = 1U << 0U;
 constexpr uint64_t kNoCow = 1U << 1U;
+constexpr uint64_t kNoCompress = 1U << 3U;
+constexpr uint64_t kPreallocated = 1U << 4U;
 constexpr uint64_t kImmutableOrAppendOnly = 3U << 6U;
+constexpr uint64_t kCompress = 1U << 11U;
 constexpr uint64_t kVerity = uint64_t{1} << 32U;
 
 constexpr SearchLimits kOneSmallItem{KiB, 1};
-
-std::optional<FileExtent> extent_in(Bytes offset, std::string_view bytes) {
-  if (item_at<uint8_t>(bytes, offsetof(btrfs_file_extent_item, type)) == BTRFS_FILE_EXTENT_INLINE) return std::nullopt;
-  const auto item = item_at<btrfs_file_extent_item>(bytes);
-  if (item.disk_bytenr == 0) return std::nullopt;
-  return FileExtent{offset,
-                    le64toh(item.num_bytes),
-                    le64toh(item.disk_bytenr),
-                    le64toh(item.offset),
-                    le64toh(item.generation),
-                    item.type == BTRFS_FILE_EXTENT_REG,
-                    le64toh(item.ram_bytes),
-                    le64toh(item.disk_num_bytes),
-                    item.compression != 0};
-}
 
 // Each is a header followed by a name.
 template <class Header, class Visitor>
@@ -53,9 +42,10 @@ std::optional<Inode> FileTree::inode(FileId file) const {
   const auto take = [&](const TreeKey&, std::string_view bytes) {
     const auto item = item_at<btrfs_inode_item>(bytes);
     const uint64_t flags = le64toh(item.flags);
-    found = {le64toh(item.generation),    le32toh(item.mode),    le64toh(item.size),
-             (flags & kNoChecksums) == 0, (flags & kNoCow) != 0, (flags & kImmutableOrAppendOnly) != 0,
-             (flags & kVerity) != 0};
+    found = {le64toh(item.generation),    le32toh(item.mode),           le64toh(item.size),
+             (flags & kNoChecksums) == 0, (flags & kNoCow) != 0,        (flags & kImmutableOrAppendOnly) != 0,
+             (flags & kVerity) != 0,      (flags & kPreallocated) != 0, (flags & kCompress) != 0,
+             (flags & kNoCompress) != 0};
   };
   search_tree(btrfs_.fd(), file.subvolume, key, key, take, kOneSmallItem);
   return found;
@@ -74,7 +64,7 @@ void FileTree::visit_extents(FileId file, FileRange range, const std::function<b
   bool goes_on = true;
   const auto take = [&](const TreeKey& key, std::string_view bytes) {
     next = key.offset + 1;
-    const auto extent = extent_in(key.offset, bytes);
+    const auto extent = file_extent_in(key.offset, bytes);
     if (goes_on && extent && extent->end() > range.from) goes_on = visit(extent->within(range));
   };
   while (goes_on && next < range.to) {
@@ -97,13 +87,18 @@ std::optional<FolderEntry> FileTree::entry_in(FileId folder, std::string_view it
   return FolderEntry{{target, kRootFolderInode}, true, le64toh(entry.transid)};
 }
 
-void FileTree::visit_entries(FileId folder, const std::function<void(const FolderEntry&)>& visit) {
-  search_tree(btrfs_.fd(), folder.subvolume, {folder.inode, BTRFS_DIR_INDEX_KEY},
-              {folder.inode, BTRFS_DIR_INDEX_KEY, kLastOffset},
-              [&](const TreeKey&, std::string_view item) {
-                if (const auto entry = entry_in(folder, item)) visit(*entry);
-              },
-              {4 * KiB});
+std::optional<uint64_t> FileTree::visit_entries(FileId folder, uint64_t from,
+                                                const std::function<bool(const FolderEntry&)>& visit) {
+  constexpr SearchLimits kBatch{4 * KiB, 32};
+  bool goes_on = true;
+  const auto take = [&](const TreeKey& key, std::string_view item) {
+    if (!goes_on) return;
+    from = key.offset + 1;
+    if (const auto entry = entry_in(folder, item)) goes_on = visit(*entry);
+  };
+  const size_t found = search_tree(btrfs_.fd(), folder.subvolume, {folder.inode, BTRFS_DIR_INDEX_KEY, from},
+                                   {folder.inode, BTRFS_DIR_INDEX_KEY, kLastOffset}, take, kBatch);
+  return goes_on && found < kBatch.most_items ? std::nullopt : std::optional(from);
 }
 
 std::vector<Link> FileTree::links(FileId file) {
@@ -150,6 +145,7 @@ const std::map<uint64_t, Subvolume>& FileTree::subvolumes() {
     bytes.copy(reinterpret_cast<char*>(&item), sizeof item);
     if (item.refs == 0) return;
     subvolumes_[key.object].read_only = (le64toh(item.flags) & BTRFS_ROOT_SUBVOL_RDONLY) != 0;
+    subvolumes_[key.object].last_snapshot = le64toh(item.last_snapshot);
     subvolumes_[key.object].family = key.object;
     by_uuid[{std::begin(item.uuid), std::end(item.uuid)}] = key.object;
     // Only the key of a snapshot has the generation in which it was taken.
@@ -170,10 +166,27 @@ const std::map<uint64_t, Subvolume>& FileTree::subvolumes() {
   return subvolumes_;
 }
 
+const Subvolume& FileTree::subvolume(uint64_t id) {
+  static const Subvolume blank;
+  const auto found = subvolumes().find(id);
+  return found == subvolumes_.end() ? blank : found->second;
+}
+
+uint64_t FileTree::last_snapshot(uint64_t subvolume) const {
+  uint64_t generation = 0;
+  const auto take = [&](const TreeKey&, std::string_view item) {
+    generation = le64toh(item_at<uint64_t>(item, offsetof(btrfs_root_item, last_snapshot)));
+  };
+  search_tree(btrfs_.fd(), BTRFS_ROOT_TREE_OBJECTID, {subvolume, BTRFS_ROOT_ITEM_KEY},
+              {subvolume, BTRFS_ROOT_ITEM_KEY, kLastOffset}, take, kOneSmallItem);
+  return generation;
+}
+
 void FileTree::visit_changes(uint64_t subvolume, uint64_t generation, const ChangeVisitor& visit) {
   const auto take = [&](const TreeKey& key, std::string_view item) {
-    if (const auto extent = key.type == BTRFS_EXTENT_DATA_KEY ? extent_in(key.offset, item) : std::nullopt)
+    if (const auto extent = key.type == BTRFS_EXTENT_DATA_KEY ? file_extent_in(key.offset, item) : std::nullopt)
       visit.extent(key.object, *extent);
+    if (visit.name && (key.type == BTRFS_INODE_REF_KEY || key.type == BTRFS_INODE_EXTREF_KEY)) visit.name(key.object);
     const FileId folder{subvolume, key.object};
     const auto entry = key.type == BTRFS_DIR_INDEX_KEY ? entry_in(folder, item) : std::nullopt;
     if (entry && entry->generation >= generation) visit.entry(folder, *entry);

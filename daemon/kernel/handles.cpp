@@ -1,7 +1,10 @@
 #include "kernel/handles.hpp"
 
+#include <btrfsutil.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/sysmacros.h>
 
 #include <cstring>
@@ -31,6 +34,17 @@ Fd open_top_level(const Btrfs& btrfs) {
   Fd top = open_by_number(btrfs, root, FileTree(btrfs).inode(root).value_or(Inode{}), O_RDONLY | O_DIRECTORY);
   if (!top) fail_with_errno("cannot open the top-level subvolume");
   return top;
+}
+
+TopLevel why_not_writable(int folder) {
+  bool read_only = false;
+  if (btrfs_util_get_subvolume_read_only_fd(folder, &read_only) == BTRFS_UTIL_OK && read_only)
+    return TopLevel::read_only;
+  int flags = 0;
+  if (ioctl(folder, FS_IOC_GETFLAGS, &flags) == 0 && (flags & (FS_IMMUTABLE_FL | FS_APPEND_FL)) != 0)
+    return TopLevel::immutable;
+  // Root is refused only where the mount has no mapping for the folder's owner.
+  return faccessat(folder, ".", W_OK, 0) != 0 && errno == EACCES ? TopLevel::idmapped : TopLevel::writable;
 }
 
 std::set<uint64_t> leased_inodes(const Btrfs& btrfs) {

@@ -11,6 +11,8 @@ namespace tierd {
 Fd open_by_number(const Btrfs& btrfs, FileId file, const Inode& inode, int flags);
 // The root folder of subvolume 5, whichever subvolume is mounted.
 Fd open_top_level(const Btrfs& btrfs);
+// Of the open root folder of a subvolume.
+TopLevel why_not_writable(int folder);
 
 // The inode numbers under a lease or a delegation, which opening them would break. They may be of any subvolume, since
 // the kernel's list does not tell those apart.

@@ -6,14 +6,13 @@
 
 #include <array>
 
-#include "base/clock.hpp"
 #include "base/error.hpp"
 
 namespace tierd {
 namespace {
 
 std::string path_of(const std::string& uuid, Lock::Purpose purpose) {
-  constexpr std::array names{"acting", "waiting", "pausing", "steering", "backrefs"};
+  constexpr std::array names{"acting", "waiting", "pausing", "steering"};
   return std::string(kLockFolder) + "/" + uuid + "." + names.at(static_cast<size_t>(purpose));
 }
 
@@ -28,13 +27,6 @@ std::optional<Lock> Lock::try_take(const std::string& uuid, Purpose purpose) {
   if (fcntl(file.get(), F_OFD_SETLK, &whole) == 0) return Lock(std::move(file));
   if (errno != EAGAIN && errno != EACCES) fail_with_errno("cannot lock " + path);
   return std::nullopt;
-}
-
-Lock Lock::wait_for(const std::string& uuid, Purpose purpose, const std::function<bool()>& stopping) {
-  for (;; sleep_for(0.01)) {
-    if (auto lock = try_take(uuid, purpose)) return std::move(*lock);
-    if (stopping()) throw Interrupted();
-  }
 }
 
 bool Lock::is_taken(const std::string& uuid, Purpose purpose) {

@@ -1,7 +1,6 @@
 // The lock files by which processes keep out of each other's way on a filesystem.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 
@@ -20,14 +19,11 @@ class Lock {
     waiting,   // held by a command that wants the daemon to let go of `acting`
     pausing,   // held by `tierd pause`, to stop any move at once
     steering,  // changing how reads are served
-    backrefs,  // looking up or sharing extents: both at once on one extent can hang any kernel
   };
 
   Lock() = default;  // of nothing
 
   static std::optional<Lock> try_take(const std::string& uuid, Purpose purpose);
-  // Throws Interrupted if `stopping` says so meanwhile.
-  static Lock wait_for(const std::string& uuid, Purpose purpose, const std::function<bool()>& stopping);
   static bool is_taken(const std::string& uuid, Purpose purpose);
 
  private:

@@ -17,7 +17,8 @@ struct MemberDevice : DeviceInfo {
   ErrorCounts errors;
 };
 
-// Without `btrfs`, which takes access to a mount point, only the devids are known.
+// Without `btrfs`, which takes access to a mount point, it goes by their superblocks. Then only root learns more
+// than the devids.
 std::vector<MemberDevice> read_members(const std::string& uuid, const Btrfs* btrfs);
 // Whether any is missing, or its own block device has gone. It costs far less than reading the members.
 bool lacks_a_member(const Sysfs& sysfs);

@@ -7,14 +7,18 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "kernel/btrfs.hpp"
 #include "kernel/sysfs.hpp"
 
 namespace tierd {
 namespace {
+
+constexpr const char* kMountTable = "/proc/self/mountinfo";
 
 bool for_each_entry(int (*parse)(libmnt_table*, const char*), const char* file,
                     const std::function<void(libmnt_fs*)>& visit) {
@@ -34,17 +38,72 @@ std::optional<int> mount_id_at(int directory, const char* path, int flags) {
   return (status.stx_mask & STATX_MNT_ID) != 0 ? std::optional(static_cast<int>(status.stx_mnt_id)) : std::nullopt;
 }
 
+std::optional<std::string> option_of(libmnt_fs* entry, const char* name) {
+  char* value = nullptr;
+  size_t length = 0;
+  if (mnt_fs_get_option(entry, name, &value, &length) != 0) return std::nullopt;
+  return value != nullptr ? std::string(value, length) : "";
+}
+
+MountOptions options_of(libmnt_fs* entry) {
+  const auto forced = option_of(entry, "compress-force");
+  const std::string compression = forced.value_or(option_of(entry, "compress").value_or(""));
+  return {compression.substr(0, compression.find(':')), forced.has_value(),
+          option_of(entry, "nodatasum") || option_of(entry, "nodatacow"), option_of(entry, "ssd_spread").has_value()};
+}
+
+// The mounts of every filesystem. It asks none of them, since that may hang or keep one from being unmounted.
+class MountTree {
+ public:
+  void add(int id, int parent, const std::string& path) {
+    places_[id] = {parent, path};
+    if (id != parent) points_.emplace(parent, path);
+  }
+
+  bool is_hidden(int id) const {
+    if (points_.contains({id, places_.at(id).second})) return true;
+    for (size_t depth = 0; places_.contains(id) && depth < places_.size(); ++depth) {
+      const auto& [parent, path] = places_.at(id);
+      for (size_t end = path.rfind('/'); end != 0 && end != std::string::npos; end = path.rfind('/', end - 1)) {
+        if (points_.contains({parent, path.substr(0, end)})) return true;
+      }
+      id = parent;
+    }
+    return false;
+  }
+
+ private:
+  std::map<int, std::pair<int, std::string>> places_;  // the parent and the path, by id
+  std::set<std::pair<int, std::string>> points_;
+};
+
 struct Superblock {
   std::string source;
   std::vector<Mount> mounts;
+  MountOptions options;
 };
 
-std::optional<std::string> find_uuid(const Superblock& superblock) {
-  // By way of sysfs first: that needs no permission, and never gets in the way of an unmount.
-  const std::string device = base_name(real_path(superblock.source).value_or(superblock.source));
+// By way of sysfs, which needs no permission and never gets in the way of an unmount.
+std::optional<std::string> uuid_of_member(const std::string& device) {
   for (const std::string& uuid : list_directory(Sysfs::kRoot)) {
     if (!device.empty() && exists(Sysfs(uuid).path("devices/" + device))) return uuid;
   }
+  return std::nullopt;
+}
+
+bool is_in_mount_table(const Mount& mount) {
+  bool found = false;
+  for_each_entry(mnt_table_parse_file, kMountTable,
+                 [&](libmnt_fs* entry) { found |= mnt_fs_get_id(entry) == mount.id; });
+  return found;
+}
+
+std::optional<std::string> find_uuid(const Superblock& superblock) {
+  const std::string device = base_name(real_path(superblock.source).value_or(superblock.source));
+  if (auto uuid = uuid_of_member(device)) return uuid;
+  // It may just have been unmounted, and even mounted anew. Only one whose source has no such name is opened.
+  if (!is_in_mount_table(superblock.mounts.front())) return std::nullopt;
+  if (auto uuid = uuid_of_member(device)) return uuid;
   for (const Mount& mount : superblock.mounts) {
     if (const Fd root = open_mount(mount)) return filesystem_uuid(root.get());
   }
@@ -54,27 +113,29 @@ std::optional<std::string> find_uuid(const Superblock& superblock) {
 }  // namespace
 
 std::vector<Filesystem> mounted_filesystems() {
-  const std::string table = "/proc/self/mountinfo";
   std::map<dev_t, Superblock> superblocks;
-  const bool parsed = for_each_entry(mnt_table_parse_file, table.c_str(), [&](libmnt_fs* entry) {
+  MountTree tree;
+  const bool parsed = for_each_entry(mnt_table_parse_file, kMountTable, [&](libmnt_fs* entry) {
+    tree.add(mnt_fs_get_id(entry), mnt_fs_get_parent_id(entry), mnt_fs_get_target(entry));
     if (mnt_fs_match_fstype(entry, "btrfs") == 0) return;
     Superblock& superblock = superblocks[mnt_fs_get_devno(entry)];
     if (const char* source = mnt_fs_get_source(entry)) superblock.source = source;
-    const bool writable = mnt_fs_get_option(entry, "ro", nullptr, nullptr) != 0;
-    const bool compresses = mnt_fs_get_option(entry, "compress", nullptr, nullptr) == 0 ||
-                            mnt_fs_get_option(entry, "compress-force", nullptr, nullptr) == 0;
-    superblock.mounts.push_back({mnt_fs_get_id(entry), mnt_fs_get_target(entry), writable, compresses});
+    superblock.options = options_of(entry);
+    superblock.mounts.push_back({mnt_fs_get_id(entry), mnt_fs_get_target(entry), !option_of(entry, "ro"),
+                                 option_of(entry, "idmapped").has_value(),
+                                 parse_number(option_of(entry, "subvolid").value_or("")).value_or(0)});
   });
-  if (!parsed) throw Error("cannot read the mount table in " + table);
+  if (!parsed) throw Error(std::string("cannot read the mount table in ") + kMountTable);
 
   std::vector<Filesystem> found;
   for (auto& [number, superblock] : superblocks) {
+    const auto is_hidden = [&](const Mount& mount) { return tree.is_hidden(mount.id); };
+    if (!std::ranges::all_of(superblock.mounts, is_hidden)) std::erase_if(superblock.mounts, is_hidden);
+    std::ranges::stable_sort(superblock.mounts, {}, [](const Mount& m) { return std::pair(!m.writable, m.idmapped); });
     const auto uuid = find_uuid(superblock);
     if (!uuid) continue;
-    std::ranges::stable_sort(superblock.mounts, {},
-                             [](const Mount& m) { return std::pair(!m.writable, m.path.size()); });
     const Sysfs sysfs(*uuid);
-    found.push_back({*uuid, sysfs.label(), superblock.mounts, sysfs.instance(), number});
+    found.push_back({*uuid, sysfs.label(), superblock.mounts, sysfs.instance(), number, "", superblock.options});
   }
   std::ranges::sort(found, {}, &Filesystem::path);
   return found;

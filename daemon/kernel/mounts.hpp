@@ -18,18 +18,30 @@ struct Mount {
   int id = 0;
   std::string path;
   bool writable = false;
-  bool compresses = false;
+  bool idmapped = false;
+  uint64_t subvolume = 0;  // in which its root lies
   bool operator==(const Mount&) const = default;
+};
+
+// Those that hold for every mount of a filesystem.
+struct MountOptions {
+  std::string compression;  // the algorithm, or empty
+  bool forces_compression = false;
+  bool no_checksums = false;
+  bool ssd_spread = false;
+  bool operator==(const MountOptions&) const = default;
 };
 
 struct Filesystem {
   std::string uuid;
   std::string label;
-  std::vector<Mount> mounts;  // writable ones first
-  uint64_t instance = 0;      // differs after each fresh mount
+  // Those through which it can be changed come first, and of them the oldest. Hidden ones are left out if any is not.
+  std::vector<Mount> mounts;
+  uint64_t instance = 0;  // differs after each fresh mount
 
   dev_t number = 0;         // of the superblock, as the mount table has it
-  std::string named_mount;  // through which a command named it
+  std::string named_mount;  // by a command, the config or fstab
+  MountOptions options;
 
   // For messages.
   const std::string& path() const { return named_mount.empty() ? mounts.front().path : named_mount; }

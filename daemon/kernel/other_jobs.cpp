@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <linux/btrfs.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -14,12 +13,18 @@
 namespace tierd {
 namespace {
 
+// By its real user, so that no program counts which a user has started under another name, not even a setuid one.
+bool is_roots(const std::string& process) {
+  return read_file(process + "status").value_or("").find("\nUid:\t0\t") != std::string::npos;
+}
+
 // By name, since `comm` can be read even when a process is stuck. Each is a folder in /proc, with a trailing slash.
 std::vector<std::string> processes_called(std::initializer_list<std::string_view> names) {
   std::vector<std::string> found;
   for (const std::string& pid : list_directory("/proc")) {
     const std::string folder = "/proc/" + pid + "/";
-    if (parse_number(pid) && std::ranges::count(names, read_line(folder + "comm")) > 0) found.push_back(folder);
+    if (parse_number(pid) && std::ranges::count(names, read_line(folder + "comm")) > 0 && is_roots(folder))
+      found.push_back(folder);
   }
   return found;
 }
@@ -63,14 +68,10 @@ bool is_being_scrubbed(const Btrfs& btrfs, const std::vector<DevId>& devids) {
   return std::ranges::any_of(devids, [&](DevId id) { return is_scrubbing(btrfs, id); });
 }
 
-// Only root's count: a user could otherwise hold everything up by naming a program so.
+// These call LOGICAL_INO, which can loop in add_all_parents() beside a clone or a dedupe of the same extent.
 std::string running_deduplicator(const std::string& uuid) {
-  for (const std::string& process : processes_called({"bees", "duperemove", "jdupes", "rmlint", "dduper"})) {
-    std::string name = read_line(process + "comm");
-    struct stat owner {};
-    // Only bees keeps its filesystem open all the time.
-    if (stat(process.c_str(), &owner) == 0 && owner.st_uid == 0 && (name != "bees" || has_open(process, uuid)))
-      return name;
+  for (const std::string& process : processes_called({"bees", "btdu"})) {
+    if (has_open(process, uuid)) return read_line(process + "comm");
   }
   return "";
 }

@@ -24,6 +24,14 @@ constexpr size_t kAnchorAndSpare = 2;
 constexpr std::array kPlugFilePrefixes{std::pair(Label::fast_data, "fast-"), std::pair(Label::hot_data, "hot-"),
                                        std::pair(Label::bulk_data, "slow-")};
 
+struct PlugFileKind {
+  const char* suffix;
+  bool checksummed;
+  bool is_stock;
+};
+constexpr std::array<PlugFileKind, 3> kPlugFileKinds{
+    {{"", true, true}, {"-nodatasum", false, false}, {"-nodatasum-stock", false, true}}};
+
 // A user's folder of the same name is not taken for it. One that a crash left unmarked is, if it is root's and empty.
 Fd open_home(const Btrfs& btrfs, const Fd& top) {
   Fd home(openat(top.get(), kHomeName, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
@@ -35,9 +43,8 @@ Fd open_home(const Btrfs& btrfs, const Fd& top) {
   return is_ours ? std::move(home) : Fd();
 }
 
-// Only an empty file can gain or lose its checksums.
-void set_checksums(int file, bool checksummed) {
-  int flags = checksummed ? 0 : FS_NOCOW_FL;
+// Those that it has inherited go, and with them the compression property.
+void set_attributes(int file, int flags) {
   if (ioctl(file, FS_IOC_SETFLAGS, &flags) != 0) fail_with_errno("cannot set the attributes of tierd's own file");
 }
 
@@ -53,8 +60,8 @@ Bytes plug_length(SizeClass size_class) {
   return size_class == SizeClass::small ? tunables::kSmallExtent : tunables::kLongestPiece;
 }
 
-Plugs::Plugs(const Btrfs& btrfs, bool make_home)
-    : btrfs_(btrfs), size_classes_(Sysfs(btrfs.uuid()).has_size_classes()) {
+Plugs::Plugs(const Btrfs& btrfs, Access access) : btrfs_(btrfs), size_classes_(Sysfs(btrfs.uuid()).has_size_classes()) {
+  const bool make_home = access == Access::make;
   const Fd top = open_top_level(btrfs);
   home_ = open_home(btrfs, top);
   if (!home_ && make_home) {
@@ -70,16 +77,23 @@ Plugs::Plugs(const Btrfs& btrfs, bool make_home)
   using Class = std::optional<SizeClass>;
   for (const auto& [claim, prefix] : kPlugFilePrefixes) {
     for (const Class size_class : {Class(SizeClass::small), Class(SizeClass::medium), Class()}) {
-      for (const bool checksummed : {true, false}) {
-        const std::string file_name =
-            std::string(prefix) + (size_class ? name(*size_class) : "mixed") + (checksummed ? "" : "-nodatasum");
-        Fd file(openat(home(), file_name.c_str(), (make_home ? O_RDWR : O_RDONLY) | O_NOFOLLOW | O_CLOEXEC));
+      for (const auto& [suffix, checksummed, is_stock] : kPlugFileKinds) {
+        const std::string file_name = std::string(prefix) + (size_class ? name(*size_class) : "mixed") + suffix;
+        const int mode = access == Access::read ? O_RDONLY : O_RDWR;
+        Fd file(openat(home(), file_name.c_str(), mode | O_NOFOLLOW | O_CLOEXEC));
         if (!file && errno != ENOENT) fail_with_errno("cannot open " + file_name + " in " + kHomeName);
-        read_pieces(files_.emplace_back(PlugFile{file_name, claim, size_class, checksummed, std::move(file)}));
+        read_pieces(
+            files_.emplace_back(PlugFile{file_name, claim, size_class, checksummed, is_stock, std::move(file)}));
       }
     }
   }
 }
+
+bool Plugs::name_is_taken() const {
+  return !home_ && faccessat(open_top_level(btrfs_).get(), kHomeName, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+Fd Plugs::new_stock_file() const { return nameless_file_in(home(), !btrfs_.options().no_checksums); }
 
 bool Plugs::home_is_empty() const {
   struct stat status {};
@@ -110,7 +124,7 @@ std::vector<FileChunk> Plugs::file_chunks(Layout& layout) const {
       const SizeClass size_class = size_classes_ ? file.size_class.value_or(SizeClass::medium) : SizeClass::medium;
       FileChunk& entry = found.try_emplace(chunk->start, FileChunk{chunk->start, file.claim, size_class}).first->second;
       entry.plugs += piece.length;
-      if (file.checksummed && place_in_chunk >= kAnchorAndSpare) entry.releasable += piece.length;
+      if (file.is_stock && place_in_chunk >= kAnchorAndSpare) entry.releasable += piece.length;
       // Nothing tells which class the kernel has given such a chunk by now.
       if (size_classes_ && !file.size_class) unusable.insert(chunk->start);
     }
@@ -123,16 +137,17 @@ std::vector<FileChunk> Plugs::file_chunks(Layout& layout) const {
     // Some of the gaps are too short for a copy.
     const Bytes gaps = minus_or_zero(chunk.length - chunk.used, 2 * plug_length(entry.size_class) + MiB);
     entry.room = entry.releasable + gaps;
-    const bool is_anchored = anchor(chunk, true) && anchor(chunk, false);
+    const bool is_anchored = anchor(chunk, !btrfs_.options().no_checksums) && anchor(chunk, false);
     if (unusable.contains(start) || !is_anchored || entry.room < tunables::kLeastUsefulRoom) entry.room = 0;
     entries.push_back(entry);
   }
   return entries;
 }
 
-void Plugs::adopt(Label claim, SizeClass size_class, bool checksummed, int file, FileRange piece) {
+void Plugs::adopt(Label claim, SizeClass size_class, bool is_stock, int file, FileRange piece) {
+  const bool checksummed = is_stock && !btrfs_.options().no_checksums;
   PlugFile& plugs = *std::ranges::find_if(files_, [&](const PlugFile& candidate) {
-    return candidate.claim == claim && candidate.checksummed == checksummed &&
+    return candidate.claim == claim && candidate.checksummed == checksummed && candidate.is_stock == is_stock &&
            candidate.size_class == (size_classes_ ? std::optional(size_class) : std::nullopt);
   });
   const bool is_new = !plugs.file;
@@ -156,7 +171,7 @@ std::optional<Anchor> Plugs::anchor(const Chunk& chunk, bool checksummed) const 
 Bytes Plugs::free_pieces(const Chunk& chunk, Bytes amount, size_t kept) {
   Bytes freed = 0;
   for (PlugFile& file : files_) {
-    if (kept > 0 && !file.checksummed) continue;
+    if (kept > 0 && !file.is_stock) continue;
     const auto pieces = pieces_in(file.pieces, chunk);
     size_t left = pieces.size();
     while (left > kept && freed < amount) {
@@ -177,9 +192,10 @@ Bytes Plugs::release(const Chunk& chunk, Bytes amount) { return free_pieces(chun
 
 bool Plugs::release_spare(const Chunk& chunk) { return free_pieces(chunk, 1, 1) > 0; }
 
-void Plugs::abandon(const Chunk& chunk) { free_pieces(chunk, ~Bytes{0}, 0); }
+Bytes Plugs::abandon(const Chunk& chunk) { return free_pieces(chunk, ~Bytes{0}, 0); }
 
 void Plugs::remove_home_if_empty() {
+  if (!home_) return;
   bool is_empty = true;
   for (PlugFile& file : files_) {
     is_empty &= file.pieces.empty();
@@ -195,10 +211,17 @@ void Plugs::remove_home_if_empty() {
     fail_with_errno(std::string("cannot remove the subvolume ") + kHomeName);
 }
 
+bool is_home(FileTree& tree, uint64_t subvolume) {
+  const auto& link = tree.subvolume(subvolume).link;
+  return link && link->folder == FileId{kTopLevelSubvolume, kRootFolderInode} && link->name == kHomeName;
+}
+
 Fd nameless_file_in(int home, bool checksummed) {
   Fd file(openat(home, ".", O_TMPFILE | O_RDWR | O_NOATIME | O_CLOEXEC, 0600));
   if (!file) fail_with_errno("cannot create a nameless file");
-  set_checksums(file.get(), checksummed);
+  // check_fsflags() refuses no-COW for a file that has, or has just had, a compression attribute.
+  set_attributes(file.get(), 0);
+  if (!checksummed) set_attributes(file.get(), FS_NOCOW_FL);
   return file;
 }
 

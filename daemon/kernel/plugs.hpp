@@ -21,23 +21,27 @@ Bytes plug_length(SizeClass size_class);
 
 class Plugs {
  public:
-  // With `make_home`, it throws if there is none and none can be made.
-  Plugs(const Btrfs& btrfs, bool make_home);
+  // With `make`, it throws if there is no home and none can be made.
+  enum class Access { read, change, make };
+  Plugs(const Btrfs& btrfs, Access access);
 
   int home() const { return home_.get(); }  // negative if there is none
   bool home_is_empty() const;
+  bool name_is_taken() const;  // by something that is not the home
   // Also looks up how much those chunks hold.
   std::vector<FileChunk> file_chunks(Layout& layout) const;
 
-  // Shares a piece of another file, which has checksums or not, as a plug. The first in a chunk is its anchor.
-  void adopt(Label claim, SizeClass size_class, bool checksummed, int file, FileRange piece);
+  // A nameless file for the stock: the plugs that are released as room is needed. It has checksums if the mount allows.
+  Fd new_stock_file() const;
+  // Shares a piece of such a file, or else of one without checksums. The first of each in a chunk is an anchor.
+  void adopt(Label claim, SizeClass size_class, bool is_stock, int file, FileRange piece);
   std::optional<Anchor> anchor(const Chunk& chunk, bool checksummed) const;
   // Frees at least that much if it can, and says how much. The room is usable after the next commit.
   Bytes release(const Chunk& chunk, Bytes amount);
   // The kernel heeds an anchor only once it has loaded the chunk's free space, which freeing anything there makes it
   // do. So each chunk keeps a spare plug. False if it has none.
   bool release_spare(const Chunk& chunk);
-  void abandon(const Chunk& chunk);
+  Bytes abandon(const Chunk& chunk);
   void remove_home_if_empty();
 
  private:
@@ -46,6 +50,7 @@ class Plugs {
     Label claim;
     std::optional<SizeClass> size_class;  // none if a kernel without classes made it
     bool checksummed;
+    bool is_stock;
     Fd file;
     std::vector<FileExtent> pieces;  // by address
   };
@@ -58,6 +63,8 @@ class Plugs {
   std::vector<PlugFile> files_;
 };
 
+// By its name alone.
+bool is_home(FileTree& tree, uint64_t subvolume);
 // Without a name, in the home.
 Fd nameless_file_in(int home, bool checksummed);
 void share_range(int from, FileRange range, int to, Bytes offset);

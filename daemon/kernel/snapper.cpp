@@ -67,20 +67,23 @@ SnapperConfig parse_snapper_config(const std::string& text) {
   });
   if (!prunes) return {values["SUBVOLUME"]};
   const auto free_share = share_in(values["FREE_LIMIT"], kDefaultFreeShare);
-  return {values["SUBVOLUME"],
-          values["QGROUP"],
-          {free_share ? 0 : parse_size(values["FREE_LIMIT"]), free_share.value_or(0),
-           values["QGROUP"].empty() ? std::nullopt : share_in(values["SPACE_LIMIT"], kDefaultSpaceShare)}};
+  SnapperConfig config{values["SUBVOLUME"],
+                       values["QGROUP"],
+                       {free_share ? 0 : parse_size(values["FREE_LIMIT"]), free_share.value_or(0)}};
+  if (config.qgroup.empty()) return config;
+  config.limits.space_share = share_in(values["SPACE_LIMIT"], kDefaultSpaceShare);
+  if (!config.limits.space_share) config.limits.space = parse_size(values["SPACE_LIMIT"]);
+  return config;
 }
 
-std::vector<PruningLimits> snapper_limits(const Filesystem& filesystem) {
-  std::vector<PruningLimits> found;
+std::vector<SnapperConfig> snapper_configs(const Filesystem& filesystem) {
+  std::vector<SnapperConfig> found;
   for (const std::string& name : list_directory(kConfigs)) {
     auto config = parse_snapper_config(read_file(kConfigs + name).value_or(""));
     if (!lies_on(filesystem, config.subvolume)) continue;
-    if (config.limits.space_share)
+    if (!config.qgroup.empty())
       config.limits.held_by_snapshots = held_by_snapshots(Sysfs(filesystem.uuid), config.qgroup);
-    found.push_back(config.limits);
+    found.push_back(config);
   }
   return found;
 }

@@ -13,7 +13,6 @@ struct SnapperConfig {
 };
 
 SnapperConfig parse_snapper_config(const std::string& text);
-// Of each config on this filesystem.
-std::vector<PruningLimits> snapper_limits(const Filesystem& filesystem);
+std::vector<SnapperConfig> snapper_configs(const Filesystem& filesystem);
 
 }  // namespace tierd

@@ -72,6 +72,8 @@ Bytes Sysfs::chunk_size(Kind kind, Bytes filesystem_size) const {
   return figure(kind, "chunk_size").value_or(before_6_0[kind]);
 }
 
+Bytes Sysfs::sector_size() const { return read_number(path("sectorsize")).value_or(4 * KiB); }
+
 bool Sysfs::has_size_classes() const { return exists(path("allocation/data/size_classes")); }
 
 std::vector<DevId> Sysfs::devids() const {

@@ -42,6 +42,7 @@ class Sysfs {
   Profile profile(Kind kind) const;  // of several, the most redundant
   Bytes chunk_size(Kind kind, Bytes filesystem_size) const;
 
+  Bytes sector_size() const;
   bool has_size_classes() const;  // from 6.3
 
   std::vector<DevId> devids() const;

@@ -51,12 +51,14 @@ void PlacementController::run_once(bool forced) {
 void PlacementController::retire() try {
   access_.lift_standing_fences(*this);
   if (const auto acting = reserve_parked_ ? access_.try_lock(pool_.filesystem) : std::nullopt) release_parked_reserve();
+  if (pool_.managed && !dry_run_) release_plugs("the daemon is stopping");
 } catch (const std::exception& error) {
   state_ = fail(error.what(), true);
 }
 
 void PlacementController::advance(bool forced) {
   forced |= access_.standing_fences_have_fallen(*this);
+  forced |= give_space_back();
   // At a shutdown, a `nofail` mount may go before this service is stopped.
   if (has_standing_fence() && (pacer_.going_down() || is_locked(Lock::Purpose::waiting))) {
     access_.lift_standing_fences(*this);
@@ -66,6 +68,7 @@ void PlacementController::advance(bool forced) {
   const bool changed = needs_survey(forced);
   if (changed) state_ = resurvey();
   if (state_ == State::waiting) state_ = try_to_move();
+  if (state_ == State::idle && pool_.managed && !dry_run_) restore_plugs();
   if ((changed || (pool_.config.standing_fence && !has_standing_fence())) && !dry_run_ && survey_)
     update_standing_fence();
 }
@@ -76,6 +79,7 @@ bool PlacementController::needs_survey(bool forced) {
   forced |= survey_ && pool_.managed && access_.watch_files(survey_, active);
   if (forced || (retry_at_ && clock_.uptime() >= *retry_at_) || was_forced_read_only()) return true;
   if (state_ == State::yielding && !is_locked(Lock::Purpose::acting)) return true;
+  if (!pool_.managed) return active && access_.fingerprint_unopened(pool_.filesystem) != unopened_fingerprint_;
   return active &&
          (!survey_ || survey_->awaits_extents || access_.fingerprint(pool_.filesystem) != survey_->fingerprint);
 }
@@ -90,11 +94,16 @@ bool PlacementController::was_forced_read_only() {
 PlacementController::State PlacementController::resurvey() {
   pool_ = access_.refreshed(pool_);
   bool alone = has_standing_fence() || !is_locked(Lock::Purpose::acting);
-  if (!survey_) {
-    // So that a disk that is stalled already, and holds up the survey, is found.
-    snapshot_.post_devices(access_.survey_devices_only(pool_));
-    observe(access_.survey(pool_, OnStall::read_trees));
+  // So that a disk that is stalled already, and holds up the survey, is found.
+  if (!survey_) snapshot_.post_devices(access_.survey_devices_only(pool_));
+  if (!pool_.managed) {
+    unopened_fingerprint_ = access_.fingerprint_unopened(pool_.filesystem);
+    if (!std::exchange(asked_, false) && !reserve_parked_ && !access_.has_undo_on_record(pool_.filesystem)) {
+      observe(access_.survey_unopened(pool_));
+      return settle_on(converger_.plan(*survey_));
+    }
   }
+  if (!survey_) observe(access_.survey(pool_, OnStall::read_trees));
   if (alone && !dry_run_ && !has_standing_fence()) alone = recover();
   observe(access_.survey(pool_, OnStall::read_trees));
   if (alone && pool_.managed && !dry_run_) alone = set_hints();
@@ -186,6 +195,40 @@ bool PlacementController::release_parked_reserve() {
   return true;
 }
 
+// It comes before all else, and so waits for no survey, database, pause, window or backoff.
+bool PlacementController::give_space_back() {
+  const bool had_plugs = std::exchange(was_managed_, pool_.managed);
+  if (dry_run_) return false;
+  if (!pool_.managed) return had_plugs && release_plugs("the config no longer lists the pool");
+  if (!access_.has_run_short(pool_.filesystem, survey_ ? survey_->floor.free : pool_.config.mover.min_free))
+    return false;
+  const bool had_reserve = state_ != State::moving && release_parked_reserve();
+  return release_plugs("free space is running low") || had_reserve;
+}
+
+// A failure must hold up nothing else, and the next write brings another try.
+bool PlacementController::release_plugs(const std::string& why) try {
+  const Bytes freed = access_.is_still_mounted(pool_.filesystem) ? access_.release_plugs(pool_.filesystem) : 0;
+  if (freed > 0)
+    report(as_change(
+        {"release", "unneeded-plugs", "freed " + size_text(freed) + " that tierd had kept for files, since " + why}));
+  return freed > 0;
+} catch (const Error& error) {
+  if (std::exchange(last_release_error_, error.what()) != error.what()) sink_.log(error.what(), Severity::warning);
+  return false;
+}
+
+void PlacementController::restore_plugs() {
+  const Conditions& conditions = survey_->conditions;
+  if (!access_.lacks_plugs(*survey_) || pool_.config.placement == Placement::off || !conditions.pause.empty() ||
+      !conditions.exclusive_operation.empty() || !plan_.blockers.empty() || stopping())
+    return;
+  const auto acting = has_standing_fence() ? std::optional(Lock()) : access_.try_lock(pool_.filesystem);
+  if (!acting) return;
+  access_.restore_plugs(*survey_, *this);
+  retry_at_ = clock_.uptime();
+}
+
 void PlacementController::update_standing_fence() {
   const PoolConfig& config = pool_.config;
   const bool wanted = wants_standing_fence(
@@ -225,6 +268,7 @@ bool PlacementController::stopping() {
 
 Supervisor::Verdict PlacementController::consider(const Survey& survey, const Plan& plan) {
   observe(survey);
+  if (give_space_back()) return Verdict::plan_again;
   const Seconds began = clock_.uptime();
   for (bool waited = false;; waited = true) {
     if (stopping() || is_locked(Lock::Purpose::waiting)) return Verdict::leave;
@@ -239,11 +283,19 @@ Supervisor::Verdict PlacementController::consider(const Survey& survey, const Pl
   moving.state = PlacementState::moving;
   publish(moving);
   pacer_.step_begins();
+  moves_a_chunk_ = !is_for_files(plan.steps.front());
   return Verdict::go;
+}
+
+void PlacementController::step_goes_on() {
+  pacer_.step_goes_on();
+  // A step for files needs its plugs, and stops by itself at the floor.
+  if (moves_a_chunk_) give_space_back();
 }
 
 void PlacementController::step_ended(const Step& step, const Judgement& judgement, Seconds duration) {
   const auto* move = std::get_if<MoveChunk>(&step);
+  moves_a_chunk_ = false;
   moved_ += judgement.moved;
   progress_.note_step(judgement.moved, duration);
   // Files have `data.daily_writes` for a budget.

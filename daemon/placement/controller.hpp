@@ -38,21 +38,23 @@ class PlacementController : private Supervisor {
   void adopt(const Pool& pool) { pool_ = pool; }
   // Unless it is forced, it surveys only a pool that has changed. A failure goes into the snapshot.
   void run_once(bool forced);
-  // Lifts the standing fence, and releases any reserve.
+  // Only then is a pool opened that the config does not list.
+  void note_question() { asked_ = true; }
+  // Lifts the standing fence, and releases the plugs and any reserve.
   void retire();
   State state() const { return state_; }
+  bool stopping() override;
 
   // Only these may be called from another thread.
   void set_going_down(bool going_down) { pacer_.set_going_down(going_down); }
   bool holds_up_shutdown() const { return state_ == State::moving || fence_is_standing_; }
 
  private:
-  bool stopping() override;
   void report(const Event& event) override { sink_.report(pool_.filesystem, event, ""); }
   // The main thread tells of it, since this one may be waiting on a disk.
   void fence_news(const Event& /*event*/) override {}
   Verdict consider(const Survey& survey, const Plan& plan) override;
-  void step_goes_on() override { pacer_.step_goes_on(); }
+  void step_goes_on() override;
   void step_ended(const Step& step, const Judgement& judgement, Seconds duration) override;
 
   // Each of these returns the next state.
@@ -69,6 +71,9 @@ class PlacementController : private Supervisor {
   bool set_hints();
   void name_rival();
   bool release_parked_reserve();
+  bool give_space_back();  // true if there was any
+  bool release_plugs(const std::string& why);
+  void restore_plugs();
   void update_standing_fence();
   void schedule_retry();
 
@@ -99,6 +104,11 @@ class PlacementController : private Supervisor {
   Plan plan_;
   Bytes moved_ = 0;
   std::string signature_;
+  std::string unopened_fingerprint_;
+  std::string last_release_error_;
+  bool asked_ = false;
+  bool was_managed_ = false;
+  bool moves_a_chunk_ = false;
   std::optional<Seconds> retry_at_;
   Seconds next_mount_check_ = 0;
   std::optional<RepeatMoves> saved_budget_;  // none until it has been read

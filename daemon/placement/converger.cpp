@@ -23,8 +23,16 @@ Plan Converger::plan(const Survey& survey, bool reserve_held) const {
   PlanOptions options{.reserve_held = reserve_held};
   track_record_.inform(options, clock_.uptime());
   Plan next = plan_for(survey, options);
-  if (const auto why = next.steps.empty() ? std::nullopt
-                                          : track_record_.stopped(clock_.uptime(), is_for_files(next.steps.front()))) {
+  const auto stopped = [&] {
+    return next.steps.empty() ? std::nullopt : track_record_.stopped(clock_.uptime(), is_for_files(next.steps.front()));
+  };
+  if (stopped() && is_for_files(next.steps.front())) {
+    options.files_stopped = true;
+    // A balance would write their plugs out in full.
+    for (const FileChunk& chunk : survey.layout->file_chunks) options.stuck.insert(chunk.start);
+    if (Plan without_files = plan_for(survey, options); !without_files.steps.empty()) next = std::move(without_files);
+  }
+  if (const auto why = stopped()) {
     next.state = PlacementState::blocked;
     next.reason = *why;
     next.remedy = "See `tierd history` and `dmesg`; " + command_on("tierd apply", survey.conditions.mount) +

@@ -2,14 +2,32 @@
 
 #include <fmt/format.h>
 
+#include "files/mirror_check.hpp"
 #include "kernel/battery.hpp"
+#include "kernel/block_group_audit.hpp"
 #include "kernel/other_jobs.hpp"
 #include "kernel/patched.hpp"
+#include "placement/step_audit.hpp"
 #include "placement/step_runner.hpp"
 #include "placement/undo.hpp"
+#include "policies/files/plugging.hpp"
+#include "pool/fence_marker.hpp"
 #include "pool/measurement.hpp"
 
 namespace tierd {
+namespace {
+
+// For a loop that asks far more often than is worth a look at the locks.
+std::function<bool()> stop_check(Supervisor& supervisor) {
+  return [&supervisor, next_check = Seconds{0}, stopping = false]() mutable {
+    if (stopping || uptime() < next_check) return stopping;
+    next_check = uptime() + tunables::kWatchInterval;
+    supervisor.step_goes_on();
+    return stopping = supervisor.stopping();
+  };
+}
+
+}  // namespace
 
 Pool KernelAccess::refreshed(const Pool& pool) { return tierd::refreshed(pool); }
 
@@ -22,6 +40,20 @@ Survey KernelAccess::survey(const Pool& pool, OnStall on_stall) {
 }
 
 Survey KernelAccess::survey_devices_only(const Pool& pool) { return tierd::survey_devices_only(pool); }
+
+Survey KernelAccess::survey_unopened(const Pool& pool) { return take_survey(pool, store_, {.opens = false}); }
+
+std::string KernelAccess::fingerprint_unopened(const Filesystem& filesystem) {
+  return fingerprint_of(filesystem, false);
+}
+
+bool KernelAccess::has_undo_on_record(const Filesystem& filesystem) try {
+  return read_fence_marker(filesystem.uuid) || audit_is_open(filesystem) ||
+         store_.undo_records().contains(filesystem.uuid) ||
+         (has_hints(Sysfs(filesystem.uuid)) && !store_.memory(filesystem.uuid).lowered_hints.empty());
+} catch (const Error&) {
+  return true;  // only the filesystem can tell
+}
 
 std::string KernelAccess::activity_signature(const Filesystem& filesystem) {
   const Sysfs sysfs(filesystem.uuid);
@@ -57,26 +89,31 @@ void KernelAccess::write_hint(const Filesystem& filesystem, const HintChange& ch
 }
 
 StepOutcome KernelAccess::run_step(const Step& step, const Survey& survey, Supervisor& supervisor) {
-  if (const auto* rewrite = std::get_if<RewriteFiles>(&step)) {
-    Seconds next_check = 0;
-    bool stopping = false;
-    return files_.rewrite(*rewrite, survey, [&] {
-      if (stopping || uptime() < next_check) return stopping;
-      next_check = uptime() + tunables::kWatchInterval;
-      supervisor.step_goes_on();
-      return stopping = supervisor.stopping();
-    });
-  }
-  if (const auto* release = std::get_if<ReleasePlugs>(&step)) {
-    files_.release(*release, survey);
-    return {};
-  }
+  const Filesystem& filesystem = survey.pool.filesystem;
+  if (std::holds_alternative<RewriteFiles>(step) || std::holds_alternative<ReleasePlugs>(step))
+    return run_audited(filesystem, supervisor, [&] { return run_file_step(step, survey, supervisor); });
+  const auto* move = std::get_if<MoveChunk>(&step);
+  if (move != nullptr && has_differing_mirrors(survey, move->chunk, stop_check(supervisor)))
+    return {.error = kMirrorsDiffer};
   return tierd::run_step(step, survey, paths_, reserve_, supervisor);
+}
+
+// There is nothing to undo, so a failure is a setback for the files alone.
+StepOutcome KernelAccess::run_file_step(const Step& step, const Survey& survey, Supervisor& supervisor) try {
+  if (const auto* rewrite = std::get_if<RewriteFiles>(&step))
+    return files_.rewrite(*rewrite, survey, stop_check(supervisor));
+  files_.release(std::get<ReleasePlugs>(step), survey);
+  return {};
+} catch (const Error& error) {
+  return {StepEnd::missed, error.what()};
 }
 
 void KernelAccess::commit(const Filesystem& filesystem) { Btrfs(filesystem).commit(); }
 
-bool KernelAccess::has_leftover(const Filesystem& filesystem) { return find_leftover(filesystem, store_).has_value(); }
+bool KernelAccess::has_leftover(const Filesystem& filesystem) {
+  // A stalled disk would hold the audit up for ever.
+  return find_leftover(filesystem, store_) || (audit_is_open(filesystem) && !has_stalled_member(filesystem));
+}
 
 void KernelAccess::undo_leftover(const Filesystem& filesystem, Supervisor& supervisor, Seconds patience) {
   tierd::undo_leftover(filesystem, store_, supervisor, patience);
@@ -98,6 +135,24 @@ void KernelAccess::release_reserve(const Filesystem& filesystem) {
   // Closed first, so that it goes even if the filesystem cannot be opened.
   reserve_ = {};
   remove_parked_reserve(Btrfs(filesystem));
+}
+
+bool KernelAccess::has_run_short(const Filesystem& filesystem, Bytes floor) {
+  const Sysfs sysfs(filesystem.uuid);
+  const std::pair now(sysfs.allocated(Kind::metadata) + floor, sysfs.space(Kind::data).claimed);
+  return std::exchange(allocated_and_claimed_, now) != now &&
+         is_short_of_space(sample_space(Btrfs(filesystem)).free, floor);
+}
+
+Bytes KernelAccess::release_plugs(const Filesystem& filesystem) { return tierd::release_plugs(filesystem); }
+
+bool KernelAccess::lacks_plugs(const Survey& survey) { return !plugs_.open_chunks(survey).empty(); }
+
+void KernelAccess::restore_plugs(const Survey& survey, Supervisor& supervisor) {
+  run_audited(survey.pool.filesystem, supervisor, [&] {
+    plugs_.plug(survey, stop_check(supervisor));
+    return StepOutcome{};
+  });
 }
 
 std::vector<Fence> KernelAccess::standing_fences() { return standing_.fences(); }

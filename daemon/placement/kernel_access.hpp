@@ -2,6 +2,7 @@
 #pragma once
 
 #include "files/file_mover.hpp"
+#include "files/plug_keeper.hpp"
 #include "kernel/disk_stats.hpp"
 #include "kernel/reserve.hpp"
 #include "placement/pool_access.hpp"
@@ -18,6 +19,9 @@ class KernelAccess final : public PoolAccess {
   bool is_still_mounted(const Filesystem& filesystem) override;
   Survey survey(const Pool& pool, OnStall on_stall) override;
   Survey survey_devices_only(const Pool& pool) override;
+  Survey survey_unopened(const Pool& pool) override;
+  std::string fingerprint_unopened(const Filesystem& filesystem) override;
+  bool has_undo_on_record(const Filesystem& filesystem) override;
   std::string activity_signature(const Filesystem& filesystem) override;
   std::string fingerprint(const Filesystem& filesystem) override;
   bool watch_files(const std::shared_ptr<const Survey>& survey, bool written) override;
@@ -38,6 +42,11 @@ class KernelAccess final : public PoolAccess {
   void park_reserve(const Filesystem& filesystem) override;
   void release_reserve(const Filesystem& filesystem) override;
 
+  bool has_run_short(const Filesystem& filesystem, Bytes floor) override;
+  Bytes release_plugs(const Filesystem& filesystem) override;
+  bool lacks_plugs(const Survey& survey) override;
+  void restore_plugs(const Survey& survey, Supervisor& supervisor) override;
+
   std::vector<Fence> standing_fences() override;
   void set_standing_fences(const std::vector<Fence>& wanted, const Survey& survey, Supervisor& supervisor) override;
   void lift_standing_fences(Supervisor& supervisor) override;
@@ -56,11 +65,15 @@ class KernelAccess final : public PoolAccess {
     bool spins;
   };
 
+  StepOutcome run_file_step(const Step& step, const Survey& survey, Supervisor& supervisor);
+
   Paths paths_;
   Store store_;
   FileMover& files_;
   SmallDataCensus census_;
   Reserve reserve_;
+  PlugKeeper plugs_;
+  std::pair<Bytes, Bytes> allocated_and_claimed_;
   StandingFence standing_;
   std::vector<Disk> disks_;
   std::optional<MaintenanceLock> maintenance_;

@@ -24,6 +24,10 @@ class PoolAccess {
   virtual bool is_still_mounted(const Filesystem& filesystem) = 0;
   virtual Survey survey(const Pool& pool, OnStall on_stall) = 0;
   virtual Survey survey_devices_only(const Pool& pool) = 0;
+  // These three do not open the filesystem, and so are never in the way of an unmount.
+  virtual Survey survey_unopened(const Pool& pool) = 0;
+  virtual std::string fingerprint_unopened(const Filesystem& filesystem) = 0;
+  virtual bool has_undo_on_record(const Filesystem& filesystem) = 0;
   // From sysfs alone, so that an idle pool is never even opened.
   virtual std::string activity_signature(const Filesystem& filesystem) = 0;
   virtual std::string fingerprint(const Filesystem& filesystem) = 0;
@@ -47,6 +51,12 @@ class PoolAccess {
   virtual void park_reserve(const Filesystem& filesystem) = 0;
   // Held or parked.
   virtual void release_reserve(const Filesystem& filesystem) = 0;
+
+  // It opens the filesystem only after a writer has taken space.
+  virtual bool has_run_short(const Filesystem& filesystem, Bytes floor) = 0;
+  virtual Bytes release_plugs(const Filesystem& filesystem) = 0;  // which needs no lock
+  virtual bool lacks_plugs(const Survey& survey) = 0;
+  virtual void restore_plugs(const Survey& survey, Supervisor& supervisor) = 0;
 
   virtual std::vector<Fence> standing_fences() = 0;
   virtual void set_standing_fences(const std::vector<Fence>& wanted, const Survey& survey, Supervisor& supervisor) = 0;

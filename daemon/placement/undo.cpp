@@ -113,7 +113,7 @@ void undo_leftover(const Filesystem& filesystem, const Store& store, Supervisor&
 void drop_empty_home(const Filesystem& filesystem, Supervisor& supervisor) {
   if (!filesystem.writable()) return;
   const Btrfs btrfs(filesystem);
-  Plugs plugs(btrfs, false);
+  Plugs plugs(btrfs, Plugs::Access::read);
   if (!plugs.home_is_empty()) return;
   plugs.remove_home_if_empty();
   supervisor.report(

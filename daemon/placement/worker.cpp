@@ -4,7 +4,7 @@ namespace tierd {
 
 PlacementWorker::PlacementWorker(Pool pool, const Paths& paths, EventSink& sink, bool dry_run)
     : store_(paths.state_dir),
-      files_(store_, dry_run ? FileMode::dry_daemon : FileMode::daemon, [this] { return quitting_ || interrupted_; }),
+      files_(store_, dry_run ? FileMode::dry_daemon : FileMode::daemon, [this] { return controller_.stopping(); }),
       access_(paths, files_),
       controller_(pool, dry_run,
                   {access_, store_, clock_, sink, snapshot_, [this] { return quitting_ || interrupted_; }}),
@@ -40,8 +40,9 @@ void PlacementWorker::tick() {
   woken_.notify_one();
 }
 
-void PlacementWorker::request_survey() {
+void PlacementWorker::request_survey(bool for_a_command) {
   const std::lock_guard lock(mutex_);
+  asked_ |= for_a_command;
   snapshot_.survey_wanted();
   due_ = forced_ = true;
   woken_.notify_one();
@@ -58,6 +59,7 @@ void PlacementWorker::work() {
     woken_.wait(lock, [this] { return due_; });
     const bool forced = std::exchange(forced_, false);
     if (forced) controller_.adopt(wanted_);
+    if (std::exchange(asked_, false)) controller_.note_question();
     snapshot_.survey_begins();
     due_ = interrupted_ = false;
     lock.unlock();

@@ -18,7 +18,8 @@ class PlacementWorker {
   // None of these waits on a disk.
   void update(const Pool& pool);
   void tick();
-  void request_survey();
+  void request_survey(bool for_a_command = false);
+  void interrupt() { interrupted_ = true; }  // what it is doing now
   void set_going_down(bool going_down) { controller_.set_going_down(going_down); }
   bool holds_up_shutdown() const { return controller_.holds_up_shutdown(); }
   void ask_to_stop();
@@ -44,6 +45,7 @@ class PlacementWorker {
   Pool wanted_;
   bool due_ = true;
   bool forced_ = true;
+  bool asked_ = false;
   std::atomic<bool> quitting_ = false;
   std::atomic<bool> interrupted_ = false;
   std::atomic<bool> stopped_ = false;

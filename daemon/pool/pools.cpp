@@ -59,9 +59,23 @@ void refuse_vacant_mount_point(const Located& found, const std::vector<std::stri
   }
 }
 
-size_t locate_listed(const std::vector<Pool>& pools, const std::string& match, const Store& store) {
-  const Located found = locate(pools, match);
-  if (found.mount == nullptr || found.mount->path == found.path) return found.pool;
+// The commands that tierd suggests need a mount that can be written.
+void name_after(Filesystem& filesystem, const Mount* mount) {
+  if (mount != nullptr && mount->writable == filesystem.writable()) filesystem.named_mount = mount->path;
+}
+
+// Those in fstab are mounted in any order at a boot. One that is mounted for a while changes no name.
+void name_by_fstab(Filesystem& filesystem, std::vector<std::string> mount_points) {
+  std::ranges::sort(mount_points, std::greater{}, [](const std::string& path) { return std::pair(path.size(), path); });
+  for (const std::string& path : mount_points) {
+    const auto mount = std::ranges::find(filesystem.mounts, path, &Mount::path);
+    if (mount != filesystem.mounts.end()) name_after(filesystem, &*mount);
+  }
+}
+
+Located locate_listed(const std::vector<Pool>& pools, const std::string& match, const Store& store) {
+  Located found = locate(pools, match);
+  if (found.mount == nullptr || found.mount->path == found.path) return found;
   auto mount_points = fstab_mount_points();
   try {
     for (const auto& known : store.mount_points()) mount_points.push_back(known.first);
@@ -73,7 +87,7 @@ size_t locate_listed(const std::vector<Pool>& pools, const std::string& match, c
     throw UsageError("nothing is mounted at " + match + "; if you mean the filesystem around it, list " +
                      found.mount->path);
   }
-  return found.pool;
+  return found;
 }
 
 }  // namespace
@@ -89,24 +103,26 @@ Pool Pools::named(const std::string& spec) const {
   for (const AbsentPool& pool : absent) mount_points.push_back(real_path(pool.match).value_or(pool.match));
   refuse_vacant_mount_point(found, mount_points);
   Pool pool = mounted[found.pool];
-  // The commands that tierd suggests need a mount that can be written.
-  if (found.mount != nullptr && found.mount->writable == pool.filesystem.writable())
-    pool.filesystem.named_mount = found.mount->path;
+  name_after(pool.filesystem, found.mount);
   return pool;
 }
 
 Pools find_pools(const Config& config, const Store& store) {
   Pools pools;
-  for (Filesystem& filesystem : mounted_filesystems())
+  for (Filesystem& filesystem : mounted_filesystems()) {
+    if (filesystem.mounts.size() > 1) name_by_fstab(filesystem, fstab_mount_points());
     pools.mounted.push_back({std::move(filesystem), config.defaults});
+  }
   for (const PoolConfig& entry : config.filesystems) {
     try {
-      Pool& pool = pools.mounted[locate_listed(pools.mounted, entry.match, store)];
+      const Located found = locate_listed(pools.mounted, entry.match, store);
+      Pool& pool = pools.mounted[found.pool];
       PoolConfig renamed = entry;
       renamed.match = pool.config.match;
       if (!pool.managed) {
         pool.config = entry;
         pool.managed = true;
+        name_after(pool.filesystem, found.mount);
       } else if (renamed != pool.config) {
         pool.warnings.push_back(entry.match + " is the same filesystem as " + pool.config.match +
                                 ", so its settings are ignored. Merge the two entries.");
@@ -131,7 +147,7 @@ void remember_mount_points(const Pools& pools, const Store& store) {
 
 Pool refreshed(Pool pool) {
   const Filesystem before = std::exchange(pool.filesystem, mounted_filesystem(pool.filesystem.uuid));
-  pool.filesystem.named_mount = before.named_mount;
+  if (mounted_at(pool.filesystem, before.named_mount)) pool.filesystem.named_mount = before.named_mount;
   return pool;
 }
 

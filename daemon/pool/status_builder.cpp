@@ -37,7 +37,8 @@ DeviceStatus device_status(const Member& member, const Degradation& degradation)
   return device;
 }
 
-void add_claims(PoolStatus& status, const Layout& layout, const Claims& claims, Bytes promoted_today) {
+void add_claims(PoolStatus& status, const Layout& layout, const Survey& survey) {
+  const Claims& claims = survey.claims;
   const auto ssds = devices_up_to(layout, Label::metadata, kWanted);
   if (ssds.empty()) return;
   const auto if_counted = [&](Bytes amount) { return claims.small ? std::optional(amount) : std::nullopt; };
@@ -48,10 +49,11 @@ void add_claims(PoolStatus& status, const Layout& layout, const Claims& claims, 
                    if_counted(claims.small_on_ssds),
                    if_counted(claims.small_left),
                    claims.fast.held,
-                   claims.fast.left,
+                   claims.fast.left + survey.files.refused,
                    claims.hot.configured,
                    claims.hot.held,
-                   promoted_today};
+                   survey.files.hot_refused,
+                   survey.memory.promoted.bytes};
   for (DeviceStatus& device : status.devices) {
     if (std::ranges::count(ssds, device.id) > 0) device.ssd_space = space_by_claim(layout, layout.device(device.id));
   }
@@ -107,7 +109,7 @@ PoolStatus status_of(const Survey& survey) {
     status.devices.push_back(device_status(member, survey.conditions.degradation));
   if (survey.layout) {
     add_layout_figures(status, *survey.layout);
-    add_claims(status, *survey.layout, survey.claims, survey.memory.promoted.bytes);
+    add_claims(status, *survey.layout, survey);
   }
   refresh_fences_and_read_stats(status);
   return status;

@@ -8,12 +8,15 @@
 #include "base/clock.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "kernel/handles.hpp"
 #include "kernel/patched.hpp"
 #include "kernel/plugs.hpp"
+#include "kernel/quotas.hpp"
 #include "kernel/reserve_obstacles.hpp"
 #include "kernel/snapper.hpp"
 #include "kernel/sysfs.hpp"
 #include "policies/advice/claims_advice.hpp"
+#include "policies/model/commands.hpp"
 #include "pool/layout_reader.hpp"
 #include "pool/lowered_hints.hpp"
 #include "pool/member_watch.hpp"
@@ -27,7 +30,7 @@ Conditions read_conditions(const Filesystem& filesystem, const std::vector<Membe
   Conditions conditions{.mount = filesystem.path(),
                         .read_only = !filesystem.writable(),
                         .old_kernel = kernel_older_than(5, 11),
-                        .quotas = exists(sysfs.path("qgroups")) && read_line(sysfs.path("qgroups/mode")) != "squota",
+                        .quotas = exists(sysfs.path("qgroups")) && !has_simple_quotas(filesystem.uuid),
                         .exclusive_operation = sysfs.exclusive_operation()};
   for (const Member& member : members) {
     if (member.missing) conditions.degradation.missing.push_back(member.id);
@@ -39,6 +42,7 @@ Conditions read_conditions(const Filesystem& filesystem, const std::vector<Membe
 void judge_error_counts(Survey& survey) {
   auto& remembered = survey.memory.errors;
   for (const Member& member : survey.members) {
+    if (member.uuid.empty() && survey.unopened) continue;
     const auto last = remembered.extract(member.uuid);
     const auto sighting =
         sight_errors(member.errors.all, last ? std::optional(last.mapped()) : std::nullopt, std::floor(wall_time()));
@@ -80,13 +84,17 @@ void add_claims(Survey& survey, Layout& layout, const Btrfs& btrfs, const Survey
     (options.census != nullptr ? *options.census : fresh).take(btrfs, layout);
     survey.awaits_extents = std::ranges::count(layout.chunks, 0U, &Chunk::used) > 0;
   }
-  const Plugs plugs(btrfs, false);
+  const Plugs plugs(btrfs, Plugs::Access::read);
   layout.file_chunks = plugs.file_chunks(layout);
-  if (options.files != nullptr) survey.files = options.files->find(survey, layout, btrfs);
-  survey.files.has_empty_home = plugs.home_is_empty();
   const auto settle = [&] {
     survey.claims = settle_claims(layout, config.data, config.metadata_room, survey.memory.making_room, survey.files);
   };
+  if (options.files != nullptr) {
+    // What a file's move costs or frees depends on the labels of its chunks.
+    if (!layout.file_chunks.empty() || (config.data && config.data->small && !config.data->fast.empty())) settle();
+    survey.files = options.files->find(survey, layout, btrfs);
+  }
+  survey.files.has_empty_home = plugs.home_is_empty();
   settle();
   if (options.files != nullptr && options.files->refine(survey, layout, btrfs, survey.files)) settle();
   survey.memory.making_room = survey.claims.making_room;
@@ -102,7 +110,12 @@ void add_layout(Survey& survey, const Btrfs& btrfs, const SurveyOptions& options
   survey.no_reserve = obstacle_to_reserve(btrfs, filesystem.path());
   DiskFree shown{btrfs.free_space(), btrfs.size()};
   for (const Member& member : survey.members) shown.device_sizes += member.size;
-  survey.floor = floor_for(layout, survey.pool.config.mover.min_free, snapper_limits(filesystem), shown);
+  // A pool that only the plugs have taken past a limit still has its snapshots to lose.
+  for (const FileChunk& chunk : layout.file_chunks) shown.free += chunk.releasable;
+  std::vector<PruningLimits> limits;
+  for (const SnapperConfig& config : snapper_configs(filesystem)) limits.push_back(config.limits);
+  survey.floor = floor_for(layout, survey.pool.config.mover.min_free, limits, shown);
+  if (filesystem.writable()) survey.conditions.top_level = why_not_writable(open_top_level(btrfs).get());
   survey.advice = advice_for(survey, layout);
 } catch (const Error&) {
   // The trees of a filesystem that went read-only may be damaged, and all else about it is still worth showing.
@@ -125,8 +138,8 @@ Recollection recollect(const std::string& uuid, const Store& store) try {
 }  // namespace
 
 Survey survey_devices_only(const Pool& pool) {
-  const Btrfs btrfs(pool.filesystem);
-  Survey survey{assign_roles(read_members(btrfs.uuid(), &btrfs), pool.config, {}), pool};
+  const auto btrfs = pool.managed ? std::optional(Btrfs(pool.filesystem)) : std::nullopt;
+  Survey survey{assign_roles(read_members(pool.filesystem.uuid, btrfs ? &*btrfs : nullptr), pool.config, {}), pool};
   survey.devices_only = true;
   return survey;
 }
@@ -134,10 +147,10 @@ Survey survey_devices_only(const Pool& pool) {
 Survey take_survey(const Pool& pool, const Store& store, const SurveyOptions& options) {
   const Filesystem& filesystem = pool.filesystem;
   // First, so that a change during the survey makes it look stale rather than fresh.
-  std::string fingerprint = fingerprint_of(filesystem);
+  std::string fingerprint = fingerprint_of(filesystem, options.opens);
   // Before the filesystem is opened: a wait for the database must not keep it from being unmounted.
   const Recollection stored = recollect(filesystem.uuid, store);
-  const auto btrfs = open_if_allowed(filesystem);
+  const auto btrfs = options.opens ? open_if_allowed(filesystem) : std::nullopt;
   auto members = read_members(filesystem.uuid, btrfs ? &*btrfs : nullptr);
   const auto stalled = MemberWatch(filesystem.uuid, members).wait_for_stalled();
   const bool reads_trees = btrfs && geteuid() == 0 && (stalled.empty() || options.on_stall == OnStall::read_trees);
@@ -166,19 +179,23 @@ Survey take_survey(const Pool& pool, const Store& store, const SurveyOptions& op
   survey.conditions.degradation.stalled = stalled;
   survey.conditions.database_error = stored.error;
   if (stored.paused_until) survey.conditions.pause = pause_text(*stored.paused_until);
+  survey.unopened = !options.opens;
+  if (btrfs || survey.unopened) judge_error_counts(survey);
   if (!btrfs) return survey;
-  judge_error_counts(survey);
   btrfs->read_features(survey.conditions);
   survey.free_space = btrfs->free_space();
   if (reads_trees) add_layout(survey, *btrfs, options);
   return survey;
 }
 
-std::string fingerprint_of(const Filesystem& filesystem) {
+std::string fingerprint_of(const Filesystem& filesystem, bool opens) {
   const Sysfs sysfs(filesystem.uuid);
   std::string text = fmt::format("{} {} {} {} {}", filesystem.instance, filesystem.writable(), lacks_a_member(sysfs),
                                  sysfs.exclusive_operation(), sysfs.used(Kind::data) / GiB);
-  const auto btrfs = open_if_allowed(filesystem);
+  const auto btrfs = opens ? open_if_allowed(filesystem) : std::nullopt;
+  if (!opens)
+    text += fmt::format(" {} {}", sysfs.allocated(Kind::data), sysfs.allocated(Kind::metadata)) +
+            join(list_directory(sysfs.path("devices")));
   const bool patched = has_hints(sysfs);
   for (const DevId id : sysfs.devids()) {
     const DeviceInfo device = (btrfs ? btrfs->device(id) : std::nullopt).value_or(DeviceInfo{});
@@ -193,10 +210,16 @@ Plan plan_for(const Survey& survey, PlanOptions options) {
   const PoolConfig& config = survey.pool.config;
   if (!survey.layout) {
     const auto blockers = find_blockers(survey.conditions, {});
-    const Blocker blocker = (geteuid() == 0 || survey.conditions.degradation.any()) && !blockers.empty()
+    const Blocker unseen =
+        survey.unopened
+            ? Blocker{BlockerCode::not_root, "the daemon does not open a filesystem that the config does not list",
+                      "Run " + command_on("tierd plan", survey.conditions.mount) + " as root to see where metadata is."}
+            : Blocker{BlockerCode::not_root, "only root can read the chunk map",
+                      "Run tierd as root to see where metadata is."};
+    const Blocker blocker = (geteuid() == 0 || survey.conditions.degradation.any()) && !blockers.empty() &&
+                                    !(survey.unopened && blockers.front().only_for_moves)
                                 ? blockers.front()
-                                : Blocker{BlockerCode::not_root, "only root can read the chunk map",
-                                          "Run tierd as root to see where metadata is."};
+                                : unseen;
     return {
         .state = PlacementState::blocked, .reason = blocker.reason, .remedy = blocker.remedy, .blockers = {blocker}};
   }

@@ -29,6 +29,7 @@ struct Survey : Assignment {
   std::optional<Seconds> errors_old_from;  // the wall time at which new error counts stop being new
   std::optional<Seconds> paused_until;
   bool devices_only = false;
+  bool unopened = false;
 
   const std::string& uuid() const { return pool.filesystem.uuid; }
   bool memory_is_known() const { return !devices_only && conditions.database_error.empty(); }
@@ -53,6 +54,7 @@ struct SurveyOptions {
   SmallDataCensus* census = nullptr;  // of earlier surveys
   FileWorkSource* files = nullptr;
   std::optional<std::pair<DevId, HintMemory>> drained;  // as if `tierd drain` had named it
+  bool opens = true;                                    // the filesystem, without which little is known
   std::vector<NewDisk> added;                           // the layout is as if these were members
 };
 
@@ -61,7 +63,7 @@ Survey take_survey(const Pool& pool, const Store& store, const SurveyOptions& op
 Survey survey_devices_only(const Pool& pool);
 
 // Changes whenever a new survey could tell something new. Costs no disk I/O.
-std::string fingerprint_of(const Filesystem& filesystem);
+std::string fingerprint_of(const Filesystem& filesystem, bool opens = true);
 
 // `options` are completed from the pool's config.
 Plan plan_for(const Survey& survey, PlanOptions options);

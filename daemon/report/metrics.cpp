@@ -114,6 +114,7 @@ void add_pool(Exposition& out, const PoolStatus& pool) {
     out.add("fast_data_on_ssds_bytes", "Data of chosen files that was promoted.", id, claims->fast_on_ssds);
     out.add("fast_data_left_bytes", "Data of chosen files that cannot be promoted.", id, claims->fast_left);
     out.add("hot_data_on_ssds_bytes", "Data of hot files that was promoted.", id, claims->hot_on_ssds);
+    out.add("hot_data_left_bytes", "Data of hot files that a copy would make cost more space.", id, claims->hot_left);
     out.add("promoted_today_bytes", "Promoted within the day that daily_writes limits.", id, claims->promoted_today);
   }
   out.add("ssd_read_ratio", "The share of the last day's reads that the SSDs served.", id, pool.ssd_read_share);

@@ -34,6 +34,7 @@ void for_each_field(ClaimsStatus& value, Field field) {
   field("fast_left_bytes", value.fast_left);
   field("hot", value.hot);
   field("hot_on_ssds_bytes", value.hot_on_ssds);
+  field("hot_left_bytes", value.hot_left);
   field("promoted_today_bytes", value.promoted_today);
 }
 

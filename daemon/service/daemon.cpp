@@ -122,7 +122,8 @@ class Daemon {
 
   Json answer(const Json& request, bool from_root) {
     if (request.at("command") == "status") {
-      if (from_root && request.value("refresh", false)) pools_.request_surveys();
+      if (request.value("refresh", false))
+        pools_.request_surveys(request.value("uuids", std::vector<std::string>{}), from_root);
       Status status = pools_.status();
       status.daemon = {true,
                        getpid(),

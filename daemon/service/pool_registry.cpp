@@ -71,8 +71,13 @@ void PoolRegistry::watch_fence(Entry& entry) {
   urgent_news_ = true;
 }
 
-void PoolRegistry::request_surveys() {
-  for (auto& [uuid, entry] : pools_) entry.placement->request_survey();
+// Anyone may have a pool looked at that has not been opened since it last changed.
+void PoolRegistry::request_surveys(const std::vector<std::string>& uuids, bool from_root) {
+  for (auto& [uuid, entry] : pools_) {
+    const auto survey = entry.placement->snapshot().survey();
+    if (std::ranges::count(uuids, uuid) > 0 && (from_root || (survey && survey->unopened)))
+      entry.placement->request_survey(true);
+  }
 }
 
 void PoolRegistry::note_reload() {
@@ -141,6 +146,7 @@ Json PoolRegistry::answer(const Json& request, Seconds interval) {
     reads.unpin();
     reads.tick(entry->second.placement->snapshot().survey(), interval);
   } else if (command == "refresh") {
+    if (request.value("interrupt", false)) entry->second.placement->interrupt();
     entry->second.placement->request_survey();
   } else {
     throw Error("the daemon does not know this request; restart it after an upgrade");

@@ -20,7 +20,7 @@ class PoolRegistry {
   void adopt(const Pools& found);
   // Returns the time until the next one is due.
   Seconds tick(Seconds interval, bool going_down);
-  void request_surveys();
+  void request_surveys(const std::vector<std::string>& uuids, bool from_root);
   void note_reload();
   void note_hotplug(const std::set<std::string>& block_devices);
 

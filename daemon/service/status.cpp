@@ -45,7 +45,8 @@ const PoolStatus* find_pool(const Status& status, const Filesystem& filesystem) 
 }
 
 bool is_fresh(const PoolStatus* status, const Filesystem& filesystem) try {
-  if (status == nullptr || geteuid() != 0) return status != nullptr;
+  if (status == nullptr) return false;
+  if (geteuid() != 0) return status->managed || status->room;
   if (status->placement.state == PlacementState::moving) {
     if (Lock::is_taken(filesystem.uuid, Lock::Purpose::acting)) return true;
     if (!status->placement.waiting_for) return false;
@@ -57,8 +58,10 @@ bool is_fresh(const PoolStatus* status, const Filesystem& filesystem) try {
 
 std::optional<Status> status_from_daemon(const Paths& paths, const std::vector<Pool>& pools) {
   const Seconds deadline = uptime() + kWaitForFreshStatus;
+  Json uuids = Json::array();
+  for (const Pool& pool : pools) uuids.push_back(pool.filesystem.uuid);
   for (int round = 0;; ++round) {
-    const auto answer = request_from_daemon(paths, {{"command", "status"}, {"refresh", round == 1}});
+    const auto answer = request_from_daemon(paths, {{"command", "status"}, {"refresh", round == 1}, {"uuids", uuids}});
     if (!answer) return std::nullopt;
     Status status = status_in(*answer);
     const auto fresh = [&](const Pool& pool) { return is_fresh(find_pool(status, pool.filesystem), pool.filesystem); };
@@ -125,6 +128,8 @@ Status gather_status(const Paths& paths, const std::string& filesystem) {
   Status status{daemons.daemon, {}, filesystem.empty() ? daemons.absent : std::vector<AbsentPool>{}};
   for (const Pool& pool : pools) {
     const PoolStatus* known = find_pool(daemons, pool.filesystem);
+    // The daemon has not got round to opening it.
+    if (known != nullptr && !known->managed && !known->free && !known->degraded && geteuid() == 0) known = nullptr;
     status.filesystems.push_back(known != nullptr ? under_mount(*known, pool.filesystem.path())
                                                   : own_status(pool, paths));
   }

@@ -38,7 +38,8 @@ std::optional<Event> Announcer::new_state(const Plan& plan, std::optional<WaitCo
   if (std::exchange(state_, state) == state) return std::nullopt;
   // Somebody's balance or a pause is no fault.
   const bool alarming = trouble && (plan.blockers.empty() || !plan.blockers.front().only_for_moves ||
-                                    plan.blockers.front().code == BlockerCode::quotas);
+                                    plan.blockers.front().code == BlockerCode::quotas ||
+                                    plan.blockers.front().code == BlockerCode::top_level);
   return Event{
       "placement",
       name(plan.state),

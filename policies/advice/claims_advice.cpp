@@ -62,10 +62,17 @@ std::vector<Advice> advise_on_claims(const Layout& layout, const Claims& claims,
     advice.push_back({"hot-unavailable", "`hot: true` has no effect, since reads cannot be traced: " + files.no_tracing,
                       "Everything else still works. You can name the files in `data.fast` instead.", true});
   }
-  if (files.skipped + files.deferred > 0 && !files.by_command) {
+  if (files.hot_refused > 0) {
+    advice.push_back({"hot-left",
+                      size_text(files.hot_refused) + " of hot data stays on the HDDs, since it is shared, compressed "
+                                                     "or near a quota limit, and a copy would cost space",
+                      "To accept that for a folder, list it in `data.fast`. `tierd plan` then gives the cost."});
+  }
+  if (files.obstacle && files.fast.total() + files.hot.total() + files.to_demote == 0)
+    advice.push_back({"files-blocked", "no file can move, since " + files.obstacle->reason, files.obstacle->remedy});
+  if (const size_t left = files.skipped + files.deferred + files.refused_files; left > 0 && !files.by_command) {
     advice.push_back({kSkippedFilesAdvice,
-                      "tierd leaves " + std::to_string(files.skipped + files.deferred) +
-                          " of the chosen files or snapshots where they are",
+                      "tierd leaves " + std::to_string(left) + " of the chosen files or snapshots where they are",
                       "`tierd plan` names them, and says why."});
   }
   return advice;

@@ -96,6 +96,7 @@ struct ClaimsStatus {
   Bytes fast_left = 0;
   bool hot = false;
   Bytes hot_on_ssds = 0;
+  Bytes hot_left = 0;  // which no free rewrite can move
   Bytes promoted_today = 0;
 };
 

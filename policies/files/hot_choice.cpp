@@ -29,6 +29,16 @@ BytesByClass worth_promoting(const std::vector<Candidate>& candidates) {
   return total;
 }
 
+Bytes refused_heat(const std::vector<Candidate>& candidates) {
+  Bytes total = 0;
+  for (Candidate candidate : candidates) {
+    candidate.bytes.on_hdds = {{0, candidate.bytes.refused}};
+    candidate.rests = false;
+    if (candidate.is_worth_promoting()) total += candidate.bytes.refused;
+  }
+  return total;
+}
+
 HotChoice choose_hot(std::vector<Candidate> candidates, const FileClaim& claim, Bytes writes_left, Seconds now) {
   std::ranges::stable_sort(candidates, std::greater{}, &Candidate::seeks_per_byte);
   HotChoice choice;
@@ -36,9 +46,10 @@ HotChoice choose_hot(std::vector<Candidate> candidates, const FileClaim& claim, 
   Bytes claimed = 0;
   for (const Candidate& candidate : candidates) {
     if (candidate.bytes.promoted == 0) continue;
-    claimed += candidate.bytes.promoted;
-    if (candidate.rests) continue;
-    if (!candidate.bytes.eligible || now - candidate.heat.last_read > tunables::kCooledAfter) {
+    // What cannot be demoted leaves with its chunk, once that is mostly unclaimed.
+    claimed += candidate.has_lost_its_claim(now) ? candidate.bytes.demotable : candidate.bytes.promoted;
+    if (candidate.rests || candidate.bytes.demotable == 0) continue;
+    if (candidate.has_lost_its_claim(now)) {
       choice.demote.push_back(candidate);
     } else {
       kept.push_back(&candidate);
@@ -50,7 +61,7 @@ HotChoice choose_hot(std::vector<Candidate> candidates, const FileClaim& claim, 
   Bytes room = claim.granted.total();
   // Room that is too little for the next region, or that is being cleared, counts towards it.
   Bytes cleared = 0;
-  for (const Candidate& leaving : choice.demote) cleared += leaving.bytes.promoted;
+  for (const Candidate& leaving : choice.demote) cleared += leaving.bytes.demotable;
   for (const Candidate& candidate : candidates) {
     const Bytes size = candidate.bytes.on_hdds.total();
     if (!candidate.is_worth_promoting() || size > writes_left) continue;
@@ -69,7 +80,7 @@ HotChoice choose_hot(std::vector<Candidate> candidates, const FileClaim& claim, 
     auto first_to_leave = kept.end();
     for (; found < size && first_to_leave != kept.begin() && is_clearly_hotter(candidate, *first_to_leave[-1]);
          --first_to_leave)
-      found += first_to_leave[-1]->bytes.promoted;
+      found += first_to_leave[-1]->bytes.demotable;
     if (found < size) continue;
     std::for_each(first_to_leave, kept.end(), [&](const Candidate* leaving) { choice.demote.push_back(*leaving); });
     kept.erase(first_to_leave, kept.end());

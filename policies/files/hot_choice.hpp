@@ -8,9 +8,11 @@ namespace tierd {
 
 // Where the data of a region lies.
 struct RegionBytes {
-  BytesByClass on_hdds;  // that has settled
-  Bytes promoted = 0;    // in the hot chunks
-  bool eligible = true;  // or else it is listed as slow, or must not be touched
+  BytesByClass on_hdds;        // that has settled
+  Bytes promoted = 0;          // in the hot chunks
+  bool eligible = true;        // or else it is listed as slow, or must not be touched
+  Bytes refused = 0;           // on the HDDs, where no free rewrite can move it
+  Bytes demotable = promoted;  // by a free rewrite
 };
 
 struct Candidate {
@@ -20,10 +22,15 @@ struct Candidate {
   bool rests = false;  // after a move that failed
 
   bool is_worth_promoting() const;
+  bool has_lost_its_claim(Seconds now) const {
+    return !bytes.eligible || now - heat.last_read > tunables::kCooledAfter;
+  }
   double seeks_per_byte() const { return heat.seeks / real(std::max(bytes.on_hdds.total() + bytes.promoted, 4 * KiB)); }
 };
 
 BytesByClass worth_promoting(const std::vector<Candidate>& candidates);
+// What would be worth promoting too, if a free rewrite could move it.
+Bytes refused_heat(const std::vector<Candidate>& candidates);
 
 struct HotChoice {
   std::vector<Candidate> promote;  // hottest first

@@ -14,6 +14,7 @@ inline constexpr double kHeatSamplesPerSecond = 100;
 inline constexpr double kShareOfTimeForLookups = 0.05;
 inline constexpr Seconds kHeatChoiceInterval = 5;
 inline constexpr Seconds kHeatSaveInterval = 15 * kMinute;
+inline constexpr Seconds kRetryTracingAfter = 10;
 
 // What a nightly backup leaves has faded to a sixteenth by the next one.
 inline constexpr Seconds kHeatHalfLife = 6 * kHour;
@@ -41,5 +42,7 @@ inline constexpr Seconds kSpoiledChunkInterval = kHour;
 
 // For a file that was leased, kept changing or could not be read.
 inline constexpr Seconds kRetryFilesAfter = 10 * kMinute;
+// For one whose rewrite would have cost too much. Snapshots expire and limits change with no sign in the file.
+inline constexpr Seconds kRetryRefusedFilesAfter = kHour;
 
 }  // namespace tierd::tunables

@@ -56,16 +56,22 @@ const Chunk* Layout::chunk_at(Bytes start) const {
   return found != chunks.end() && found->start == start ? &*found : nullptr;
 }
 
+// A device that is newer than the layout counts as neither an SSD nor an HDD.
 bool is_on_ssds(const Layout& layout, const Chunk& chunk) {
-  return std::ranges::all_of(
-      chunk.stripes, [&](const Stripe& stripe) { return layout.device(stripe.devid).role == Role::prefer_metadata; });
+  return std::ranges::all_of(chunk.stripes, [&](const Stripe& stripe) {
+    const auto place = find_place(stripe.devid, layout.devices);
+    return place && layout.devices[*place].role == Role::prefer_metadata;
+  });
 }
 
 bool suits_demoted_data(const Layout& layout, const Chunk& chunk) {
   const auto is_hdd = [](const Device& device) { return device.role != Role::prefer_metadata; };
   if (std::cmp_less(std::ranges::count_if(layout.devices, is_hdd), geometry(chunk.profile).min_devices))
     return !is_on_ssds(layout, chunk);
-  return std::ranges::all_of(chunk.stripes, [&](const Stripe& stripe) { return is_hdd(layout.device(stripe.devid)); });
+  return std::ranges::all_of(chunk.stripes, [&](const Stripe& stripe) {
+    const auto place = find_place(stripe.devid, layout.devices);
+    return place && is_hdd(layout.devices[*place]);
+  });
 }
 
 const Chunk* chunk_holding(const std::vector<Chunk>& chunks, Bytes address) {

@@ -117,6 +117,8 @@ struct FileChunk {
   Bytes releasable = 0;  // without them
   Bytes held = 0;        // by files
   Bytes room = 0;        // for more copies, once the plugs are released
+
+  Bytes open_room() const { return minus_or_zero(room, releasable); }
 };
 
 struct Device {

@@ -21,6 +21,9 @@ enum class StepEnd {
   undo_blocked,
 };
 
+// In place of a balance's errno: the chunk has data without checksums, and a move would keep only one mirror's.
+inline constexpr int kMirrorsDiffer = -1;
+
 struct StepOutcome {
   StepEnd end = StepEnd::finished;
   std::string detail;

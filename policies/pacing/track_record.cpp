@@ -14,6 +14,7 @@ constexpr int kOutdatedToStop = 5;
 
 std::string why_stuck(int error) {
   if (error == 0) return "a swapfile may hold it";
+  if (error == kMirrorsDiffer) return "a file in it has no checksums, and its mirrors differ or cannot be read";
   std::string text = std::generic_category().message(error);
   if (error != EINVAL) return text;
   return text + "; if a device removal or resize was cancelled, unmount the filesystem and mount it again";
@@ -174,7 +175,7 @@ Judgement TrackRecord::judge_move(const MoveChunk& step, const Layout& before, c
     stuck_[chunk.start].extend(now);
     setback("stuck", "would not move (" + why_stuck(error) + "); skipping it");
     // A swapfile's chunk is skipped at no cost, but one failure after another is a sick filesystem.
-    if (error != 0 && error != ETXTBSY) count_setback(event.message, now);
+    if (error > 0 && error != ETXTBSY) count_setback(event.message, now);
     event.effect = Effect::none;
     return {StepResult::stuck, event};
   }

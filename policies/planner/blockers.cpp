@@ -47,6 +47,14 @@ std::vector<Blocker> find_blockers(const Conditions& conditions, const Layout& l
   const size_t always = found.size();
   block(!conditions.pause.empty(), BlockerCode::paused, "moves are paused " + conditions.pause,
         "Run " + command_on("tierd resume", conditions.mount) + ".");
+  const std::string mount_it = "Mount the top level with `-o subvolid=5`, and run ";
+  const std::string no_record = ", so tierd cannot write down there how to undo a move";
+  block(conditions.top_level == TopLevel::read_only, BlockerCode::top_level,
+        "the top-level subvolume is read-only" + no_record, mount_it + "`btrfs property set MOUNT ro false`.");
+  block(conditions.top_level == TopLevel::immutable, BlockerCode::top_level,
+        "the top-level subvolume is immutable or append-only" + no_record, mount_it + "`chattr -ia MOUNT`.");
+  block(conditions.top_level == TopLevel::idmapped, BlockerCode::top_level,
+        "every writable mount of it maps user IDs" + no_record, "Mount it once more, without `X-mount.idmap`.");
   block(conditions.quotas, BlockerCode::quotas,
         "quota groups are on, which can make a move take hours and freeze writers",
         "Set `mover.allow_quotas: true` in the config.");

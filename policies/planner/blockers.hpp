@@ -8,10 +8,14 @@
 
 namespace tierd {
 
+// Why tierd cannot keep its records in the top-level subvolume.
+enum class TopLevel { writable, read_only, immutable, idmapped };
+
 struct Conditions {
   std::string mount;  // for the commands in remedies
   Degradation degradation;
   bool read_only = false;
+  TopLevel top_level = TopLevel::writable;
   bool zoned = false;
   bool mixed_block_groups = false;
   bool seeded = false;
@@ -39,12 +43,13 @@ enum class BlockerCode {
   dup,
   not_root,
   quota_limit,
-  reclaim
+  reclaim,
+  top_level
 };
 constexpr auto names_of(BlockerCode) {
-  return std::array{"degraded",       "read-only", "zoned",  "mixed",  "seed", "old-kernel", "unknown-feature",
-                    "half-converted", "database",  "paused", "quotas", "busy", "dup",        "not-root",
-                    "quota-limit",    "reclaim"};
+  return std::array{"degraded",       "read-only", "zoned",    "mixed",  "seed", "old-kernel", "unknown-feature",
+                    "half-converted", "database",  "paused",   "quotas", "busy", "dup",        "not-root",
+                    "quota-limit",    "reclaim",   "top-level"};
 }
 
 struct Blocker {

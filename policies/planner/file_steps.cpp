@@ -60,7 +60,9 @@ Seconds FileSteps::estimate() const {
 }
 
 std::optional<Step> FileSteps::next_urgent() {
+  if (options_.files_stopped) return std::nullopt;
   if (release_) return *std::exchange(release_, std::nullopt);
+  if (options_.files.obstacle) return std::nullopt;
   for (Promotion& promotion : promotions_) {
     if (auto step = options_.reserve_held ? open_chunks(promotion, kEverything) : std::nullopt) return step;
   }
@@ -68,9 +70,9 @@ std::optional<Step> FileSteps::next_urgent() {
 }
 
 std::optional<Step> FileSteps::next() {
-  if (bytes() == 0 || !options_.files.deduplicator.empty()) return std::nullopt;
-  // Snapshots may keep the old copies, so each byte can be one more in use.
-  if (stepper_.pool().visible_free() < options_.floor.free + std::min(bytes(), tunables::kRewrittenInOneStep)) {
+  if (bytes() == 0 || options_.files.obstacle || options_.files_stopped) return std::nullopt;
+  // Snapshots may keep the old copies, so each byte can be one more in use. A step may finish an extent, and renew one.
+  if (stepper_.pool().visible_free() < options_.floor.free + 4 * std::min(bytes(), tunables::kRewrittenInOneStep)) {
     obstacle_ = Obstacle::free_space_floor;
     return std::nullopt;
   }

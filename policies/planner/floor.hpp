@@ -11,6 +11,7 @@ struct PruningLimits {
   double free_share = 0;              // or where it is a share of the filesystem
   std::optional<double> space_share;  // SPACE_LIMIT, where that is a share and a quota group measures it
   Bytes held_by_snapshots = 0;
+  std::optional<Bytes> space;  // SPACE_LIMIT, where that is a size
 };
 
 // What `df` shows now, perhaps under a fence, and the sum of the devices' sizes at that moment.

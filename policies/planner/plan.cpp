@@ -35,11 +35,12 @@ std::string where_metadata_is(const Layout& layout) {
 
 std::string why_converged(const Layout& layout, const Claims& claims, const FileWork& files) {
   std::vector<std::string> also;
-  if (claims.fast.configured && files.missing_paths + files.deferred == 0)
-    also.emplace_back(files.skipped == 0 ? "the chosen files" : "the chosen files that tierd may move");
-  if (claims.small && claims.small_limit == ClaimLimit::none) also.emplace_back("the small data");
-  return where_metadata_is(layout) +
-         (also.empty() || claims.fast.left > 0 ? "" : "; the SSDs hold " + join(also, " and ") + " too");
+  if (claims.fast.configured && !files.unseen) {
+    also.push_back(std::string("the chosen files") + (files.skipped > 0 ? " that tierd may move" : "") +
+                   (files.settling ? ", but for the latest writes" : ""));
+  }
+  if (claims.small && claims.small_limit == ClaimLimit::none) also.insert(also.begin(), "the small data");
+  return where_metadata_is(layout) + (also.empty() ? "" : "; the SSDs also hold " + join(also, " and "));
 }
 
 std::optional<Blocker> dup_blocker(const Layout& layout, const std::string& mount) {
@@ -106,7 +107,7 @@ Plan make_plan(const Layout& layout, const Conditions& conditions, const PlanOpt
   plan.files_to_move = files.bytes();
   plan.to_copy += files.bytes();
   plan.estimate += files.estimate();
-  const bool has_work = !misplaced.empty() || files.has_work();
+  const bool has_work = !misplaced.empty() || files.has_work() || options.files.unseen;
 
   plan.blockers = find_blockers(conditions, layout);
   if (!has_work) std::erase_if(plan.blockers, [](const Blocker& blocker) { return blocker.only_for_moves; });
@@ -143,7 +144,7 @@ Plan make_plan(const Layout& layout, const Conditions& conditions, const PlanOpt
 
   auto verdict = plan.strays_left > 0 ? why_left(stepper, misplaced, options, conditions.mount)
                                       : why_files_wait(stepper, files, options, conditions.mount);
-  if (!verdict) verdict = why_files_stay(layout, options.claims);
+  if (!verdict) verdict = why_files_stay(layout, options.claims, options.files);
   if (!verdict) return plan;
   plan.leftover_reason = verdict->reason;
   plan.shortfall = verdict->shortfall;

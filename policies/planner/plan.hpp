@@ -32,6 +32,7 @@ struct PlanOptions {
   PerKind<int> misses;                       // see fence_timing()
   std::set<Bytes> stuck;                     // starts of chunks not to try
   std::optional<SizeClass> hdds_lack_chunk;  // one must be made before a demotion can go on
+  bool files_stopped = false;                // after setbacks, which hold up no chunk
   size_t max_steps = 1;
   FileWork files;
   Claims claims;

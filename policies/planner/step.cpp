@@ -9,7 +9,7 @@ const StepCommon& common(const Step& step) {
 }
 
 bool is_for_files(const Step& step) {
-  return std::holds_alternative<OpenChunks>(step) || std::holds_alternative<RewriteFiles>(step);
+  return !std::holds_alternative<MoveChunk>(step) && !std::holds_alternative<BuildReserve>(step);
 }
 
 bool lowers_free_space(const Step& step) {

@@ -129,17 +129,13 @@ Verdict why_left(const Stepper& stepper, const std::vector<const Chunk*>& strays
       stuck.push_back(name(chunk->kind) + " chunk " + std::to_string(chunk->start));
   }
   return {PlacementState::blocked, join(stuck) + " would not move",
-          "Turn off any swapfile on this filesystem, and check `dmesg` for read errors."};
+          "Turn off any swapfile on this filesystem, and check `tierd history` and `dmesg` for another cause."};
 }
 
 std::optional<Verdict> why_files_wait(const Stepper& stepper, const FileSteps& files, const PlanOptions& options,
                                       const std::string& mount) {
-  if (files.bytes() > 0 && !options.files.deduplicator.empty()) {
-    return Verdict{
-        PlacementState::blocked,
-        options.files.deduplicator + " is running, and rewriting files beside a deduplicator can hang the kernel",
-        "Stop it for now, or accept the risk with `data.allow_deduplicators: true`."};
-  }
+  if (const auto& found = options.files.obstacle; found && files.bytes() > 0)
+    return Verdict{PlacementState::blocked, "no file can move, since " + found->reason, found->remedy};
   const auto obstacle = files.obstacle();
   if (files.bytes() == 0 || !obstacle) return std::nullopt;
   if (obstacle == Obstacle::free_space_floor) {
@@ -160,7 +156,7 @@ std::optional<Verdict> why_files_wait(const Stepper& stepper, const FileSteps& f
   return why_no_lever(*obstacle, "file data", options).value_or(attracted_by_holes("file data"));
 }
 
-std::optional<Verdict> why_files_stay(const Layout& layout, const Claims& claims) {
+std::optional<Verdict> why_files_stay(const Layout& layout, const Claims& claims, const FileWork& files) {
   const auto stay = [&](PlacementState state, const std::string& why, const std::string& remedy) {
     return Verdict{state, size_text(claims.fast.left) + " of the chosen files stays on the HDDs, since " + why, remedy};
   };
@@ -180,8 +176,20 @@ std::optional<Verdict> why_files_stay(const Layout& layout, const Claims& claims
       return stay(PlacementState::blocked, "today's `data.daily_writes` are spent",
                   "The daemon goes on within a day. To go on now, raise that limit.");
     default:
-      return std::nullopt;
+      break;
   }
+  if (files.refused_files > 0) {
+    return Verdict{PlacementState::blocked,
+                   size_text(files.refused) + " of the chosen files stays where it is: " + files.refusal.reason,
+                   files.refusal.remedy};
+  }
+  if (files.missing_paths > 0) {
+    return Verdict{PlacementState::blocked,
+                   "`data.fast` lists " + counted(files.missing_paths, "path") + " that tierd cannot use",
+                   "See the warning, and correct the config."};
+  }
+  if (files.deferred == 0) return std::nullopt;
+  return Verdict{PlacementState::pending, counted(files.deferred, "chosen file") + " to try again later", ""};
 }
 
 std::string ssds_needed_for_data(const Layout& layout) {

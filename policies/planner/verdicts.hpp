@@ -17,8 +17,8 @@ Verdict why_left(const Stepper& stepper, const std::vector<const Chunk*>& strays
 // Of the files that the claims have room for.
 std::optional<Verdict> why_files_wait(const Stepper& stepper, const FileSteps& files, const PlanOptions& options,
                                       const std::string& mount);
-// Of the chosen files that they have none for.
-std::optional<Verdict> why_files_stay(const Layout& layout, const Claims& claims);
+// Of the chosen files that they have none for, or that cannot be rewritten.
+std::optional<Verdict> why_files_stay(const Layout& layout, const Claims& claims, const FileWork& files);
 
 std::string ssds_needed_for_data(const Layout& layout);
 

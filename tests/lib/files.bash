@@ -1,7 +1,9 @@
 # shellcheck shell=bash
-# For tests of promoted files. Nothing here asks tierd.
+# For tests of promoted files. Nothing here asks tierd where they are.
 # shellcheck source=tests/lib/tierd.bash
 source "${BASH_SOURCE[0]%/*}/tierd.bash"
+# shellcheck source=tests/lib/contract.bash
+source "${BASH_SOURCE[0]%/*}/contract.bash"
 
 # random_file SIZE PATH
 random_file() { mkdir -p "${2%/*}" && head -c "$1" /dev/urandom >"$2"; }

@@ -22,6 +22,7 @@ teardown() {
   ! declare -F full_speed >/dev/null || full_speed
   [[ -n ${BATS_TEST_COMPLETED:-} ]] || tail -n 40 "$scratch/log" 2>/dev/null || true
   findings=$(grep -shA 30 -E 'ERROR: |runtime error|ThreadSanitizer' "$scratch"/sanitizer.* || true)
+  ! declare -F check_contract >/dev/null || findings+=$(check_contract)
   close_scratch
   same "$findings" ''
 }
@@ -48,6 +49,7 @@ manage() {
 }
 
 start_daemon() {
+  ! declare -F before_daemon >/dev/null || before_daemon
   in_background "${tierd[@]}" run "$@" &>>"$scratch/log"
   daemon=$job
   eventually 60 test -S "$scratch/run/control"

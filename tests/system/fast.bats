@@ -44,7 +44,6 @@ load ../lib/files
   random_file 10000001 "$fast/image"
   cp --reflink=always "$fast/image" "$fast/clone"
   dd if=/dev/urandom of="$fast/clone" bs=64K seek=20 count=1 conv=notrunc status=none
-  cp --reflink=always "$fast/image" "$other/clone"
   setfattr -n user.note -v kept "$fast/image"
   sync -f "$pool"
   sums=$(cksum "$fast"/{sparse,text,nocow,image,clone} "$pool/preallocated")

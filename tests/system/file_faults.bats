@@ -4,7 +4,6 @@ load ../lib/files
 
 @test "at every step, files stay whole and nothing is left behind" {
   fast_pool
-  rm "$fast/sub/9000000"
   manage
   tierd apply >/dev/null
   remember_pool
@@ -14,7 +13,8 @@ load ../lib/files
   is_clean_after_demotion() {
     exits 0 tierd demote "$fast"
     btrfs -q subvolume sync "$pool"
-    on_hdds "$fast" && same "$(ls -A "$pool") $(data_used)" "kept $used"
+    on_hdds "$fast"
+    same "$(ls -A "$pool") $(data_used)" "kept $used"
   }
 
   for command in promote demote; do

@@ -176,8 +176,8 @@ load ../lib/files
   says "$output" 'bees is running'
   kill "$job"
   mkdir "$pool/.tierd" && chown nobody "$pool/.tierd"
-  exits 1 tierd apply
-  says "$output" 'cannot create the subvolume .tierd'
+  exits 3 tierd apply
+  says "$output" "$pool/.tierd is not tierd's"
   on_hdds "$fast"
   same "$(ls -A "$pool/.tierd")" ''
   unharmed
@@ -210,16 +210,19 @@ load ../lib/files
   stop_daemon
   manage 'data: {fast: [kept/fsat]}'
   exits 3 tierd apply
-  [[ $output != *'hold the chosen files'* ]]
+  [[ $output != *'converged'* ]]
 }
 
 @test "a compressed reflink moves after the file that it was to share with is deleted" {
   fast_pool raid1/raid1 compress-force=zstd:1,commit=1
   mkdir "$pool/pair" && seq 2000000 | head -c 8M >"$pool/pair/a"
   cp --reflink=always "$pool"/pair/{a,b} && sync -f "$pool"
-  manage 'data: {fast: [pair], budget: 8M, settle_time: 1s}'
+  manage 'data: {fast: [pair], budget: 4M, settle_time: 1s}'
   start_daemon
-  eventually 60 on_ssds "$pool/pair/a"
+  eventually 60 shows .placement.state impossible
+  same "$(share_on '3 4' "$pool/pair/a") $(share_on '3 4' "$pool/pair/b")" '50.00 50.00'
   rm "$pool/pair/a"
+  manage 'data: {fast: [pair], budget: 8M, settle_time: 1s}'
+  kill -HUP "$daemon"
   eventually 60 on_ssds "$pool/pair/b"
 }

@@ -29,6 +29,8 @@ struct FakeKernel : PoolAccess {
   bool battery = false;
   bool reserve_held = false;
   bool reserve_parked = false;
+  bool is_nearly_full = false;
+  Bytes plugs = 0;
   size_t steps = 0;
   size_t surveys = 0;
 
@@ -44,6 +46,9 @@ struct FakeKernel : PoolAccess {
     return result;
   }
   Survey survey_devices_only(const Pool& asked) override { return {.pool = asked, .devices_only = true}; }
+  Survey survey_unopened(const Pool& asked) override { return {.pool = asked, .unopened = true}; }
+  std::string fingerprint_unopened(const Filesystem& filesystem) override { return fingerprint(filesystem); }
+  bool has_undo_on_record(const Filesystem& /*filesystem*/) override { return leftover; }
   std::string activity_signature(const Filesystem& filesystem) override { return fingerprint(filesystem); }
   std::string fingerprint(const Filesystem& /*filesystem*/) override {
     return std::to_string(disks.layout.chunks.back().start);
@@ -85,6 +90,11 @@ struct FakeKernel : PoolAccess {
     for (const Bytes start : std::exchange(reserved_chunks_, {})) disks.drop(start);
     reserve_held = reserve_parked = false;
   }
+
+  bool has_run_short(const Filesystem& /*filesystem*/, Bytes /*floor*/) override { return is_nearly_full; }
+  Bytes release_plugs(const Filesystem& /*filesystem*/) override { return std::exchange(plugs, 0); }
+  bool lacks_plugs(const Survey& /*survey*/) override { return false; }
+  void restore_plugs(const Survey& /*survey*/, Supervisor& /*supervisor*/) override {}
 
   std::vector<Fence> standing_fences() override { return {}; }
   void set_standing_fences(const std::vector<Fence>& /*wanted*/, const Survey& /*survey*/,

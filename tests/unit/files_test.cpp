@@ -4,6 +4,7 @@
 #include <random>
 
 #include "policies/files/pieces.hpp"
+#include "policies/files/plugging.hpp"
 #include "policies/files/settling.hpp"
 #include "policies/model/device_map.hpp"
 #include "policies/pacing/track_record.hpp"
@@ -89,6 +90,39 @@ TEST(FileClaims, AFullPoolGetsThePlugsBackAndNothingIsCopied) {
   const Plan plan = files.pool.plan({.floor = {50 * GiB}, .files = files.work, .claims = claims});
   ASSERT_EQ(plan.steps.size(), 1U);
   EXPECT_EQ(std::get<ReleasePlugs>(plan.steps.front()).unplugged.size(), 1U);
+}
+
+TEST(FileClaims, RoomIsPluggedAgainOnlyFarFromTheFloorAndOnce) {
+  FilePool files;
+  files.add_file_chunk(Label::fast_data, 100 * MiB);
+  files.pool.layout.file_chunks.front().releasable = 0;
+  files.add_hdds();
+  const Claims claims = files.settle();
+  std::map<Bytes, Bytes> left_open;
+  EXPECT_TRUE(chunks_to_plug(files.pool.layout, claims, 3 * GiB, left_open).empty());
+  const auto chunks = chunks_to_plug(files.pool.layout, claims, 100 * GiB, left_open);
+  ASSERT_EQ(chunks.size(), 1U);
+  left_open[chunks.front().start] = chunks.front().open_room();
+  EXPECT_TRUE(chunks_to_plug(files.pool.layout, claims, 100 * GiB, left_open).empty());
+  EXPECT_TRUE(is_short_of_space(4 * GiB, 0));
+  EXPECT_TRUE(is_short_of_space(51 * GiB, 50 * GiB));
+}
+
+TEST(FileClaims, ThePoolIsNotConvergedWhileChosenFilesStay) {
+  FilePool files;
+  files.add_hdds();
+  EXPECT_EQ(files.plan().state, PlacementState::converged);
+  files.work.deferred = 1;
+  EXPECT_EQ(files.plan().state, PlacementState::pending);
+  files.work.refused_files = 1;
+  EXPECT_EQ(files.plan().state, PlacementState::blocked);
+}
+
+TEST(Demotion, AChunkOnANewDeviceSuitsNeitherSide) {
+  const Layout layout = common_pool().layout;
+  const Chunk chunk{.profile = Profile::raid1, .stripes = {{1}, {99}}};
+  EXPECT_FALSE(is_on_ssds(layout, {.stripes = {{99}}}));
+  EXPECT_FALSE(suits_demoted_data(layout, chunk));
 }
 
 TEST(Demotion, AChunkIsMadeOnTheHddsOnlyOnceTheKernelHasChosenTheSsds) {

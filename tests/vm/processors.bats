@@ -4,7 +4,6 @@ load ../lib/files
 
 @test "reads are still traced on a processor that was offline" {
   online=/sys/devices/system/cpu/cpu1/online
-  [[ -e $online ]] || skip "the guest has one processor"
   make_pool raid1/raid1 hdd:4G hdd:4G
   numbered_files "$pool/load" 10 2M
   in_background "${tierd[@]}" hot "$pool" --for 5m >"$scratch/report"

@@ -1,0 +1,59 @@
+#include "files/obstacles.hpp"
+
+#include "files/rules.hpp"
+#include "kernel/handles.hpp"
+#include "kernel/other_jobs.hpp"
+#include "kernel/plugs.hpp"
+#include "kernel/quotas.hpp"
+#include "policies/model/commands.hpp"
+
+namespace tierd {
+namespace {
+
+std::optional<FileObstacle> trouble_with_home(const Filesystem& filesystem, const Btrfs& btrfs) {
+  const Plugs plugs(btrfs, Plugs::Access::read);
+  FileTree tree(btrfs);
+  const auto home_path = [&] {
+    const std::string top = path_of({kTopLevelSubvolume, kRootFolderInode}, tree, filesystem);
+    return (top == "/" ? "" : top) + "/" + kHomeName;
+  };
+  if (plugs.name_is_taken())
+    return FileObstacle{home_path() + " is not tierd's, and tierd needs that name for a subvolume", "Rename it."};
+  if (plugs.home() < 0) return std::nullopt;
+  if (why_not_writable(plugs.home()) != TopLevel::writable) {
+    return FileObstacle{"tierd's own subvolume " + home_path() + " is read-only or immutable",
+                        "Make it writable again. It holds no data of yours."};
+  }
+  const uint64_t home = file_id_of(plugs.home(), 0).subvolume;
+  if (tree.last_snapshot(home) == 0) return std::nullopt;
+  for (const auto& [id, subvolume] : tree.subvolumes()) {
+    if (id == home || subvolume.family != tree.subvolume(home).family) continue;
+    return FileObstacle{"a snapshot of " + home_path() + " holds the room that tierd has kept for files",
+                        "It holds no data of yours. Delete it with " +
+                            command_on("btrfs subvolume delete -i " + std::to_string(id), filesystem.path()) +
+                            ", and leave " + kHomeName + " out of your snapshots."};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<FileObstacle> obstacle_to_rewriting(const Survey& survey, const Btrfs& btrfs, const FileWork& work) {
+  if (has_simple_quotas(survey.uuid())) {
+    return FileObstacle{"simple quotas would charge a copy to tierd, and no longer to the file's subvolume",
+                        "Metadata and small data still move. Files do with full quota groups, or with none."};
+  }
+  if (btrfs.options().ssd_spread && work.to_demote == 0) {
+    return FileObstacle{"the pool is mounted with `ssd_spread`, under which the kernel ignores where a copy should go",
+                        "Take that option out, and mount the pool anew."};
+  }
+  if (auto trouble = trouble_with_home(survey.pool.filesystem, btrfs)) return trouble;
+  const bool has_work = work.fast.total() + work.hot.total() + work.to_demote > 0;
+  const bool allowed = survey.pool.config.data && survey.pool.config.data->allow_deduplicators;
+  const std::string program = has_work && !allowed ? running_deduplicator(survey.uuid()) : "";
+  if (program.empty()) return std::nullopt;
+  return FileObstacle{program + " is running, and its lookups can hang the kernel beside a rewrite",
+                      "Stop it for now, or accept the risk with `data.allow_deduplicators: true`."};
+}
+
+}  // namespace tierd

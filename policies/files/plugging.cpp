@@ -1,0 +1,37 @@
+#include "policies/files/plugging.hpp"
+
+#include <utility>
+
+#include "policies/core/tunables.hpp"
+
+namespace tierd {
+namespace {
+
+// The floor may be where snapper begins to delete, and the daemon looks only once in each interval.
+constexpr Bytes kReleaseMargin = 2 * GiB;
+constexpr Bytes kPlugMargin = 4 * kReleaseMargin;
+constexpr Bytes kWorthPlugging = 32 * MiB;
+
+}  // namespace
+
+bool is_short_of_space(Bytes free, Bytes floor) { return free < std::max(floor + kReleaseMargin, tunables::kMinFree); }
+
+std::vector<FileChunk> chunks_to_plug(const Layout& layout, const Claims& claims, Bytes free_above_floor,
+                                      std::map<Bytes, Bytes>& left_open) {
+  std::vector<FileChunk> chunks;
+  const auto earlier = std::exchange(left_open, {});
+  for (const FileChunk& entry : layout.file_chunks) {
+    const Bytes left = left_open[entry.start] =
+        earlier.contains(entry.start) ? std::min(earlier.at(entry.start), entry.open_room()) : 0;
+    const bool is_claimed = (entry.claim == Label::fast_data && claims.fast.configured) ||
+                            (entry.claim == Label::hot_data && claims.hot.configured);
+    if (!is_claimed || layout.chunk_at(entry.start)->label != entry.claim ||
+        entry.open_room() < left + kWorthPlugging || free_above_floor < entry.open_room() + kPlugMargin)
+      continue;
+    free_above_floor -= entry.open_room();
+    chunks.push_back(entry);
+  }
+  return chunks;
+}
+
+}  // namespace tierd
