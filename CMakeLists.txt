@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tierd VERSION 0.1.0 LANGUAGES CXX)
+project(tierd VERSION 0.1.1 LANGUAGES CXX)
 
 option(TIERD_TESTS "Build the tests and their tools" OFF)
 set(TIERD_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")

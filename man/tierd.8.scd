@@ -56,8 +56,8 @@ commands on all that are mounted.
 *promote* _PATH_... [*--dry-run*] [*--json*], *demote* _PATH_... [*--dry-run*] [*--json*]
 	Moves the data of files, folders or subvolumes to the SSDs or to the HDDs,
 	once. Their contents, inodes, times and attributes stay as they are. Each
-	names what it skips. It exits 3 if a _PATH_ itself was skipped, or if a file
-	must be tried again later.
+	names what it skips. It exits 3 if any file stays where it is, except those
+	in a read-only snapshot beneath a _PATH_.
 
 *drain* _DEVICE_ [_FS_] [*--dry-run*] [*--cancel*] [*--json*]
 	Moves everything off a device, and keeps it empty until it is removed or the
@@ -65,6 +65,7 @@ commands on all that are mounted.
 
 *where* _PATH_... [*--json*]
 	Says how much of each file or folder is on SSDs and on HDDs, and by which rule.
+	It counts space on the disks, and shared data once.
 	Beneath _PATH_ it follows no link and enters no other mount. It needs root.
 
 *apply* [_FS_] [*--dry-run*] [*--json*]
@@ -78,7 +79,8 @@ commands on all that are mounted.
 	*--write* saves it, in _conf.d_ if there is a config, and overwrites nothing.
 
 *restore* [_FS_] [*--json*]
-	Undoes every temporary change, also after a crash and with no database.
+	Undoes every temporary change and frees the room that was kept for files, also
+	after a crash and with no database.
 
 *migrate* [_FS_] [*--dry-run*] [*--json*]
 	Reports which features a new kernel has gained and lost, sets the allocator
@@ -144,7 +146,7 @@ _/run/tierd_
 
 _/run/tierd-locks_
 	Keeps two tierd processes from acting on one filesystem, and records which
-	devices are shrunk.
+	devices are shrunk and which new chunks are still to be checked.
 
 # SEE ALSO
 

@@ -97,8 +97,9 @@ The files may be 1 MiB long together and 32 levels deep, and a key or value
 
 *fast*
 	A list of files, folders and subvolumes to keep on the SSDs. A path is
-	absolute, or relative to *match*. If *match* is a UUID or a label, it is relative
-	to the filesystem's shortest mount point. It must not go through a symbolic link.
+	absolute, or relative to *match*. If *match* is a UUID or a label, it is looked for
+	under each mount point, and is ignored with a warning if that finds two different
+	files. It must not go through a symbolic link, and patterns are refused.
 
 *slow*
 	A list of paths that are never promoted as files, however hot they are. Their
@@ -116,8 +117,7 @@ The files may be 1 MiB long together and 32 levels deep, and a key or value
 	How long new data must stay unchanged before the daemon promotes it.
 
 *allow_deduplicators* (false)
-	Promote files and watch heat although bees or another deduplicator is running,
-	which can hang the kernel.
+	Rewrite files although bees or btdu has the pool open, which can hang the kernel.
 
 # KEYS OF MOVER
 
