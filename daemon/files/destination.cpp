@@ -116,11 +116,7 @@ void HddDestination::fill_ssds(Bytes length) {
 bool HddDestination::keep_out_of(const CopyFile& copy) {
   if (!copy.compresses()) return false;
   for (const FileExtent& extent : copy.extents()) {
-    if (!lies_on_ssds(extent.address, extent.disk_length)) continue;
-    check_room_for(extent.disk_length);
-    const auto size = static_cast<Bytes>(lseek(copy.fd(), 0, SEEK_END));
-    share_range(copy.fd(), {extent.offset, std::min(extent.end(), size)}, filler_.get(), filled_);
-    filled_ += extent.length;
+    if (lies_on_ssds(extent.address, extent.disk_length)) fill_ssds(extent.disk_length);
   }
   return true;
 }

@@ -29,7 +29,7 @@ class Destination {
   virtual Room take_room(SizeClass size_class, Bytes length) = 0;
   // Readies an empty copy for a piece of this length.
   virtual void steer(CopyFile& copy, const Room& room, Bytes length) = 0;
-  // Holds the wrong place that a copy has found. True if the piece may then land better.
+  // Holds the room that has drawn a copy to the wrong place. True if the piece may then land better.
   virtual bool keep_out_of(const CopyFile& /*copy*/) { return false; }
   // A copy landed elsewhere. True if that has changed what comes next, so that it is not held against the file.
   virtual bool missed(const Room& room) = 0;

@@ -8,7 +8,7 @@ users_files() { find "$pool" -path "$pool/.tierd*" -prune -o -type f "$@" 2>/dev
 # disk_usage [PATH...]: by compsize, which counts an extent once, whole, and as it lies on the disks
 disk_usage() {
   if (($#)); then printf '%s\0' "$@"; else users_entries; fi |
-    xargs -0r compsize -b 2>/dev/null | awk '$1 == "TOTAL" {used = $3} END {print used + 0}'
+    xargs -0r compsize -b 2>/dev/null | awk '$1 == "TOTAL" {used = $3} END {printf "%.0f\n", used}'
 }
 
 charges() {
