@@ -10,15 +10,10 @@ endforeach()
 
 add_compile_definitions(TIERD_VERSION="${PROJECT_VERSION}")
 # Each may use those before it.
-foreach(folder base kernel store config pool files placement reads report notify service cli)
+foreach(folder base block btrfs host store config levers pool files demand steps placement reads report notify service cli)
   add_subdirectory(${folder})
 endforeach()
 
 add_executable(tierd main.cpp)
 target_link_libraries(tierd PRIVATE tierd_cli)
 install(TARGETS tierd DESTINATION ${CMAKE_INSTALL_BINDIR} COMPONENT programs)
-
-# Scripts may call the program by this path too.
-file(RELATIVE_PATH program ${CMAKE_INSTALL_FULL_LIBEXECDIR}/tierd ${CMAKE_INSTALL_FULL_BINDIR}/tierd)
-file(CREATE_LINK ${program} ${CMAKE_CURRENT_BINARY_DIR}/tierd.link SYMBOLIC)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/tierd.link DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/tierd RENAME tierd COMPONENT programs)

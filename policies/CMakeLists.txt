@@ -1,4 +1,4 @@
 # Each may use those before it.
-foreach(folder core model roles planner reads pacing files kernels advice)
+foreach(folder core model roles claims levers steps planner reads pacing files kernels advice)
   add_subdirectory(${folder})
 endforeach()

@@ -9,7 +9,9 @@ namespace tierd {
 
 class Error : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit Error(const std::string& what, int errno_value = 0) : std::runtime_error(what), code(errno_value) {}
+
+  int code;  // zero unless a system call failed
 };
 
 // The command line or the config is at fault.
@@ -27,7 +29,7 @@ class Interrupted : public Error {
 inline std::string error_text(int number) { return std::generic_category().message(number); }
 
 [[noreturn]] inline void fail_with_errno(const std::string& what, int number = errno) {
-  throw Error(what + ": " + error_text(number));
+  throw Error(what + ": " + error_text(number), number);
 }
 
 }  // namespace tierd

@@ -7,6 +7,27 @@
 
 #include "policies/core/event.hpp"
 
+// Reads and writes the named fields of a struct. One that is missing keeps its default.
+#define TIERD_JSON NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
+
+template <class Value>
+struct nlohmann::adl_serializer<std::optional<Value>> {
+  static void to_json(auto& json, const std::optional<Value>& value) {
+    if (value) json = *value;
+  }
+  static void from_json(const auto& json, std::optional<Value>& value) {
+    value = json.is_null() ? std::nullopt : std::optional(json.template get<Value>());
+  }
+};
+
+template <class Enum>
+struct nlohmann::adl_serializer<Enum, std::enable_if_t<std::is_enum_v<Enum>, decltype(void(names_of(Enum{})))>> {
+  static void to_json(auto& json, Enum value) { json = tierd::name(value); }
+  static void from_json(const auto& json, Enum& value) {
+    value = tierd::from_name<Enum>(json.template get<std::string>()).value_or(Enum{});
+  }
+};
+
 namespace tierd {
 
 using Json = nlohmann::ordered_json;

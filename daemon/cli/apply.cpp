@@ -4,23 +4,24 @@
 #include "cli/files_format.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
+#include "files/plug_keeper.hpp"
 #include "placement/converger.hpp"
 #include "placement/kernel_access.hpp"
-#include "placement/undo.hpp"
 #include "policies/advice/claims_advice.hpp"
 #include "pool/kernel_memory.hpp"
 #include "pool/measurement.hpp"
 #include "pool/status_builder.hpp"
 #include "report/status_json.hpp"
 #include "service/status.hpp"
+#include "steps/undo.hpp"
 
 namespace tierd {
 namespace {
 
 // Nobody may be watching free space once the command has ended. A daemon takes the room again.
-Convergence converge(const Pool& pool, const Paths& paths, FileMover& files, const Lock& acting, Console& console) {
+Convergence converge(const Pool& pool, const Paths& paths, Surveyor& surveyor, const Lock& acting, Console& console) {
   const Store store(paths.state_dir);
-  KernelAccess access(paths, files);
+  const auto access = kernel_access(paths, surveyor);
   const Clock clock;
   const auto give_space_back = [&] {
     const Filesystem now = refreshed(pool).filesystem;
@@ -29,7 +30,7 @@ Convergence converge(const Pool& pool, const Paths& paths, FileMover& files, con
   };
   std::optional<Convergence> result;
   try {
-    result = Converger(access, store, clock).run(pool, acting, console);
+    result = Converger(*access, store, clock).run(pool, acting, console);
   } catch (const Error&) {
     try {
       give_space_back();
@@ -54,15 +55,15 @@ int apply_to(const Pool& pool, const Paths& paths, Console& console, const std::
   const Store store(paths.state_dir);
   undo_leftover(pool.filesystem, store, console, kPatienceForUndo);
   if (command || (pool.config.data && !pool.config.data->fast.empty())) write_out(pool.filesystem);
-  FileMover files(
+  Surveyor surveyor(
       store, FileMode::apply,
       [&] { return stop_signal_caught() || Lock::is_taken(pool.filesystem.uuid, Lock::Purpose::pausing); }, command);
-  Convergence result = converge(pool, paths, files, *acting, console);
+  Convergence result = converge(pool, paths, surveyor, *acting, console);
   const Plan& plan = result.plan;
   Survey& survey = result.survey;
   if (const auto alert = notice_kernel(survey.memory, survey.kernel)) console.report(*alert);
   store.save(survey.uuid(), survey.stored, survey.memory);
-  const auto skipped = files.skipped(pool.filesystem);
+  const auto skipped = surveyor.files.skipped(pool.filesystem);
   console.details.update({{"files", files_report(survey, skipped)},
                           {"moved_file_bytes", result.files_moved},
                           {"latency", gain_json(gain_of(survey))},

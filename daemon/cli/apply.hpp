@@ -2,7 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "files/file_mover.hpp"
+#include "demand/surveyor.hpp"
 
 namespace tierd {
 

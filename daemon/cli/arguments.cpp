@@ -10,7 +10,7 @@
 #include "cli/commands.hpp"
 #include "cli/help_text.hpp"
 #include "cli/terminal.hpp"
-#include "placement/guard.hpp"
+#include "steps/guard.hpp"
 
 namespace tierd {
 namespace {

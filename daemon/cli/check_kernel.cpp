@@ -1,10 +1,10 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "btrfs/patched.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
-#include "kernel/installed_kernel.hpp"
-#include "kernel/patched.hpp"
+#include "host/installed_kernel.hpp"
 #include "pool/kernel_memory.hpp"
 
 namespace tierd {

@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/clock.hpp"
-#include "base/json.hpp"
 #include "cli/plan_format.hpp"
 #include "cli/terminal.hpp"
-#include "kernel/lock.hpp"
 
 namespace tierd {
 

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "base/json.hpp"
-#include "kernel/lock.hpp"
-#include "placement/supervisor.hpp"
+#include "host/lock.hpp"
 #include "policies/pacing/progress.hpp"
 #include "policies/pacing/progress_guard.hpp"
+#include "steps/supervisor.hpp"
 
 namespace tierd {
 

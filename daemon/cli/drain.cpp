@@ -1,11 +1,12 @@
 // `tierd drain`.
 #include "base/text.hpp"
+#include "btrfs/patched.hpp"
 #include "cli/apply.hpp"
 #include "cli/each_pool.hpp"
 #include "cli/plan_format.hpp"
 #include "cli/plan_report.hpp"
 #include "cli/terminal.hpp"
-#include "kernel/patched.hpp"
+#include "demand/surveyor.hpp"
 #include "policies/core/escaping.hpp"
 #include "policies/model/commands.hpp"
 #include "service/status.hpp"

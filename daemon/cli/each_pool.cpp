@@ -1,8 +1,8 @@
 #include "cli/each_pool.hpp"
 
 #include "cli/terminal.hpp"
-#include "placement/undo.hpp"
 #include "report/status_json.hpp"
+#include "steps/undo.hpp"
 
 namespace tierd {
 

@@ -12,10 +12,10 @@ struct Costs : RewriteCosts {
 // Of the chosen files. Where only a part of them fits, that part is taken to be like the whole.
 Costs costs_of(const Survey& survey) {
   const FileWork& work = survey.files;
-  const Bytes left = survey.claims.fast.left;
+  const Bytes left = survey.claims[Claim::fast].left;
   const auto part = [&](Bytes whole) {
     if (work.obstacle) return Bytes{0};
-    return left == 0 ? whole : share_of(whole, 1 - real(left) / real(work.fast.total()));
+    return left == 0 ? whole : share_of(whole, 1 - real(left) / real(survey.claims[Claim::fast].wanted()));
   };
   return {{part(work.costs.held_by_snapshots), part(work.costs.backup_growth), part(work.costs.unpacked)},
           part(work.to_write)};
@@ -57,7 +57,7 @@ Json files_report(const Survey& survey, const std::vector<SkippedFile>& skipped)
           {"snapshot_held_bytes", costs.held_by_snapshots},
           {"backup_growth_bytes", costs.backup_growth},
           {"unpacked_bytes", costs.unpacked},
-          {"left_bytes", survey.claims.fast.left},
+          {"left_bytes", survey.claims[Claim::fast].left},
           {"refused_bytes", survey.files.refused},
           {"skipped", list}};
 }

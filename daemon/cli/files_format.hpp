@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.hpp"
-#include "files/file_mover.hpp"
+#include "demand/surveyor.hpp"
 
 namespace tierd {
 

@@ -9,9 +9,9 @@
 #include "base/text.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
+#include "demand/surveyor.hpp"
 #include "files/read_sampler.hpp"
 #include "files/rules.hpp"
-#include "policies/core/escaping.hpp"
 #include "policies/files/hot_report.hpp"
 
 namespace tierd {

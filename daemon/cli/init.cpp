@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
+#include "demand/surveyor.hpp"
 #include "pool/survey.hpp"
 
 namespace tierd {

@@ -1,9 +1,8 @@
 // `tierd measure`.
-#include "base/clock.hpp"
-#include "base/text.hpp"
 #include "cli/each_pool.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
+#include "demand/surveyor.hpp"
 #include "pool/measurement.hpp"
 #include "report/status_json.hpp"
 #include "service/status.hpp"

@@ -4,7 +4,8 @@
 #include "cli/plan_format.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
-#include "kernel/lock.hpp"
+#include "demand/surveyor.hpp"
+#include "host/lock.hpp"
 #include "pool/kernel_memory.hpp"
 #include "reads/read_control.hpp"
 
@@ -59,8 +60,8 @@ std::optional<ReadPolicy> policy_for(const Survey& survey, const ReadControl& co
 
 int migrate(const Pool& pool, const Invocation& invocation, Console& console) {
   const Store store(invocation.paths.state_dir);
-  FileMover files(store, FileMode::report);
-  const Survey survey = take_survey(pool, store, {.files = &files});
+  Surveyor surveyor(store, FileMode::report);
+  const Survey survey = surveyor.take(pool);
   tell_of_kernel(survey, console);
   console.details["before"] = snapshot(survey);
   ReadControl control = ReadControl::on_file(pool.filesystem, invocation.paths.runtime_dir);

@@ -4,8 +4,8 @@
 #include "cli/each_pool.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
-#include "placement/undo.hpp"
 #include "service/status.hpp"
+#include "steps/undo.hpp"
 
 namespace tierd {
 namespace {

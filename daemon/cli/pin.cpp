@@ -2,7 +2,7 @@
 #include "cli/each_pool.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
-#include "kernel/lock.hpp"
+#include "host/lock.hpp"
 #include "reads/read_control.hpp"
 #include "service/status.hpp"
 

@@ -6,9 +6,11 @@
 #include "cli/purchase_format.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
-#include "kernel/lock.hpp"
-#include "placement/undo.hpp"
+#include "demand/surveyor.hpp"
+#include "host/lock.hpp"
+#include "pool/measurement.hpp"
 #include "report/status_json.hpp"
+#include "steps/undo.hpp"
 
 namespace tierd {
 
@@ -53,7 +55,6 @@ Json whole_report(const Survey& survey, const Plan& plan, const std::vector<NewD
   Json report = plan_report(survey, plan);
   const auto purchase = purchase_for(survey, disks.size());
   report["sizing"] = purchase ? purchase_report(*purchase) : Json();
-  if (purchase && !disks.empty()) report["purchase"] = purchase_report(*purchase);
   return report;
 }
 
@@ -83,9 +84,9 @@ int plan_command(const Invocation& invocation) {
   Json plans = Json::array();
   std::vector<std::string> texts;
   for (const Pool& pool : pools.mounted) {
-    FileMover files(store, FileMode::report);
-    Survey survey = take_survey(pool, store, {.files = &files, .added = disks});
-    const auto skipped = files.skipped(pool.filesystem);
+    Surveyor surveyor(store, FileMode::report);
+    Survey survey = surveyor.take(pool, {.added = disks});
+    const auto skipped = surveyor.files.skipped(pool.filesystem);
     const Plan plan = remaining_plan(survey);
     if (survey.layout && !disks.empty()) survey.free_space = plan.free_now;
     if (invocation.json) {

@@ -15,7 +15,7 @@ namespace {
 constexpr size_t kStepsShown = 12;
 
 std::string format_step(size_t number, const Step& step) {
-  std::string lines = wrapped(describe(step), fmt::format("{:>4}. ", number), 6);
+  std::string lines = wrapped(traits(step).text, fmt::format("{:>4}. ", number), 6);
   lines += wrapped(explain(common(step).motive), "      why: ", 11);
   if (common(step).fences.empty()) return lines;
   const auto fence_text = [](const Fence& f) {

@@ -1,7 +1,7 @@
 // A plan as people read it.
 #pragma once
 
-#include "files/file_mover.hpp"
+#include "demand/surveyor.hpp"
 
 namespace tierd {
 

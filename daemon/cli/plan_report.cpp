@@ -6,42 +6,22 @@
 namespace tierd {
 namespace {
 
-Json details_of(const MoveChunk& move) {
-  return {{"action", "move"},
-          {"kind", name(move.chunk.kind)},
-          {"chunk", move.chunk.start},
-          {"length_bytes", move.chunk.length},
-          {"used_bytes", move.chunk.used},
-          {"from", move.chunk.devids()},
-          {"to", move.destination}};
-}
-Json details_of(const BuildReserve& reserve) { return {{"action", "reserve"}, {"length_bytes", reserve.bytes}}; }
-Json details_of(const OpenChunks& opening) {
-  return {{"action", "open"}, {"length_bytes", opening.bytes}, {"to", opening.destination}};
-}
-Json details_of(const RewriteFiles& rewrite) {
-  return {{"action", rewrite.promotes() ? "promote" : "demote"},
-          {"length_bytes", rewrite.most.total()},
-          {"used_bytes", rewrite.most.total()}};
-}
-Json details_of(const ReleasePlugs& /*release*/) { return {{"action", "release"}}; }
-
 Json step_report(const Step& step) {
   const StepCommon& part = common(step);
-  Json report{{"action", nullptr},
-              {"code", name(part.motive)},
-              {"reason", explain(part.motive)},
-              {"kind", name(Kind::data)},
-              {"chunk", nullptr},
-              {"length_bytes", 0},
-              {"used_bytes", 0},
-              {"from", Json::array()},
-              {"to", Json::array()},
-              {"fences", fences_json(part.fences)},
-              {"lowest_free_bytes", part.lowest_free},
-              {"estimated_seconds", part.estimate}};
-  report.update(std::visit([](const auto& task) { return details_of(task); }, step));
-  return report;
+  const StepTraits own = traits(step);
+  const Chunk* chunk = own.chunk;
+  return {{"action", own.action},
+          {"code", name(part.motive)},
+          {"reason", explain(part.motive)},
+          {"kind", name(chunk != nullptr ? chunk->kind : Kind::data)},
+          {"chunk", chunk != nullptr ? Json(chunk->start) : Json()},
+          {"length_bytes", own.length},
+          {"used_bytes", own.to_copy},
+          {"from", chunk != nullptr ? chunk->devids() : std::vector<DevId>{}},
+          {"to", own.destination},
+          {"fences", fences_json(part.fences)},
+          {"lowest_free_bytes", part.lowest_free},
+          {"estimated_seconds", part.estimate}};
 }
 
 }  // namespace

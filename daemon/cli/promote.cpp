@@ -8,6 +8,7 @@
 #include "cli/plan_format.hpp"
 #include "cli/plan_report.hpp"
 #include "cli/terminal.hpp"
+#include "demand/surveyor.hpp"
 
 namespace tierd {
 namespace {
@@ -26,11 +27,11 @@ std::string resolved_path(const std::string& typed) {
 
 int show_plan(const Pool& pool, const FileCommand& command, const Invocation& invocation, Console& console) {
   const Store store(invocation.paths.state_dir);
-  FileMover files(store, FileMode::report, stop_signal_caught, command);
-  const Survey survey = take_survey(pool, store, {.files = &files});
+  Surveyor surveyor(store, FileMode::report, stop_signal_caught, command);
+  const Survey survey = surveyor.take(pool);
   Plan plan = plan_for(survey, {.max_steps = kStepsPlanned});
   if (plan.state == PlacementState::converged) plan.reason = "nothing needs to move";
-  const auto skipped = files.skipped(pool.filesystem);
+  const auto skipped = surveyor.files.skipped(pool.filesystem);
   const Json report = plan_report(survey, plan);
   console.details = {{"placement", report["placement"]},
                      {"steps", report["steps"]},

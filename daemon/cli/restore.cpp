@@ -5,8 +5,8 @@
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "files/plug_keeper.hpp"
-#include "placement/undo.hpp"
 #include "reads/read_control.hpp"
+#include "steps/undo.hpp"
 
 namespace tierd {
 namespace {

@@ -7,6 +7,7 @@
 #include "cli/selection.hpp"
 #include "cli/status_format.hpp"
 #include "cli/terminal.hpp"
+#include "demand/surveyor.hpp"
 #include "reads/monitor.hpp"
 #include "report/status_json.hpp"
 

@@ -66,7 +66,7 @@ std::string ssd_table(const DeviceList& devices) {
   for (const DeviceStatus& device : devices) {
     if (const auto& space = device.ssd_space) {
       rows.push_back({std::to_string(device.id)});
-      for (const Bytes size : {space->metadata, space->metadata_room, space->fast_data, space->small_data,
+      for (const Bytes size : {space->metadata, space->metadata_reserved, space->fast_data, space->small_data,
                                space->hot_data, space->other_data, space->free})
         rows.back().push_back(short_size(size));
     }
@@ -75,7 +75,7 @@ std::string ssd_table(const DeviceList& devices) {
 }
 
 std::string claims_text(const ClaimsStatus& claims) {
-  std::string text = size_text(claims.metadata_room) + " is kept for metadata to grow into";
+  std::string text = size_text(claims.metadata_reserved) + " is kept for metadata to grow into";
   if (claims.budget) text += "; data may take " + size_text(*claims.budget);
   if (claims.small_data)
     text += "; " + size_text(claims.small_on_ssds.value_or(0)) + " of " + size_text(*claims.small_data) +

@@ -1,15 +1,18 @@
 #include <boost/icl/interval_set.hpp>
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include "base/files.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "btrfs/extents.hpp"
+#include "btrfs/handles.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
+#include "demand/surveyor.hpp"
+#include "files/file_scan.hpp"
 #include "files/rules.hpp"
-#include "kernel/extents.hpp"
-#include "kernel/file_walk.hpp"
-#include "kernel/plugs.hpp"
+#include "host/open_files.hpp"
 #include "policies/advice/whereabouts.hpp"
 #include "pool/survey.hpp"
 
@@ -31,11 +34,21 @@ Findings look_beneath(const std::string& path, const Survey& survey) {
   const Btrfs btrfs(survey.pool.filesystem);
   FileTree tree(btrfs);
   RuleFinder finder(rules, tree);
-  const Plugs plugs(btrfs, Plugs::Access::read);
-  const uint64_t home = plugs.home() < 0 ? 0 : file_id_of(plugs.home(), 0).subvolume;
+  const auto top = file_id_at(path);
+  if (!top) fail_with_errno("cannot look at it");
+  // New names reach the trees at a commit.
+  if (!survey.conditions.read_only && !survey.conditions.degradation.any()) btrfs.commit();
+  std::set<FileId> linked;
   boost::icl::interval_set<Bytes> seen;  // neighbours merge, so millions of extents take little memory
-  walk_files(path, [&](FileId file, Bytes size) {
-    if (file.subvolume == home) return;
+  walk_beneath(tree, {*top, S_ISDIR(tree.inode(*top).value_or(Inode{}).mode)}, [&](const FolderEntry& entry) {
+    const FileId file = entry.file;
+    // The tree has only the size that is written out. A descriptor for the path alone breaks no lease.
+    struct stat status {};
+    if (entry.is_folder ||
+        fstat(open_by_number(btrfs, file, tree.inode(file).value_or(Inode{}), O_PATH).get(), &status) != 0 ||
+        !S_ISREG(status.st_mode) || (status.st_nlink > 1 && !linked.insert(file).second))
+      return true;
+    const auto size = static_cast<Bytes>(status.st_size);
     const Rule rule = rules.listed().empty() ? Rule::none : finder.rule_of(file);
     const auto listed = rule == Rule::none
                             ? std::nullopt
@@ -53,6 +66,7 @@ Findings look_beneath(const std::string& path, const Survey& survey) {
       placed += extent.within({0, size}).length;
     });
     found.unplaced += minus_or_zero(size, placed);
+    return true;
   });
   return found;
 }
@@ -66,16 +80,16 @@ Json where_report(const std::string& path, const Pool& pool, const Findings& fou
           {"uuid", pool.filesystem.uuid},
           {"files", found.files},
           {"size_bytes", found.size},
-          {"ssd_bytes", found.bytes.on(Tier::ssd)},
-          {"hdd_bytes", found.bytes.on(Tier::hdd)},
-          {"both_bytes", found.bytes.on(Tier::both)},
+          {"ssd_bytes", found.bytes.on(Location::ssd)},
+          {"hdd_bytes", found.bytes.on(Location::hdd)},
+          {"both_bytes", found.bytes.on(Location::both)},
           {"unplaced_bytes", found.unplaced},
           {"parts", parts}};
 }
 
 std::string where_text(const std::string& path, const Findings& found) {
   constexpr std::array kPlaces{"on SSDs", "on both", "on HDDs"};
-  const Bytes taken = found.bytes.on(Tier::ssd) + found.bytes.on(Tier::both) + found.bytes.on(Tier::hdd);
+  const Bytes taken = found.bytes.on(Location::ssd) + found.bytes.on(Location::both) + found.bytes.on(Location::hdd);
   std::string text = printable(path) + ": " + size_text(found.size) + " in " + counted(found.files, "file");
   text += size_text(taken) == size_text(found.size) ? "\n" : ", stored in " + size_text(taken) + "\n";
   const auto add_line = [&](Bytes bytes, const char* place, const std::string& why) {

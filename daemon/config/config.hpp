@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "policies/claims/claims.hpp"
 #include "policies/pacing/schedule.hpp"
-#include "policies/planner/claims.hpp"
 #include "policies/reads/authority.hpp"
 #include "policies/roles/roles.hpp"
 

@@ -9,13 +9,8 @@
 namespace tierd {
 namespace {
 
-// About 12 MiB. With more, the walk is repeated once these have moved.
-constexpr size_t kMostPendingFiles = 100'000;
-constexpr size_t kMostSkippedFiles = 1000;
-constexpr size_t kMostRefusedFiles = 10'000;
 // Files that are renamed during a walk are found by the next look.
 constexpr int kMostLooks = 8;
-constexpr size_t kMostInspectedAgain = 10'000;
 // The database may lie on the pool, where each record would cause the next.
 constexpr uint64_t kGenerationsBetweenRecords = 100;
 constexpr Seconds kScanWorthARecord = 1;
@@ -31,27 +26,10 @@ std::string signature_of(const FileView& view) {
   return signature;
 }
 
-void add_to(FileWork& work, BytesByClass& bytes, const PendingFile& file) {
-  const Hindrance obstacle = file.obstacle();
-  if (file.is_ready()) {
-    ++work.files;
-    bytes.add(file.bytes);
-    work.costs.add(file.costs);
-  }
-  work.skipped += is_lasting(obstacle) ? 1 : 0;
-  work.deferred += is_passing(obstacle) ? 1 : 0;
-  if (!is_refusal(obstacle)) return;
-  const Bytes refused = file.refused + (file.is_ready() ? 0 : file.bytes.total());
-  ++work.refused_files;
-  if (refused >= work.refused) work.refusal = {explain(obstacle), remedy_for(obstacle)};
-  work.refused += refused;
-}
-
 }  // namespace
 
-void ChosenFiles::find(Survey& survey, FileView& view, FileWork& work) {
+BytesByClass ChosenFiles::find(const PoolFacts& facts, ChosenFilesRecord& record, FileView& view, FileWork& work) {
   const uint64_t generation = Sysfs(view.btrfs.uuid()).generation().value_or(0);
-  ChosenFilesRecord& record = survey.memory.chosen_files;
   // A record that is not this one's own is of another tierd, which has moved files meanwhile.
   if (std::string signature = signature_of(view); signature != signature_ || (record != last_stored_ && !by_command_))
     start_over(by_command_ ? ChosenFilesRecord{} : record, std::move(signature), generation);
@@ -61,34 +39,40 @@ void ChosenFiles::find(Survey& survey, FileView& view, FileWork& work) {
   // tierd's own copies are newer than its first look, and a balance may have taken them back.
   if (scan_due_ && mode_ == FileMode::apply && motive_ == Motive::fast_files && (lost_a_chunk || looks_ <= 1))
     view.newest = generation;
-  if (scan_due_ && mode_ >= FileMode::daemon && survey.paused_until) {
+  if (scan_due_ && mode_ >= FileMode::daemon && facts.paused_until) {
     work.unseen = true;
   } else if (scan_due_) {
     const bool acts = mode_ == FileMode::apply || mode_ == FileMode::daemon;
-    const bool commits = acts && !survey.conditions.read_only && !survey.conditions.degradation.any();
+    const bool commits = acts && !facts.conditions.read_only && !facts.conditions.degradation.any();
     if (commits && (view.newest >= generation || looks_ > 0)) view.btrfs.commit();
     const Seconds began = uptime();
     Inspector inspector(view, motive_);
     const bool is_first = looks_ == 0;
     wants_to_look_ = scan(inspector, view.rules, generation);
-    looks_ += mode_ == FileMode::apply && overflow_.files == 0 ? 1 : 0;
+    looks_ += mode_ == FileMode::apply && !pending_.has_unlisted_work() ? 1 : 0;
     // Nothing else tells a command of a file that was renamed during its walk.
     wants_to_look_ |= is_first && by_command_;
     had_work_ |= uptime() - began > kScanWorthARecord;
     // A generation that is still open may gain more changes.
-    if (overflow_.files == 0)
+    if (!pending_.has_unlisted_work())
       scanned_ = std::max(scanned_, commits || view.newest < generation ? view.newest + 1 : view.newest);
     scan_due_ = false;
     if (mode_ == FileMode::apply && has_reason_to_scan()) {
       scan_due_ = true;
       last_stored_ = record;
-      return find(survey, view, work);
+      return find(facts, record, view, work);
     }
   }
-  sum_up(work);
+  const BytesByClass bytes = pending_.sum_up(work);
+  work.settling = mode_ >= FileMode::daemon;
+  // Each look has found more.
+  if (looks_ >= kMostLooks && wants_to_look_ && work.files == 0) ++work.deferred;
   had_work_ |= work.files > 0;
   if (!by_command_ && !work.unseen && work.files + work.deferred + work.refused_files == 0) remember(record);
   last_stored_ = record;
+  if (motive_ == Motive::fast_files) return bytes;
+  work.to_demote = bytes.total();
+  return {};
 }
 
 bool ChosenFiles::has_lost_a_chunk(const Layout& layout) {
@@ -102,10 +86,10 @@ bool ChosenFiles::has_lost_a_chunk(const Layout& layout) {
 }
 
 bool ChosenFiles::has_reason_to_scan() {
-  std::erase_if(files_, [](const PendingFile& file) { return file.is_done(); });
-  if (files_.empty()) files_.shrink_to_fit();
-  const bool is_idle = std::ranges::none_of(files_, &PendingFile::is_ready);
-  if (is_idle && overflow_.files > 0) return files_.size() < kMostPendingFiles;
+  std::erase_if(files(), [](const PendingFile& file) { return file.is_done(); });
+  if (files().empty()) files().shrink_to_fit();
+  const bool is_idle = pending_.is_idle();
+  if (is_idle && pending_.has_unlisted_work()) return pending_.has_room();
   // The moves have changed every leaf that they touched. A second look leaves none of those for the next command, and
   // finds any reflink that did not follow.
   if (mode_ == FileMode::apply) return is_idle && wants_to_look_ && looks_ < kMostLooks;
@@ -117,47 +101,19 @@ void ChosenFiles::start_over(const ChosenFilesRecord& stored, std::string signat
   const bool holds = stored.signature == signature_ && stored.generation <= generation + 1;
   scanned_ = holds ? stored.generation : 0;
   recheck_ = holds ? stored.skipped : std::vector<FileId>{};
-  files_.clear();
-  overflow_ = {};
-  overflowing_bytes_ = {};
+  pending_ = {};
   scan_due_ = true;
 }
 
-void ChosenFiles::add(PendingFile file) {
-  if (is_lasting(file.hindrance) && ++skipped_ > kMostSkippedFiles) return;
-  if (files_.size() >= kMostPendingFiles || (is_refusal(file.hindrance) && ++refused_ > kMostRefusedFiles))
-    return add_to(overflow_, overflowing_bytes_, file);
-  file.put_off();
-  files_.push_back(file);
-}
-
 bool ChosenFiles::scan(Inspector& inspector, const FileRules& rules, uint64_t generation) {
-  const bool is_short = files_.size() <= kMostInspectedAgain;
-  const bool walks_all =
-      scanned_ == 0 || overflow_.files > 0 || (overflow_.refused_files > 0 && uptime() >= next_whole_walk_);
-  std::erase_if(files_, [&](const PendingFile& file) {
-    const bool waits = is_passing(file.hindrance) || is_refusal(file.hindrance);
-    const bool is_due = file.is_ready() ? is_short : !waits || file.not_before <= uptime();
-    if (is_due) recheck_.push_back(file.id);
-    return is_due;
-  });
+  const bool walks_all = scanned_ == 0 || pending_.needs_whole_walk(uptime());
+  std::ranges::copy(pending_.take_due(uptime(), walks_all), std::back_inserter(recheck_));
   std::set<FileId> listed;
-  for (const PendingFile& file : files_) listed.insert(file.id);
-  skipped_ = 0;
-  refused_ = static_cast<size_t>(std::ranges::count_if(files_, is_refusal, &PendingFile::hindrance));
-  if (walks_all) {
-    overflow_ = {};
-    overflowing_bytes_ = {};
-    next_whole_walk_ = uptime() + tunables::kRetryRefusedFilesAfter;
-  }
-
+  for (const PendingFile& file : files()) listed.insert(file.id);
   bool has_found = false;
   const auto take = [&](const PendingFile& file) {
-    if (file.is_done()) return;
     has_found |= file.is_ready();
-    const size_t before = files_.size();
-    add(file);
-    if (files_.size() > before) listed.insert(file.id);
+    if (!file.is_done() && pending_.add(file, uptime())) listed.insert(file.id);
   };
   FileScan scan(
       inspector.tree(), rules, generation,
@@ -169,48 +125,19 @@ bool ChosenFiles::scan(Inspector& inspector, const FileRules& rules, uint64_t ge
   walks_all ? scan.visit_all() : scan.visit_changed(scanned_, by_command_);
   recheck_.clear();
   // Files that were made one after another mostly lie so on the disks too.
-  std::ranges::sort(files_, {}, &PendingFile::id);
+  std::ranges::sort(files(), {}, &PendingFile::id);
   return has_found;
-}
-
-std::optional<Seconds> ChosenFiles::next_retry() const {
-  std::optional<Seconds> soonest;
-  for (const PendingFile& file : files_) {
-    if (!file.is_ready() && !is_lasting(file.hindrance))
-      soonest = std::min(soonest.value_or(file.not_before), file.not_before);
-  }
-  return soonest;
-}
-
-void ChosenFiles::sum_up(FileWork& work) const {
-  BytesByClass bytes = overflowing_bytes_;
-  work.files = overflow_.files;
-  work.costs = overflow_.costs;
-  work.deferred = overflow_.deferred;
-  work.refused_files = overflow_.refused_files;
-  work.refused = overflow_.refused;
-  work.refusal = overflow_.refusal;
-  for (const PendingFile& file : files_) add_to(work, bytes, file);
-  if (motive_ == Motive::demoted_files) {
-    work.to_demote = bytes.total();
-  } else {
-    work.fast = bytes;
-  }
-  work.to_write = bytes.total();
-  work.settling = mode_ >= FileMode::daemon;
-  // Each look has found more.
-  if (looks_ >= kMostLooks && wants_to_look_ && work.files == 0) ++work.deferred;
 }
 
 void ChosenFiles::remember(ChosenFilesRecord& record) {
   ChosenFilesRecord now{signature_, scanned_};
-  for (const PendingFile& file : files_) now.skipped.push_back(file.id);
+  for (const PendingFile& file : files()) now.skipped.push_back(file.id);
   if (std::exchange(had_work_, false) || now.signature != record.signature || now.skipped != record.skipped ||
       now.generation - record.generation >= kGenerationsBetweenRecords)
     record = std::move(now);
 }
 
-std::vector<Bytes> ChosenFiles::spoiled_chunks(const FileView& view) const {
+std::vector<Bytes> ChosenFiles::garbage_chunks(const FileView& view) const {
   FileTree tree(view.btrfs);
   std::map<Bytes, Bytes> claimed;
   const auto count = [&](FileId id) {
@@ -222,7 +149,7 @@ std::vector<Bytes> ChosenFiles::spoiled_chunks(const FileView& view) const {
   };
   FileScan(tree, view.rules, Sysfs(view.btrfs.uuid()).generation().value_or(0), {count, [](FileId) {}}, stopping_)
       .visit_all();
-  return tierd::spoiled_chunks(view.layout, Label::fast_data, claimed);
+  return tierd::garbage_chunks(view.layout, Claim::fast, claimed);
 }
 
 }  // namespace tierd

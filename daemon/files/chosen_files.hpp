@@ -8,7 +8,7 @@
 namespace tierd {
 
 // For whom files are looked at. Only the daemon waits for extents to settle.
-enum class FileMode { report, apply, daemon, dry_daemon };
+enum class FileMode { none, report, apply, daemon, dry_daemon };
 
 class ChosenFiles {
  public:
@@ -16,25 +16,23 @@ class ChosenFiles {
   ChosenFiles(FileMode mode, Motive motive, bool by_command, const std::function<bool()>& stopping)
       : mode_(mode), motive_(motive), by_command_(by_command), stopping_(stopping) {}
 
-  // Scans if there is a reason to, and adds what it knows to `work`.
-  void find(Survey& survey, FileView& view, FileWork& work);
+  // Scans if there is a reason to. Returns what is to be promoted, and adds all else that it knows to `work`.
+  BytesByClass find(const PoolFacts& facts, ChosenFilesRecord& record, FileView& view, FileWork& work);
   void scan_next_time() { scan_due_ = true; }
   void forget() { start_over({}, "", 0); }
-  std::optional<Seconds> next_retry() const;
+  std::optional<Seconds> next_retry() const { return pending_.next_retry(); }
   // The fast chunks of which much belongs to no chosen file. It walks them all.
-  std::vector<Bytes> spoiled_chunks(const FileView& view) const;
+  std::vector<Bytes> garbage_chunks(const FileView& view) const;
 
-  std::vector<PendingFile>& files() { return files_; }
-  const std::vector<PendingFile>& files() const { return files_; }
+  std::vector<PendingFile>& files() { return pending_.files; }
+  const std::vector<PendingFile>& files() const { return pending_.files; }
 
  private:
   void start_over(const ChosenFilesRecord& stored, std::string signature, uint64_t generation);
   bool has_lost_a_chunk(const Layout& layout);
   bool has_reason_to_scan();
   bool scan(Inspector& inspector, const FileRules& rules, uint64_t generation);  // true if it found a file to move
-  void add(PendingFile file);
   void remember(ChosenFilesRecord& record);
-  void sum_up(FileWork& work) const;
 
   const FileMode mode_;
   const Motive motive_;
@@ -48,14 +46,8 @@ class ChosenFiles {
   int looks_ = 0;               // of a command, in a row, that found something
   bool wants_to_look_ = false;  // again, once those files have moved
   std::vector<Bytes> ssd_chunks_;
-  std::vector<PendingFile> files_;  // by id
+  PendingFiles pending_;  // by id
   std::vector<FileId> recheck_;
-  size_t skipped_ = 0;  // of those
-  size_t refused_ = 0;
-  // Those that the list had no room for.
-  FileWork overflow_;
-  BytesByClass overflowing_bytes_;
-  Seconds next_whole_walk_ = 0;
 };
 
 }  // namespace tierd

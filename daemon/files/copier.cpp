@@ -1,6 +1,6 @@
 #include "files/copier.hpp"
 
-#include "kernel/trees.hpp"
+#include "levers/new_chunks.hpp"
 
 namespace tierd {
 namespace {
@@ -12,17 +12,13 @@ constexpr Bytes kBytesInBatch = 32 * MiB;
 constexpr Bytes kSlice = MiB;
 constexpr int kMostWritesOfCopy = 16;
 
-Bytes shifted(Bytes offset, int64_t shift) {
-  return static_cast<Bytes>(std::max<int64_t>(static_cast<int64_t>(offset) + shift, 0));
-}
-
 }  // namespace
 
 Copier::Copier(const Surroundings& surroundings, bool promotes)
     : at_(surroundings),
-      layout_(*at_.survey.layout),
+      layout_(*at_.facts.layout),
       promotes_(promotes),
-      members_(at_.survey.uuid(), {at_.survey.members.begin(), at_.survey.members.end()}),
+      members_(at_.facts.uuid(), {at_.facts.members.begin(), at_.facts.members.end()}),
       chunks_(layout_.chunks) {}
 
 const Chunk& Copier::chunk_at(Bytes address) { return chunk_holding_new(at_.btrfs, chunks_, address); }
@@ -77,7 +73,7 @@ std::string Copier::compression_for(const Piece& piece) const {
   if (promotes_ || !piece.moves || !piece.parts.front().written || !at_.inspector.would_be_compressed(piece.inode))
     return "";
   const std::string own = compression_property(piece.opened->get());
-  const std::string& mounts = at_.survey.pool.filesystem.options.compression;
+  const std::string& mounts = at_.facts.pool.filesystem.options.compression;
   return !own.empty() ? own : !mounts.empty() ? mounts : "zlib";
 }
 
@@ -158,15 +154,7 @@ Bytes Copier::share_with(const Piece& piece, PendingFile& file, int opened, int6
   // The kernel compares contents alone, and would fill a hole that has been punched into zeros since.
   std::vector<FileRange> unchanged;
   const auto take = [&](const FileExtent& now) {
-    auto part = std::ranges::upper_bound(piece.parts, shifted(now.offset, -shift), {}, &Part::end);
-    for (; part != piece.parts.end() && shifted(part->offset, shift) < now.end(); ++part) {
-      if (now.address != part->address || now.written != part->written ||
-          Sharer::of(file.id, now).origin != Sharer::of(file.id, *part).origin + shift)
-        continue;
-      const FileExtent same = now.within({shifted(part->offset, shift), shifted(part->end(), shift)});
-      if (unchanged.empty() || unchanged.back().to != same.offset) unchanged.push_back({same.offset});
-      unchanged.back().to = same.end();
-    }
+    add_unchanged(unchanged, piece.parts, now, shift);
     return true;
   };
   const FileRange whole{shifted(piece.offset(), shift), shifted(piece.parts.back().end(), shift)};

@@ -4,27 +4,12 @@
 
 #include <deque>
 
+#include "btrfs/member_watch.hpp"
 #include "files/destination.hpp"
 #include "files/inspector.hpp"
-#include "policies/pacing/outcome.hpp"
-#include "pool/member_watch.hpp"
 #include "pool/survey.hpp"
 
 namespace tierd {
-
-struct Part : FileExtent {
-  std::shared_ptr<const ExtentVerdict> verdict;
-};
-
-// What one step did about a file.
-struct Visit {
-  PendingFile* file;
-  BytesByClass moved;
-  bool resumed = false;
-  bool attempted = false;
-  bool excused = false;  // for moving nothing
-  bool unfinished = false;
-};
 
 struct Piece {
   Visit* visit;
@@ -44,7 +29,7 @@ class Copier {
  public:
   struct Surroundings {
     const Btrfs& btrfs;
-    const Survey& survey;
+    const PoolFacts& facts;
     int home;
     Inspector& inspector;
     Destination& destination;

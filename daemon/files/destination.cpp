@@ -1,22 +1,11 @@
 #include "files/destination.hpp"
 
+#include "btrfs/trees.hpp"
 #include "files/plug_keeper.hpp"
-#include "kernel/filler.hpp"
-#include "kernel/sysfs.hpp"
-#include "kernel/trees.hpp"
+#include "levers/new_chunks.hpp"
 #include "policies/files/pieces.hpp"
 
 namespace tierd {
-
-void ChunkExperience::correct(std::vector<FileChunk>& chunks) {
-  for (FileChunk& chunk : chunks) {
-    const auto useless = useless_gaps_.find(chunk.start);
-    if (useless == useless_gaps_.end()) continue;
-    useless->second = std::min(useless->second, minus_or_zero(chunk.room, chunk.releasable));
-    chunk.room -= useless->second;
-    if (chunk.room < tunables::kLeastUsefulRoom) chunk.room = 0;
-  }
-}
 
 SsdDestination::SsdDestination(const Btrfs& btrfs, Plugs& plugs, const Layout& layout, const RewriteFiles& step,
                                ChunkExperience& experience)
@@ -29,7 +18,7 @@ SsdDestination::SsdDestination(const Btrfs& btrfs, Plugs& plugs, const Layout& l
   for (const FileChunk& entry : layout.file_chunks) {
     const Chunk& chunk = *layout.chunk_at(entry.start);
     const Bytes room = std::min(entry.room, wanted[entry.size_class]);
-    if (entry.claim != step.claim() || chunk.label != entry.claim || room == 0) continue;
+    if (entry.claim != step.claim() || chunk.owner != entry.claim || room == 0) continue;
     wanted[entry.size_class] -= room;
     const Bytes lacking = minus_or_zero(room, entry.room - entry.releasable);
     const bool is_asleep = experience.wake(chunk.start);
@@ -75,64 +64,56 @@ HddDestination::HddDestination(const Btrfs& btrfs, Plugs& plugs, const Layout& l
     : btrfs_(btrfs),
       layout_(layout),
       may_span_ssds_(step.may_span_ssds),
-      min_free_(min_free),
-      stopping_(stopping),
       chunks_(layout.chunks),
-      filler_(plugs.new_stock_file()) {
+      hold_(btrfs, plugs.new_stock_file(), limits_for(btrfs, min_free, btrfs.free_space(), stopping)) {
   Bytes released = 0;
   for (const FileChunk& entry : layout.file_chunks) {
-    if (entry.claim == Label::bulk_data) released += plugs.release(*layout.chunk_at(entry.start), ~Bytes{0});
+    if (entry.claim == Claim::none) released += plugs.release(*layout.chunk_at(entry.start), ~Bytes{0});
   }
   if (released > 0) btrfs.commit();
 }
 
-bool HddDestination::lies_on_ssds(Bytes address, Bytes length) {
-  const Chunk& chunk = chunk_holding_new(btrfs_, chunks_, address);
+bool HddDestination::lies_on_ssds(const FileExtent& extent) {
+  return lies_on_ssds(chunk_holding_new(btrfs_, chunks_, extent.address), extent.disk_length);
+}
+
+bool HddDestination::lies_on_ssds(const Chunk& chunk, Bytes length) const {
   if (may_span_ssds_ ? !is_on_ssds(layout_, chunk) : suits_demoted_data(layout_, chunk)) return false;
   if (!is_among(layout_.chunks, chunk))
     throw Misdirected("the kernel keeps making new data chunks on the SSDs",
-                      size_class_of(length, layout_.size_classes));
+                      copy_class_of(length, layout_.size_classes));
   return true;
 }
 
-void HddDestination::check_room_for(Bytes length) const {
-  if (stopping_()) throw Interrupted();
-  // `df` learns of an allocation only at the next commit.
-  const SpaceInfo data = Sysfs(btrfs_.uuid()).space(Kind::data);
-  if (btrfs_.free_space() < min_free_ + (data.claimed - data.used) + length)
-    throw Misdirected("most of the pool's free space lies on the SSDs");
-}
-
-void HddDestination::fill_ssds(Bytes length) {
+void HddDestination::fill_ssds(Bytes length) try {
   filled_with_.insert(length);
-  do {
-    check_room_for(length);
-    allocate(filler_.get(), filled_, length);
-    filled_ += length;
-  } while (lies_on_ssds(address_of(filler_.get(), filled_ - length), length));
+  if (!hold_.take_until(length, [&](const HeldPiece& piece) { return !lies_on_ssds(piece.chunk, length); }))
+    throw BelowFloor();
+} catch (const BelowFloor&) {
+  throw Misdirected("most of the pool's free space lies on the SSDs");
 }
 
-// Compressed extents fit gaps that are too short for the filler's pieces.
+// Compressed extents fit gaps that are too short for the hold's pieces.
 bool HddDestination::keep_out_of(const CopyFile& copy) {
   if (!copy.compresses()) return false;
   for (const FileExtent& extent : copy.extents()) {
-    if (lies_on_ssds(extent.address, extent.disk_length)) fill_ssds(extent.disk_length);
+    if (lies_on_ssds(extent)) fill_ssds(extent.disk_length);
   }
   return true;
 }
 
 void HddDestination::steer(CopyFile& copy, const Room& room, Bytes length) {
   if (copy.compresses()) {
-    for (const SizeClass size_class : kSizeClasses) {
-      if (!filled_with_.contains(plug_length(size_class))) fill_ssds(plug_length(size_class));
+    for (const SizeClass size_class : kCopyClasses) {
+      if (!filled_with_.contains(longest_extent(size_class))) fill_ssds(longest_extent(size_class));
     }
     return;
   }
   // Long pieces fill most of the room quickly, and those of this length the rest.
-  const auto on_ssds = [&](const FileExtent& extent) { return lies_on_ssds(extent.address, length); };
+  const auto on_ssds = [&](const FileExtent& extent) { return lies_on_ssds(extent); };
   while (std::ranges::any_of(copy.preallocate(length), on_ssds)) {
     copy.clear();
-    fill_ssds(plug_length(size_class_of(room.length, layout_.size_classes)));
+    fill_ssds(longest_extent(copy_class_of(room.length, layout_.size_classes)));
     fill_ssds(room.length);
   }
 }

@@ -3,8 +3,10 @@
 
 #include <set>
 
-#include "kernel/copy_file.hpp"
-#include "policies/planner/step.hpp"
+#include "files/copy_file.hpp"
+#include "levers/space_hold.hpp"
+#include "policies/files/plugging.hpp"
+#include "policies/steps/step.hpp"
 
 namespace tierd {
 
@@ -33,19 +35,6 @@ class Destination {
   virtual bool keep_out_of(const CopyFile& /*copy*/) { return false; }
   // A copy landed elsewhere. True if that has changed what comes next, so that it is not held against the file.
   virtual bool missed(const Room& room) = 0;
-};
-
-// What has been learnt of the file chunks since the mount.
-class ChunkExperience {
- public:
-  // Takes the gaps that no copy fitted from the chunks' room.
-  void correct(std::vector<FileChunk>& chunks);
-  void note_miss(Bytes chunk) { useless_gaps_[chunk] = ~Bytes{0}; }
-  bool wake(Bytes chunk) { return woken_.insert(chunk).second; }  // true the first time
-
- private:
-  std::map<Bytes, Bytes> useless_gaps_;
-  std::set<Bytes> woken_;
 };
 
 class SsdDestination final : public Destination {
@@ -89,19 +78,16 @@ class HddDestination final : public Destination {
   bool missed(const Room& /*room*/) override { return false; }
 
  private:
-  bool lies_on_ssds(Bytes address, Bytes length);
-  void check_room_for(Bytes length) const;
+  bool lies_on_ssds(const FileExtent& extent);
+  bool lies_on_ssds(const Chunk& chunk, Bytes length) const;
   // Until a piece of this length lands elsewhere.
   void fill_ssds(Bytes length);
 
   const Btrfs& btrfs_;
   const Layout& layout_;
   const bool may_span_ssds_;
-  const Bytes min_free_;
-  const std::function<bool()>& stopping_;
   std::vector<Chunk> chunks_;
-  Fd filler_;
-  Bytes filled_ = 0;
+  SpaceHold hold_;
   std::set<Bytes> filled_with_;  // lengths
 };
 

@@ -4,9 +4,29 @@
 
 #include <set>
 
-#include "kernel/plugs.hpp"
+#include "levers/plugs.hpp"
 
 namespace tierd {
+
+// It keeps only its place in each folder on the way down, however many folders there are.
+void walk_beneath(FileTree& tree, const FolderEntry& top, const std::function<bool(const FolderEntry&)>& visit) {
+  std::vector<std::pair<FileId, uint64_t>> path;
+  // False for a folder, which is then the next to be read.
+  const auto take = [&](const FolderEntry& entry) {
+    const bool enters =
+        !is_home(tree, entry.file.subvolume) && visit(entry) && entry.is_folder && path.size() < kDeepestFolder;
+    if (enters) path.emplace_back(entry.file, 0);
+    return !enters;
+  };
+  for (take(top); !path.empty();) {
+    const size_t depth = path.size() - 1;
+    if (const auto next = tree.visit_entries(path[depth].first, path[depth].second, take)) {
+      path[depth].second = *next;
+    } else {
+      path.pop_back();
+    }
+  }
+}
 
 FileScan::FileScan(FileTree& tree, const FileRules& rules, uint64_t generation, Visitor visit,
                    const std::function<bool()>& stopping)
@@ -31,35 +51,18 @@ void FileScan::visit_again(FileId file) {
     visit_beneath({file, S_ISDIR(inode->mode)}, generation_);
 }
 
-// It keeps only its place in each folder on the way down, however many folders there are.
 void FileScan::visit_beneath(const FolderEntry& top, uint64_t newest) {
-  std::vector<std::pair<FileId, uint64_t>> path;
-  // False for a folder, which is then the next to be read.
-  const auto take = [&](const FolderEntry& entry) {
+  walk_beneath(tree_, top, [&](const FolderEntry& entry) {
     check_for_stop();
     const auto own = rules_.listed().find(entry.file);
-    const bool is_listed_otherwise = own != rules_.listed().end() && own->second != Rule::chosen;
-    if (is_listed_otherwise || (!path.empty() && entry.generation > newest) || is_home(tree_, entry.file.subvolume))
-      return true;
-    if (!entry.is_folder) {
-      visit_.file(entry.file);
-    } else if (is_read_only(entry.file.subvolume)) {
-      visit_.read_only_subvolume(entry.file);
-    } else if (path.size() < kDeepestFolder) {
-      path.emplace_back(entry.file, 0);
+    if ((own != rules_.listed().end() && own->second != Rule::chosen) ||
+        (entry.file != top.file && entry.generation > newest))
       return false;
-    }
-    return true;
-  };
-  for (take(top); !path.empty();) {
-    const size_t depth = path.size() - 1;
-    const auto next = tree_.visit_entries(path[depth].first, path[depth].second, take);
-    if (next) {
-      path[depth].second = *next;
-    } else {
-      path.pop_back();
-    }
-  }
+    const bool is_locked = entry.is_folder && is_read_only(entry.file.subvolume);
+    if (is_locked) visit_.read_only_subvolume(entry.file);
+    if (!entry.is_folder) visit_.file(entry.file);
+    return !is_locked;
+  });
 }
 
 void FileScan::visit_changed(uint64_t since, bool thorough) {

@@ -5,6 +5,9 @@
 
 namespace tierd {
 
+// Visits an entry, and all beneath each folder for which `visit` is true. It leaves tierd's own subvolume out.
+void walk_beneath(FileTree& tree, const FolderEntry& top, const std::function<bool(const FolderEntry&)>& visit);
+
 class FileScan {
  public:
   struct Visitor {

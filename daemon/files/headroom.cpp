@@ -1,8 +1,7 @@
 #include "files/headroom.hpp"
 
-#include "base/files.hpp"
-#include "kernel/quotas.hpp"
-#include "kernel/snapper.hpp"
+#include "btrfs/quotas.hpp"
+#include "host/snapper.hpp"
 #include "policies/files/rewrite_contract.hpp"
 
 namespace tierd {

@@ -3,8 +3,8 @@
 
 #include <set>
 
-#include "kernel/file_tree.hpp"
-#include "kernel/mounts.hpp"
+#include "btrfs/file_tree.hpp"
+#include "btrfs/mounts.hpp"
 
 namespace tierd {
 

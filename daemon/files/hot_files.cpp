@@ -17,11 +17,9 @@ std::set<Region> regions_of(const std::vector<PendingFile>& files) {
 std::map<Bytes, Bytes> promoted_bytes(FileTree& tree, const Layout& layout, const Region& region) {
   std::map<Bytes, Bytes> bytes;
   tree.visit_extents(region.file, region.range(), [&](const FileExtent& extent) {
-    const auto chunk = std::ranges::upper_bound(layout.file_chunks, extent.address, {}, &FileChunk::start);
-    const Chunk* holder = chunk_holding(layout.chunks, extent.address);
-    if (extent.written && holder != nullptr && chunk != layout.file_chunks.begin() &&
-        chunk[-1].start == holder->start && chunk[-1].claim == Label::hot_data)
-      bytes[holder->start] += extent.length;
+    if (const FileChunk* chunk = file_chunk_holding(layout, extent.address);
+        extent.written && chunk != nullptr && chunk->claim == Claim::hot)
+      bytes[chunk->start] += extent.length;
     return true;
   });
   return bytes;
@@ -40,7 +38,7 @@ RegionBytes measure(Inspector& up, Inspector& down, const Layout& layout, const 
 
 }  // namespace
 
-HotFiles::HotFiles(const Survey& survey, const Store& store, bool dry_run)
+HotFiles::HotFiles(const PoolFacts& survey, const Store& store, bool dry_run)
     : store_(store), uuid_(survey.uuid()), dry_run_(dry_run), table_(store.heat(uuid_)) {}
 
 HotFiles::~HotFiles() { save(); }
@@ -77,10 +75,10 @@ bool HotFiles::watch(const std::shared_ptr<const Survey>& survey, const FileRule
   const HotChoice choice = choose_hot(all, claim_, writes_left_, wall_time());
   return regions_of(pending(choice.promote, true)) != regions_of(to_promote_) ||
          regions_of(pending(choice.demote, false)) != regions_of(to_demote_) ||
-         (choice.crowded && uptime() >= next_spoiling_);
+         (choice.crowded && uptime() >= next_garbage_scan_);
 }
 
-void HotFiles::start_sampling(const Survey& survey) try {
+void HotFiles::start_sampling(const PoolFacts& survey) try {
   next_try_to_sample_ = uptime() + tunables::kRetryTracingAfter;
   sampler_.emplace(survey, false);
   trouble_.clear();
@@ -115,12 +113,12 @@ std::vector<Candidate> HotFiles::candidates(const FileView& view, Seconds settle
   return all;
 }
 
-void HotFiles::find(const Survey& survey, const FileView& view, FileWork& work) {
+BytesByClass HotFiles::find(const PoolFacts& survey, const FileView& view, FileWork& work) {
   const std::string members = join(survey.members, ";", [](const Member& member) { return member.uuid + member.path; });
   if (std::exchange(members_, members) != members) start_sampling(survey);
   std::vector<Bytes> hot_chunks;
   for (const FileChunk& chunk : view.layout.file_chunks) {
-    if (chunk.claim == Label::hot_data) hot_chunks.push_back(chunk.start);
+    if (chunk.claim == Claim::hot) hot_chunks.push_back(chunk.start);
   }
   if (std::exchange(rules_, view.rules) != view.rules || !std::ranges::includes(hot_chunks, hot_chunks_))
     measured_.clear();
@@ -128,21 +126,24 @@ void HotFiles::find(const Survey& survey, const FileView& view, FileWork& work) 
   candidates_ = candidates(view, survey.pool.config.data->settle_time);
   found_at_ = uptime();
   work.hot_refused = refused_ = refused_heat(candidates_);
-  work.hot = worth_promoting(candidates_);
+  work.no_tracing = trouble_;
+  return worth_promoting(candidates_);
 }
 
-void HotFiles::choose(const Layout& layout, const Btrfs& btrfs, const FileClaim& claim, FileWork& work) {
+BytesByClass HotFiles::choose(const Layout& layout, const Btrfs& btrfs, const FileClaim& claim, Bytes writes_left,
+                              FileWork& work) {
   claim_ = claim;
-  writes_left_ = minus_or_zero(work.writes_left.value_or(~Bytes{0}), work.fast.total());
+  writes_left_ = writes_left;
   const HotChoice choice = choose_hot(std::exchange(candidates_, {}), claim, writes_left_, wall_time());
   to_promote_ = pending(choice.promote, true);
   to_demote_ = pending(choice.demote, false);
-  work.hot = {};
-  for (const PendingFile& file : to_promote_) work.hot.add(file.bytes);
+  BytesByClass chosen;
+  for (const PendingFile& file : to_promote_) chosen.add(file.bytes);
   for (const PendingFile& file : to_demote_) work.to_demote += file.bytes.total();
-  if (!choice.crowded || uptime() < next_spoiling_) return;
-  next_spoiling_ = uptime() + tunables::kSpoiledChunkInterval;
-  std::ranges::copy(most_spoiled(layout, btrfs), std::back_inserter(work.spoiled));
+  if (!choice.crowded || uptime() < next_garbage_scan_) return chosen;
+  next_garbage_scan_ = uptime() + tunables::kGarbageScanInterval;
+  std::ranges::copy(find_garbage(layout, btrfs), std::back_inserter(work.garbage));
+  return chosen;
 }
 
 std::vector<PendingFile> HotFiles::pending(const std::vector<Candidate>& chosen, bool promotes) const {
@@ -172,7 +173,7 @@ void HotFiles::note_moves() {
   save_at_ = std::min(save_at_.value_or(uptime() + kMinute), uptime() + kMinute);
 }
 
-std::vector<Bytes> HotFiles::most_spoiled(const Layout& layout, const Btrfs& btrfs) const {
+std::vector<Bytes> HotFiles::find_garbage(const Layout& layout, const Btrfs& btrfs) const {
   FileTree tree(btrfs);
   std::map<Bytes, Bytes> claimed;
   for (const auto& [region, measurement] : measured_) {
@@ -182,7 +183,7 @@ std::vector<Bytes> HotFiles::most_spoiled(const Layout& layout, const Btrfs& btr
       continue;
     for (const auto& [chunk, amount] : promoted_bytes(tree, layout, region)) claimed[chunk] += amount;
   }
-  return spoiled_chunks(layout, Label::hot_data, claimed);
+  return garbage_chunks(layout, Claim::hot, claimed);
 }
 
 }  // namespace tierd

@@ -11,17 +11,16 @@ namespace tierd {
 class HotFiles {
  public:
   // It takes up the heat that the store has, and unless it is a dry run leaves its own there.
-  HotFiles(const Survey& survey, const Store& store, bool dry_run);
+  HotFiles(const PoolFacts& survey, const Store& store, bool dry_run);
   ~HotFiles();
 
-  // Why reads cannot be traced, or nothing.
-  const std::string& trouble() const { return trouble_; }
   // At every tick. True if a survey would lead to other moves than the last.
   bool watch(const std::shared_ptr<const Survey>& survey, const FileRules& rules, uint64_t newest);
 
   // The two halves of a survey: what is worth promoting, and then what of that is to be promoted.
-  void find(const Survey& survey, const FileView& view, FileWork& work);
-  void choose(const Layout& layout, const Btrfs& btrfs, const FileClaim& claim, FileWork& work);
+  BytesByClass find(const PoolFacts& survey, const FileView& view, FileWork& work);
+  BytesByClass choose(const Layout& layout, const Btrfs& btrfs, const FileClaim& claim, Bytes writes_left,
+                      FileWork& work);
 
   std::vector<PendingFile>& files(Motive motive) { return motive == Motive::hot_files ? to_promote_ : to_demote_; }
   void note_moves();
@@ -32,10 +31,10 @@ class HotFiles {
     Seconds time = 0;
     bool doubted = false;
   };
-  void start_sampling(const Survey& survey);
+  void start_sampling(const PoolFacts& survey);
   std::vector<Candidate> candidates(const FileView& view, Seconds settle_time);
   std::vector<PendingFile> pending(const std::vector<Candidate>& chosen, bool promotes) const;
-  std::vector<Bytes> most_spoiled(const Layout& layout, const Btrfs& btrfs) const;
+  std::vector<Bytes> find_garbage(const Layout& layout, const Btrfs& btrfs) const;
   void save();
 
   const Store& store_;
@@ -60,7 +59,7 @@ class HotFiles {
   std::optional<Seconds> save_at_;
   Seconds found_at_ = 0;
   Seconds chosen_at_ = 0;
-  Seconds next_spoiling_ = 0;
+  Seconds next_garbage_scan_ = 0;
 };
 
 }  // namespace tierd

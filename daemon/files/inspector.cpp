@@ -4,9 +4,8 @@
 #include <sys/stat.h>
 
 #include "base/clock.hpp"
-#include "kernel/handles.hpp"
-#include "kernel/sysfs.hpp"
-#include "policies/files/tunables.hpp"
+#include "btrfs/handles.hpp"
+#include "btrfs/sysfs.hpp"
 
 namespace tierd {
 namespace {
@@ -17,14 +16,10 @@ constexpr Seconds kLeaseListLasts = 0.25;
 
 }  // namespace
 
-void PendingFile::put_off() {
-  not_before = uptime() + (is_refusal(obstacle()) ? tunables::kRetryRefusedFilesAfter : tunables::kRetryFilesAfter);
-}
-
 Inspector::Inspector(const FileView& view, Motive motive)
     : view_(view),
       motive_(motive),
-      purpose_{motive == Motive::fast_files || motive == Motive::demoted_files, claim_of(motive) != Label::bulk_data},
+      purpose_{motive == Motive::fast_files || motive == Motive::demoted_files, claim_of(motive) != Claim::none},
       tree_(view.btrfs),
       finder_(view.rules, tree_),
       backrefs_(view.btrfs, tree_),
@@ -34,7 +29,10 @@ Inspector::Inspector(const FileView& view, Motive motive)
 bool Inspector::is_misplaced(const FileExtent& extent) const {
   const Chunk* chunk = chunk_holding(view_.layout.chunks, extent.address);
   if (!extent.written && motive_ != Motive::demoted_files) return false;
-  if (motive_ == Motive::cooled_files) return chunk != nullptr && chunk->label == Label::hot_data;
+  if (motive_ == Motive::cooled_files) {
+    const FileChunk* own = file_chunk_holding(view_.layout, extent.address);
+    return own != nullptr && own->claim == Claim::hot;
+  }
   if (extent.generation > view_.newest && !view_.renewed.contains(extent.address)) return false;
   // A chunk that is newer than the survey is most likely on the HDDs, and the next survey will tell.
   if (chunk == nullptr) return purpose_.promotes || view_.renewed.contains(extent.address);
@@ -156,7 +154,7 @@ void Inspector::count(InspectedFile& subject, const FileExtent& part, PieceTally
     tally.add(own);
     // A move of small data comes first, and takes it to the SSDs at no cost.
     const Chunk* chunk = chunk_holding(view_.layout.chunks, own.address);
-    const bool is_relocated = purpose_.promotes && chunk != nullptr && chunk->label == Label::small_data &&
+    const bool is_relocated = purpose_.promotes && chunk != nullptr && chunk->owner == Claim::small &&
                               own.disk_length <= tunables::kSmallExtent;
     const bool already_sent = own.generation <= tree_.subvolume(file.id.subvolume).newest_read_only_snapshot;
     RewriteCosts costs =

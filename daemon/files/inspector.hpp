@@ -3,40 +3,16 @@
 
 #include <set>
 
+#include "btrfs/backrefs.hpp"
+#include "btrfs/sharing.hpp"
 #include "files/headroom.hpp"
 #include "files/rules.hpp"
-#include "kernel/backrefs.hpp"
-#include "kernel/sharing.hpp"
 #include "policies/files/coverage.hpp"
+#include "policies/files/pending_files.hpp"
 #include "policies/files/pieces.hpp"
 #include "policies/files/rewrite_contract.hpp"
-#include "policies/planner/step.hpp"
 
 namespace tierd {
-
-struct PendingFile {
-  FileId id;
-  FileRange range;
-  BytesByClass bytes;  // to copy
-  Bytes follows = 0;   // that moves along with a file before it
-  Bytes refused = 0;   // as it lies on the disks
-  Hindrance refusal = Hindrance::none;
-  RewriteCosts costs;
-  Bytes resume_at = 0;
-  int tries = 0;         // that moved nothing
-  bool visited = false;  // by the last step
-  bool was_attempted = false;
-  Hindrance hindrance = Hindrance::none;  // to all of it
-  int error = 0;
-  Seconds not_before = 0;  // of uptime
-
-  bool is_ready() const { return hindrance == Hindrance::none && bytes.total() > 0; }
-  bool is_done() const { return bytes.total() + follows + refused == 0 && hindrance == Hindrance::none; }
-  // Why some or all of it stays.
-  Hindrance obstacle() const { return hindrance != Hindrance::none ? hindrance : refusal; }
-  std::string why() const { return hindrance == Hindrance::failed ? error_text(error) : explain(obstacle()); }
-  void put_off();
-};
 
 // The pool as one look at its files takes it.
 struct FileView {
@@ -46,23 +22,6 @@ struct FileView {
   const FileRules& rules;
   uint64_t newest;                 // extents of a later generation have not settled
   const std::set<Bytes>& renewed;  // but for these, which tierd wrote itself
-};
-
-// A file that refers to an extent. A reflink may do so at other offsets, or several times.
-struct Sharer {
-  FileId file;
-  int64_t origin = 0;  // where the extent's first byte would lie in it
-
-  static Sharer of(FileId file, const FileExtent& part) {
-    return {file, static_cast<int64_t>(part.offset - part.skipped)};
-  }
-  auto operator<=>(const Sharer&) const = default;
-};
-
-struct ExtentVerdict {
-  Hindrance hindrance = Hindrance::none;
-  bool in_snapshots = false;
-  std::set<Sharer> sharers;  // that move together, with the file itself
 };
 
 // What is looked up once for all the extents of a file.

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 
 #include "base/clock.hpp"
-#include "kernel/backrefs.hpp"
-#include "kernel/disk_stats.hpp"
-#include "kernel/extents.hpp"
+#include "btrfs/backrefs.hpp"
+#include "btrfs/disk_stats.hpp"
+#include "btrfs/extents.hpp"
 #include "policies/files/coverage.hpp"
 #include "policies/model/device_map.hpp"
 
@@ -36,8 +36,8 @@ std::vector<std::string> MirrorCheck::read_mirrors(const Chunk& chunk, FileRange
   std::vector<std::string> mirrors;
   for (const Stripe& copy : copies) {
     Fd& device = devices_[copy.devid];
-    if (const auto place = device ? std::nullopt : find_place(copy.devid, survey_.members)) {
-      const Member& member = survey_.members[*place];
+    if (const auto place = device ? std::nullopt : find_place(copy.devid, facts_.members)) {
+      const Member& member = facts_.members[*place];
       device = open_for_direct_reads(member.block.value_or(BlockDevice{}), member.path);
     }
     if (pread(device.get(), buffer.get(), length, static_cast<off_t>(copy.offset)) != static_cast<ssize_t>(length))
@@ -71,12 +71,12 @@ bool MirrorCheck::mirrors_differ(const Chunk& chunk, const FileExtent& part, int
   return false;
 }
 
-bool has_differing_mirrors(const Survey& survey, const Chunk& chunk, const std::function<bool()>& stopping) {
+bool has_differing_mirrors(const PoolFacts& facts, const Chunk& chunk, const std::function<bool()>& stopping) {
   if (chunk.kind != Kind::data || geometry(chunk.profile).copies == 1) return false;
-  const Btrfs btrfs(survey.pool.filesystem);
+  const Btrfs btrfs(facts.pool.filesystem);
   FileTree tree(btrfs);
   Backrefs backrefs(btrfs, tree);
-  MirrorCheck check(survey);
+  MirrorCheck check(facts);
   for (const DataExtent& extent : extents_without_checksums(btrfs, chunk)) {
     if (stopping()) throw Interrupted();
     auto holders = backrefs.writable_holders(extent.start);

@@ -7,7 +7,7 @@ namespace tierd {
 
 class MirrorCheck {
  public:
-  explicit MirrorCheck(const Survey& survey) : survey_(survey) {}
+  explicit MirrorCheck(const PoolFacts& facts) : facts_(facts) {}
 
   // Whether any sector differs while nobody writes it. Throws an Error if a mirror cannot be read. If the file is
   // open, it waits for the writes to it that are under way.
@@ -16,11 +16,11 @@ class MirrorCheck {
  private:
   std::vector<std::string> read_mirrors(const Chunk& chunk, FileRange addresses);
 
-  const Survey& survey_;
+  const PoolFacts& facts_;
   std::map<DevId, Fd> devices_;
 };
 
 // Of the files in a chunk, before a balance makes one mirror's data that of all. Throws Interrupted.
-bool has_differing_mirrors(const Survey& survey, const Chunk& chunk, const std::function<bool()>& stopping);
+bool has_differing_mirrors(const PoolFacts& facts, const Chunk& chunk, const std::function<bool()>& stopping);
 
 }  // namespace tierd

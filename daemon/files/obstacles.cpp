@@ -1,10 +1,10 @@
 #include "files/obstacles.hpp"
 
+#include "btrfs/handles.hpp"
+#include "btrfs/quotas.hpp"
 #include "files/rules.hpp"
-#include "kernel/handles.hpp"
-#include "kernel/other_jobs.hpp"
-#include "kernel/plugs.hpp"
-#include "kernel/quotas.hpp"
+#include "host/other_jobs.hpp"
+#include "levers/plugs.hpp"
 #include "policies/model/commands.hpp"
 
 namespace tierd {
@@ -38,19 +38,19 @@ std::optional<FileObstacle> trouble_with_home(const Filesystem& filesystem, cons
 
 }  // namespace
 
-std::optional<FileObstacle> obstacle_to_rewriting(const Survey& survey, const Btrfs& btrfs, const FileWork& work) {
-  if (has_simple_quotas(survey.uuid())) {
+std::optional<FileObstacle> obstacle_to_rewriting(const PoolFacts& facts, const Btrfs& btrfs, bool has_work,
+                                                  bool demotes) {
+  if (has_simple_quotas(facts.uuid())) {
     return FileObstacle{"simple quotas would charge a copy to tierd, and no longer to the file's subvolume",
                         "Metadata and small data still move. Files do with full quota groups, or with none."};
   }
-  if (btrfs.options().ssd_spread && work.to_demote == 0) {
+  if (btrfs.options().ssd_spread && !demotes) {
     return FileObstacle{"the pool is mounted with `ssd_spread`, under which the kernel ignores where a copy should go",
                         "Take that option out, and mount the pool anew."};
   }
-  if (auto trouble = trouble_with_home(survey.pool.filesystem, btrfs)) return trouble;
-  const bool has_work = work.fast.total() + work.hot.total() + work.to_demote > 0;
-  const bool allowed = survey.pool.config.data && survey.pool.config.data->allow_deduplicators;
-  const std::string program = has_work && !allowed ? running_deduplicator(survey.uuid()) : "";
+  if (auto trouble = trouble_with_home(facts.pool.filesystem, btrfs)) return trouble;
+  const bool allowed = facts.pool.config.data && facts.pool.config.data->allow_deduplicators;
+  const std::string program = has_work && !allowed ? running_deduplicator(facts.uuid()) : "";
   if (program.empty()) return std::nullopt;
   return FileObstacle{program + " is running, and its lookups can hang the kernel beside a rewrite",
                       "Stop it for now, or accept the risk with `data.allow_deduplicators: true`."};

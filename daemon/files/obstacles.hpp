@@ -5,6 +5,7 @@
 
 namespace tierd {
 
-std::optional<FileObstacle> obstacle_to_rewriting(const Survey& survey, const Btrfs& btrfs, const FileWork& work);
+std::optional<FileObstacle> obstacle_to_rewriting(const PoolFacts& facts, const Btrfs& btrfs, bool has_work,
+                                                  bool demotes);
 
 }  // namespace tierd

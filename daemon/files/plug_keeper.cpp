@@ -1,11 +1,9 @@
 #include "files/plug_keeper.hpp"
 
-#include <fcntl.h>
-
-#include "kernel/copy_file.hpp"
-#include "kernel/filler.hpp"
-#include "kernel/other_jobs.hpp"
-#include "kernel/trees.hpp"
+#include "btrfs/trees.hpp"
+#include "files/copy_file.hpp"
+#include "host/other_jobs.hpp"
+#include "levers/space_hold.hpp"
 #include "policies/files/plugging.hpp"
 
 namespace tierd {
@@ -22,7 +20,7 @@ Bytes release(const Filesystem& filesystem, bool also_empty_chunks) {
   Bytes freed = 0;
   for (const FileChunk& entry : plugs.file_chunks(layout)) {
     const Chunk& chunk = *layout.chunk_at(entry.start);
-    const bool is_given_up = also_empty_chunks && (entry.held == 0 || entry.claim == Label::bulk_data);
+    const bool is_given_up = also_empty_chunks && (entry.held == 0 || entry.claim == Claim::none);
     freed += is_given_up ? plugs.abandon(chunk) : plugs.release(chunk, ~Bytes{0});
   }
   if (freed == 0) return 0;
@@ -31,23 +29,18 @@ Bytes release(const Filesystem& filesystem, bool also_empty_chunks) {
   return freed;
 }
 
-// Only btrfs_zero_range() preallocates where it is told to: after the preallocated extent in which its range begins.
 Bytes plug_chunk(const Btrfs& btrfs, Plugs& plugs, const Chunk& chunk, const FileChunk& entry,
-                 const std::function<bool()>& stopping) {
+                 const HoldLimits& limits) {
   const auto anchor = plugs.anchor(chunk, !btrfs.options().no_checksums);
   if (!anchor) return 0;
-  const Fd file = plugs.new_stock_file();
-  share_range(anchor->file, {anchor->offset, anchor->offset + kLargestBlock}, file.get(), 0);
-  const Bytes length = plug_length(entry.size_class);
-  std::vector<Chunk> chunks{chunk};
-  FileRange run{kLargestBlock, kLargestBlock};
-  for (; run.to - run.from + length <= entry.open_room() && !stopping(); run.to += length) {
-    if (fallocate(file.get(), FALLOC_FL_ZERO_RANGE, static_cast<off_t>(run.to - kLargestBlock),
-                  static_cast<off_t>(kLargestBlock + length)) != 0)
-      fail_with_errno("cannot allocate space");
-    if (chunk_holding_new(btrfs, chunks, address_of(file.get(), run.to)).start != chunk.start) break;
-  }
-  if (run.to > run.from) plugs.adopt(entry.claim, entry.size_class, true, file.get(), run);
+  SpaceHold hold(btrfs, plugs.new_stock_file(), limits);
+  hold.follow(anchor->file, {anchor->offset, anchor->offset + kLargestBlock});
+  FileRange run{hold.end(), hold.end()};
+  hold.take_until(longest_extent(entry.size_class), [&](const HeldPiece& piece) {
+    if (piece.chunk.start == chunk.start) run.to = piece.range.to;
+    return piece.chunk.start != chunk.start;
+  });
+  if (run.to > run.from) plugs.adopt(entry.claim, entry.size_class, true, hold.fd(), run);
   return run.to - run.from;
 }
 
@@ -81,10 +74,11 @@ void PlugKeeper::plug(const Survey& survey, const std::function<bool()>& stoppin
   for (const FileChunk& entry : entries) {
     const Chunk& chunk = *survey.layout->chunk_at(entry.start);
     Plugs plugs(btrfs, Plugs::Access::change);
-    Bytes plugged = plug_chunk(btrfs, plugs, chunk, entry, stopping);
-    if (plugged == 0 && !stopping() && plugs.release_spare(chunk)) {
+    const HoldLimits limits = limits_for(btrfs, survey.floor.free, entry.open_room(), stopping);
+    Bytes plugged = plug_chunk(btrfs, plugs, chunk, entry, limits);
+    if (plugged == 0 && plugs.release_spare(chunk)) {
       btrfs.commit();
-      plugged = plug_chunk(btrfs, plugs, chunk, entry, stopping);
+      plugged = plug_chunk(btrfs, plugs, chunk, entry, limits);
     }
     left_open_[entry.start] -= plugged;
   }

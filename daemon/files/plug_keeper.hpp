@@ -1,7 +1,7 @@
 // Plugs stay only while a daemon watches free space. This gives their room back, and takes it again.
 #pragma once
 
-#include "kernel/plugs.hpp"
+#include "levers/plugs.hpp"
 #include "pool/survey.hpp"
 
 namespace tierd {

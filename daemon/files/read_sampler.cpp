@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "base/clock.hpp"
-#include "kernel/open_files.hpp"
-#include "kernel/other_jobs.hpp"
+#include "host/open_files.hpp"
+#include "host/other_jobs.hpp"
 
 namespace tierd {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kMostFilesWithSharers = 4096;
 constexpr size_t kMostSharers = 32;
 
-std::vector<MemberDevice> traced_members(const Survey& survey, bool hdds_only) {
+std::vector<MemberDevice> traced_members(const PoolFacts& survey, bool hdds_only) {
   std::vector<MemberDevice> members;
   std::ranges::copy_if(survey.members, std::back_inserter(members),
                        [&](const Member& member) { return member.block && (!hdds_only || is_hdd(member)); });
@@ -87,7 +87,7 @@ class ReaderFinder {
 
 }  // namespace
 
-ReadSampler::ReadSampler(const Survey& survey, bool hdds_only)
+ReadSampler::ReadSampler(const PoolFacts& survey, bool hdds_only)
     : trace_(traced_members(survey, hdds_only)), taken_at_(uptime()) {}
 
 void ReadSampler::adapt_period(const std::vector<TracedRead>& reads, Seconds elapsed) {

@@ -1,8 +1,8 @@
 // Turns the traced reads of a pool's devices into reads of files, at a bounded cost however many there are.
 #pragma once
 
-#include "kernel/backrefs.hpp"
-#include "kernel/read_trace.hpp"
+#include "btrfs/backrefs.hpp"
+#include "host/read_trace.hpp"
 #include "policies/files/heat.hpp"
 #include "policies/model/device_map.hpp"
 #include "pool/survey.hpp"
@@ -12,7 +12,7 @@ namespace tierd {
 class ReadSampler {
  public:
   // Throws an Error that says why the kernel offers no tracing.
-  ReadSampler(const Survey& survey, bool hdds_only);
+  ReadSampler(const PoolFacts& survey, bool hdds_only);
 
   using Visitor = std::function<void(const SampledRead& read, bool from_hdd)>;
   // Those since the last call. Without any, it does not even open the filesystem. The survey has a layout.

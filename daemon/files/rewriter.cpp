@@ -1,13 +1,11 @@
 #include "files/rewriter.hpp"
 
-#include "kernel/filler.hpp"
-#include "policies/files/tunables.hpp"
+#include "base/clock.hpp"
 
 namespace tierd {
 namespace {
 
 constexpr size_t kExtentsInOneVisit = 16'384;
-constexpr int kMostTries = 3;
 
 }  // namespace
 
@@ -15,7 +13,7 @@ StepOutcome Rewriter::run(std::vector<PendingFile>& files) {
   try {
     for (PendingFile& file : files) {
       const auto fits = [&](SizeClass c) { return file.bytes[c] > 0 && at_.destination.has_room(c); };
-      if (!file.is_ready() || std::ranges::none_of(kSizeClasses, fits)) continue;
+      if (!file.is_ready() || std::ranges::none_of(kCopyClasses, fits)) continue;
       if (visits_.size() >= tunables::kFilesInOneStep || queued_ >= tunables::kRewrittenInOneStep || is_over()) break;
       work_on(visits_.emplace_back(Visit{&file}));
     }
@@ -60,7 +58,7 @@ void Rewriter::work_on(Visit& visit) {
 }
 
 // It ends between two extents if it can, since the rest of one would have to be renewed.
-Rewriter::Parts Rewriter::list_parts(Visit& visit, InspectedFile& subject) {
+Parts Rewriter::list_parts(Visit& visit, InspectedFile& subject) {
   const PendingFile& file = subject.file;
   const auto quota_room = at_.inspector.headroom().of_quotas(file.id.subvolume);
   Parts parts;
@@ -93,44 +91,28 @@ bool Rewriter::mirrors_agree(InspectedFile& subject, const Parts& parts, bool ma
   if (subject.inode.checksummed) return true;
   if (std::ranges::any_of(parts, differs)) subject.file.hindrance = Hindrance::mirrors_differ;
   return subject.file.hindrance == Hindrance::none;
-} catch (const Error&) {
+} catch (const Error& error) {
   subject.file.hindrance = Hindrance::failed;
-  subject.file.error = EIO;
+  subject.file.error = error.code;
   return false;
 }
 
 // Takes the next piece off the front of the parts.
 void Rewriter::queue_piece(Visit& visit, const InspectedFile& subject, Parts& parts, bool moves) {
-  const Bytes from = parts.front().offset;
-  Bytes run_end = from;
-  for (auto next = parts.begin();
-       next != parts.end() && next->offset == run_end && next->written == parts.front().written &&
-       run_end - from <= 2 * tunables::kLongestPiece;
-       ++next)
-    run_end = next->end();
-  const Bytes wanted = next_piece(run_end - from);
-  Piece piece{&visit, subject.opened, subject.inode, {}, size_class_of(wanted, layout_.size_classes), moves};
+  const Bytes wanted = next_piece(parts);
+  Piece piece{&visit, subject.opened, subject.inode, {}, copy_class_of(wanted, layout_.size_classes), moves};
   piece.room = moves ? at_.destination.take_room(piece.size_class, wanted) : Destination::Room{wanted};
-  const Bytes to = from + (piece.room.length > 0 ? piece.room.length : wanted);
-  while (!parts.empty() && parts.front().offset < to) {
-    Part& first = parts.front();
-    piece.parts.push_back({first.within({from, to}), first.verdict});
-    first = {first.within({to}), first.verdict};
-    if (first.length == 0) parts.pop_front();
-  }
+  piece.parts = take_piece(parts, piece.room.length > 0 ? piece.room.length : wanted);
   if (piece.room.length == 0) return;
   visit.attempted = true;
-  if (moves) queued_ += to - from;
+  if (moves) queued_ += piece.room.length;
   at_.copier.add(std::move(piece));
 }
 
 // A promotion that was killed, or one by an earlier release, may have left the old extent half replaced. This comes
 // before the demotion, after which nothing would tell.
 void Rewriter::renew_pinned_neighbours(Visit& visit, InspectedFile& subject, const Parts& parts) {
-  const auto is_promoted = [&](const Part& part) {
-    const Chunk* chunk = chunk_holding(layout_.chunks, part.address);
-    return chunk != nullptr && (chunk->label == Label::fast_data || chunk->label == Label::hot_data);
-  };
+  const auto is_promoted = [&](const Part& part) { return file_chunk_holding(layout_, part.address) != nullptr; };
   Parts pinned;
   const auto take = [&](const FileExtent& extent) {
     if (extent.compressed || extent.length == extent.whole_length || at_.inspector.is_misplaced(extent)) return true;
@@ -141,8 +123,10 @@ void Rewriter::renew_pinned_neighbours(Visit& visit, InspectedFile& subject, con
       pinned.push_back({extent, verdict});
     return true;
   };
-  at_.inspector.tree().visit_extents(
-      visit.file->id, {minus_or_zero(parts.front().offset, kLongestExtent), parts.back().end() + kLongestExtent}, take);
+  at_.inspector.tree().visit_extents(visit.file->id,
+                                     {minus_or_zero(parts.front().offset, longest_extent(SizeClass::large)),
+                                      parts.back().end() + longest_extent(SizeClass::large)},
+                                     take);
   renew(subject, std::move(pinned));
 }
 
@@ -173,29 +157,15 @@ void Rewriter::renew(InspectedFile& subject, Parts parts) {
 void Rewriter::judge(Visit& visit) {
   PendingFile& file = *visit.file;
   const PendingFile before = file;
-  const bool goes_on = visit.unfinished && visit.moved.total() > 0 && file.hindrance == Hindrance::none &&
-                       std::ranges::all_of(kSizeClasses, [&](SizeClass c) {
-                         return visit.moved[c] == 0 || visit.moved[c] < file.bytes[c];
-                       });
-  if (goes_on) {
-    // Reading all the extents of a huge file after each step would take longer than copying it.
-    for (const SizeClass size_class : kSizeClasses) file.bytes[size_class] -= visit.moved[size_class];
+  if (needs_no_new_look(visit)) {
+    for (const SizeClass size_class : kCopyClasses) file.bytes[size_class] -= visit.moved[size_class];
   } else {
     file = at_.inspector.inspect(file.id, file.range);
-    if (file.is_ready()) {
-      const bool fruitless = file.bytes.total() >= before.bytes.total() && visit.attempted && !visit.excused &&
-                             outcome_.end == StepEnd::finished;
-      file.tries = before.tries + (fruitless ? 1 : 0);
-      file.hindrance =
-          file.tries >= kMostTries && before.hindrance == Hindrance::none ? Hindrance::changing : before.hindrance;
-      file.error = before.error;
-      // What had no room may come before what has.
-      if (visit.unfinished && !visit.attempted) file.resume_at = before.resume_at;
-    }
+    carry_over(file, before, visit, outcome_.end == StepEnd::finished);
   }
   file.visited = true;
   file.was_attempted = visit.attempted || visit.unfinished || outcome_.end != StepEnd::finished;
-  file.put_off();
+  file.put_off(uptime());
   outcome_.rewritten += visit.moved.total();
   outcome_.files += visit.moved.total() > 0 ? 1 : 0;
   progressed_ |= visit.attempted || visit.unfinished || !file.is_ready() || file.bytes.values != before.bytes.values ||

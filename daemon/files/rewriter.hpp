@@ -13,21 +13,19 @@ namespace tierd {
 class Rewriter {
  public:
   struct Surroundings {
-    const Survey& survey;
+    const PoolFacts& facts;
     Inspector& inspector;
     Destination& destination;
     Copier& copier;
     const std::function<bool()>& stopping;
   };
   Rewriter(const Surroundings& surroundings, bool promotes)
-      : at_(surroundings), layout_(*at_.survey.layout), promotes_(promotes), mirrors_(at_.survey) {}
+      : at_(surroundings), layout_(*at_.facts.layout), promotes_(promotes), mirrors_(at_.facts) {}
 
   // Works from the front, and leaves in each file that it touched what its extents now say.
   StepOutcome run(std::vector<PendingFile>& files);
 
  private:
-  using Parts = std::deque<Part>;
-
   bool is_over();
   void work_on(Visit& visit);
   Parts list_parts(Visit& visit, InspectedFile& subject);

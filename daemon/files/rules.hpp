@@ -3,7 +3,7 @@
 
 #include <climits>
 
-#include "kernel/file_tree.hpp"
+#include "btrfs/file_tree.hpp"
 #include "pool/pools.hpp"
 
 namespace tierd {

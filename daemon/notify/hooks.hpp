@@ -7,8 +7,8 @@
 #include "base/child.hpp"
 #include "base/json.hpp"
 #include "base/task_thread.hpp"
+#include "btrfs/mounts.hpp"
 #include "config/config.hpp"
-#include "kernel/mounts.hpp"
 #include "policies/core/event.hpp"
 
 namespace tierd {

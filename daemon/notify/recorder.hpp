@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/task_thread.hpp"
-#include "kernel/mounts.hpp"
+#include "btrfs/mounts.hpp"
 #include "notify/hooks.hpp"
 #include "policies/advice/open_alerts.hpp"
 #include "pool/event_sink.hpp"

@@ -1,1 +1,1 @@
-tierd_library(placement PUBLIC tierd_files)
+tierd_library(placement PUBLIC tierd_steps)

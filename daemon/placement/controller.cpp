@@ -1,6 +1,6 @@
 #include "placement/controller.hpp"
 
-#include "placement/fences.hpp"
+#include "levers/fence_lifter.hpp"
 #include "policies/pacing/standing_fence.hpp"
 #include "pool/kernel_memory.hpp"
 #include "pool/status_builder.hpp"
@@ -30,7 +30,7 @@ PlacementController::PlacementController(Pool pool, bool dry_run, const Surround
       dry_run_(dry_run),
       pool_(std::move(pool)),
       converger_(access_, store_, clock_),
-      pacer_(access_, clock_),
+      pacer_(access_.activity, clock_),
       announcer_(dry_run) {}
 
 void PlacementController::run_once(bool forced) {
@@ -45,23 +45,24 @@ void PlacementController::run_once(bool forced) {
     state_ = fail(error.what(), false);
   }
   fence_is_standing_ = has_standing_fence();
-  access_.let_other_jobs_run();
+  access_.activity.let_other_jobs_run();
 }
 
 void PlacementController::retire() try {
-  access_.lift_standing_fences(*this);
-  if (const auto acting = reserve_parked_ ? access_.try_lock(pool_.filesystem) : std::nullopt) release_parked_reserve();
+  access_.standing.lift(*this);
+  if (const auto acting = reserve_parked_ ? access_.locks.try_lock(pool_.filesystem) : std::nullopt)
+    release_parked_reserve();
   if (pool_.managed && !dry_run_) release_plugs("the daemon is stopping");
 } catch (const std::exception& error) {
   state_ = fail(error.what(), true);
 }
 
 void PlacementController::advance(bool forced) {
-  forced |= access_.standing_fences_have_fallen(*this);
+  forced |= access_.standing.has_fallen(*this);
   forced |= give_space_back();
   // At a shutdown, a `nofail` mount may go before this service is stopped.
   if (has_standing_fence() && (pacer_.going_down() || is_locked(Lock::Purpose::waiting))) {
-    access_.lift_standing_fences(*this);
+    access_.standing.lift(*this);
     retry_at_ = clock_.uptime();
     return;
   }
@@ -74,42 +75,42 @@ void PlacementController::advance(bool forced) {
 }
 
 bool PlacementController::needs_survey(bool forced) {
-  const std::string signature = access_.activity_signature(pool_.filesystem);
+  const std::string signature = access_.reader.activity_signature(pool_.filesystem);
   const bool active = std::exchange(signature_, signature) != signature;
-  forced |= survey_ && pool_.managed && access_.watch_files(survey_, active);
+  forced |= survey_ && pool_.managed && access_.reader.watch_files(survey_, active);
   if (forced || (retry_at_ && clock_.uptime() >= *retry_at_) || was_forced_read_only()) return true;
   if (state_ == State::yielding && !is_locked(Lock::Purpose::acting)) return true;
-  if (!pool_.managed) return active && access_.fingerprint_unopened(pool_.filesystem) != unopened_fingerprint_;
-  return active &&
-         (!survey_ || survey_->awaits_extents || access_.fingerprint(pool_.filesystem) != survey_->fingerprint);
+  if (!pool_.managed) return active && access_.reader.fingerprint(pool_.filesystem, false) != unopened_fingerprint_;
+  return active && (!survey_ || survey_->awaits_extents ||
+                    access_.reader.fingerprint(pool_.filesystem, true) != survey_->fingerprint);
 }
 
 // The kernel tells nobody when it does that.
 bool PlacementController::was_forced_read_only() {
   if (clock_.uptime() < next_mount_check_ || !pool_.filesystem.writable()) return false;
   next_mount_check_ = clock_.uptime() + kMountCheckInterval;
-  return !access_.refreshed(pool_).filesystem.writable();
+  return !access_.reader.refreshed(pool_).filesystem.writable();
 }
 
 PlacementController::State PlacementController::resurvey() {
-  pool_ = access_.refreshed(pool_);
+  pool_ = access_.reader.refreshed(pool_);
   bool alone = has_standing_fence() || !is_locked(Lock::Purpose::acting);
   // So that a disk that is stalled already, and holds up the survey, is found.
-  if (!survey_) snapshot_.post_devices(access_.survey_devices_only(pool_));
+  if (!survey_) snapshot_.post_devices(access_.reader.survey_devices_only(pool_));
   if (!pool_.managed) {
-    unopened_fingerprint_ = access_.fingerprint_unopened(pool_.filesystem);
-    if (!std::exchange(asked_, false) && !reserve_parked_ && !access_.has_undo_on_record(pool_.filesystem)) {
-      observe(access_.survey_unopened(pool_));
+    unopened_fingerprint_ = access_.reader.fingerprint(pool_.filesystem, false);
+    if (!std::exchange(asked_, false) && !reserve_parked_ && !access_.executor.has_leftover(pool_.filesystem, false)) {
+      observe(access_.reader.survey(pool_, {.opens = false}));
       return settle_on(converger_.plan(*survey_));
     }
   }
-  if (!survey_) observe(access_.survey(pool_, OnStall::read_trees));
+  if (!survey_) observe(access_.reader.survey(pool_, {OnStall::read_trees}));
   if (alone && !dry_run_ && !has_standing_fence()) alone = recover();
-  observe(access_.survey(pool_, OnStall::read_trees));
+  observe(access_.reader.survey(pool_, {OnStall::read_trees}));
   if (alone && pool_.managed && !dry_run_) alone = set_hints();
   if (alone && pool_.managed) name_rival();
   reserve_parked_ =
-      alone && !dry_run_ && !survey_->conditions.read_only && access_.has_parked_reserve(pool_.filesystem);
+      alone && !dry_run_ && !survey_->conditions.read_only && access_.space.has_parked_reserve(pool_.filesystem);
   Plan plan = converger_.plan(*survey_, reserve_parked_);
   if ((plan.steps.empty() || !pool_.managed) && release_parked_reserve()) return resurvey();
   if (alone) return settle_on(std::move(plan));
@@ -130,15 +131,15 @@ PlacementController::State PlacementController::settle_on(Plan plan) {
 }
 
 PlacementController::State PlacementController::try_to_move() {
-  const auto wait = dry_run_ ? Wait{WaitCode::dry_run, "dry run: would first " + describe(plan_.steps.front())}
+  const auto wait = dry_run_ ? Wait{WaitCode::dry_run, "dry run: would first " + traits(plan_.steps.front()).text}
                              : pacer_.reason_to_wait(*survey_, plan_);
   if (wait) publish_wait(plan_, *wait);
   if (wait || is_locked(Lock::Purpose::waiting)) return State::waiting;
-  access_.lift_standing_fences(*this);
-  const auto acting = access_.try_lock(pool_.filesystem);
+  access_.standing.lift(*this);
+  const auto acting = access_.locks.try_lock(pool_.filesystem);
   if (!acting) return State::waiting;
   state_ = State::moving;
-  access_.undo_leftover(pool_.filesystem, *this, kPatienceInDaemon);
+  access_.executor.undo_leftover(pool_.filesystem, *this, kPatienceInDaemon);
   Convergence result = converger_.run(pool_, *acting, *this);
   // Files move all day, and each move has its own line.
   if (result.moves > 0 || result.files_moved == 0) announcer_.forget_state();
@@ -152,7 +153,7 @@ PlacementController::State PlacementController::try_to_move() {
 
 PlacementController::State PlacementController::fail(const std::string& error, bool undo_blocked) {
   // An unmount in the middle of a survey is no news.
-  if (!access_.is_still_mounted(pool_.filesystem)) return State::failed;
+  if (!access_.reader.is_still_mounted(pool_.filesystem)) return State::failed;
   plan_ = {.state = PlacementState::blocked,
            .reason = error,
            .misplaced_metadata = plan_.misplaced_metadata,
@@ -164,16 +165,16 @@ PlacementController::State PlacementController::fail(const std::string& error, b
 
 // Also on filesystems that are only observed: `tierd apply` may have died there.
 bool PlacementController::recover() {
-  if (!access_.has_leftover(pool_.filesystem)) return true;
-  const auto acting = access_.try_lock(pool_.filesystem);
-  if (acting) access_.undo_leftover(pool_.filesystem, *this, kPatienceInDaemon);
+  if (!access_.executor.has_leftover(pool_.filesystem, true)) return true;
+  const auto acting = access_.locks.try_lock(pool_.filesystem);
+  if (acting) access_.executor.undo_leftover(pool_.filesystem, *this, kPatienceInDaemon);
   return acting.has_value();
 }
 
 // At once, unlike moves: hints cost nothing, and keep new chunks from straying meanwhile.
 bool PlacementController::set_hints() {
   if (!survey_->has_hints() || converger_.plan(*survey_).hints.empty()) return true;
-  const auto acting = access_.try_lock(pool_.filesystem);
+  const auto acting = access_.locks.try_lock(pool_.filesystem);
   if (!acting) return false;
   Survey survey = *survey_;
   converger_.set_hints(survey, *this);
@@ -184,14 +185,14 @@ bool PlacementController::set_hints() {
 void PlacementController::name_rival() {
   const bool balancing = survey_->conditions.exclusive_operation == "balance";
   if (std::exchange(rival_named_, balancing) || !balancing) return;
-  const std::string who = access_.who_is_balancing(pool_.filesystem);
+  const std::string who = access_.activity.who_is_balancing(pool_.filesystem);
   pacer_.note_rival(who);
   report({"rival", "balance", "a balance is running that may undo the placement: " + who});
 }
 
 bool PlacementController::release_parked_reserve() {
   if (!std::exchange(reserve_parked_, false)) return false;
-  access_.release_reserve(pool_.filesystem);
+  access_.space.release_reserve(pool_.filesystem);
   return true;
 }
 
@@ -200,7 +201,7 @@ bool PlacementController::give_space_back() {
   const bool had_plugs = std::exchange(was_managed_, pool_.managed);
   if (dry_run_) return false;
   if (!pool_.managed) return had_plugs && release_plugs("the config no longer lists the pool");
-  if (!access_.has_run_short(pool_.filesystem, survey_ ? survey_->floor.free : pool_.config.mover.min_free))
+  if (!access_.space.has_run_short(pool_.filesystem, survey_ ? survey_->floor.free : pool_.config.mover.min_free))
     return false;
   const bool had_reserve = state_ != State::moving && release_parked_reserve();
   return release_plugs("free space is running low") || had_reserve;
@@ -208,7 +209,8 @@ bool PlacementController::give_space_back() {
 
 // A failure must hold up nothing else, and the next write brings another try.
 bool PlacementController::release_plugs(const std::string& why) try {
-  const Bytes freed = access_.is_still_mounted(pool_.filesystem) ? access_.release_plugs(pool_.filesystem) : 0;
+  const Bytes freed =
+      access_.reader.is_still_mounted(pool_.filesystem) ? access_.space.release_plugs(pool_.filesystem) : 0;
   if (freed > 0)
     report(as_change(
         {"release", "unneeded-plugs", "freed " + size_text(freed) + " that tierd had kept for files, since " + why}));
@@ -220,12 +222,12 @@ bool PlacementController::release_plugs(const std::string& why) try {
 
 void PlacementController::restore_plugs() {
   const Conditions& conditions = survey_->conditions;
-  if (!access_.lacks_plugs(*survey_) || pool_.config.placement == Placement::off || !conditions.pause.empty() ||
+  if (!access_.space.lacks_plugs(*survey_) || pool_.config.placement == Placement::off || !conditions.pause.empty() ||
       !conditions.exclusive_operation.empty() || !plan_.blockers.empty() || stopping())
     return;
-  const auto acting = has_standing_fence() ? std::optional(Lock()) : access_.try_lock(pool_.filesystem);
+  const auto acting = has_standing_fence() ? std::optional(Lock()) : access_.locks.try_lock(pool_.filesystem);
   if (!acting) return;
-  access_.restore_plugs(*survey_, *this);
+  access_.space.restore_plugs(*survey_, *this);
   retry_at_ = clock_.uptime();
 }
 
@@ -241,11 +243,11 @@ void PlacementController::update_standing_fence() {
   if (!wanted && !has_standing_fence()) return;
   // No size can change during another exclusive operation.
   if (!survey_->layout || !survey_->conditions.exclusive_operation.empty() || is_locked(Lock::Purpose::waiting)) return;
-  const auto before = access_.standing_fences();
-  access_.set_standing_fences(wanted ? standing_fences(*survey_->layout, survey_->floor) : std::vector<Fence>{},
-                              *survey_, *this);
+  const auto before = access_.standing.fences();
+  access_.standing.set(wanted ? standing_fences(*survey_->layout, survey_->floor) : std::vector<Fence>{}, *survey_,
+                       *this);
   fence_is_standing_ = has_standing_fence();
-  if (access_.standing_fences() != before) state_ = resurvey();
+  if (access_.standing.fences() != before) state_ = resurvey();
 }
 
 // For what ends without any sign in sysfs.
@@ -283,7 +285,7 @@ Supervisor::Verdict PlacementController::consider(const Survey& survey, const Pl
   moving.state = PlacementState::moving;
   publish(moving);
   pacer_.step_begins();
-  moves_a_chunk_ = !is_for_files(plan.steps.front());
+  moves_a_chunk_ = !traits(plan.steps.front()).is_for_files;
   return Verdict::go;
 }
 
@@ -294,13 +296,12 @@ void PlacementController::step_goes_on() {
 }
 
 void PlacementController::step_ended(const Step& step, const Judgement& judgement, Seconds duration) {
-  const auto* move = std::get_if<MoveChunk>(&step);
+  const StepTraits done = traits(step);
   moves_a_chunk_ = false;
   moved_ += judgement.moved;
   progress_.note_step(judgement.moved, duration);
   // Files have `data.daily_writes` for a budget.
-  if (move != nullptr || std::holds_alternative<RewriteFiles>(step))
-    pacer_.move_ended(move != nullptr ? move->chunk.used : 0, duration);
+  if (done.is_paced) pacer_.move_ended(done.chunk != nullptr ? done.to_copy : 0, duration);
 }
 
 void PlacementController::observe(Survey survey) {

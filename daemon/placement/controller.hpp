@@ -25,7 +25,7 @@ class PlacementController : private Supervisor {
   };
 
   struct Surroundings {
-    PoolAccess& access;
+    const PoolAccess& access;
     const MemoryWriter& store;
     Clock& clock;
     EventSink& sink;
@@ -81,10 +81,10 @@ class PlacementController : private Supervisor {
   void save(const PoolMemory& before, const PoolMemory& after);
   void publish(const Plan& plan, std::optional<WaitCode> waiting_for = std::nullopt, bool undo_blocked = false);
   void publish_wait(Plan plan, const Wait& wait);
-  bool is_locked(Lock::Purpose purpose) { return access_.is_locked(pool_.filesystem, purpose); }
-  bool has_standing_fence() { return !access_.standing_fences().empty(); }
+  bool is_locked(Lock::Purpose purpose) { return access_.locks.is_locked(pool_.filesystem, purpose); }
+  bool has_standing_fence() { return !access_.standing.fences().empty(); }
 
-  PoolAccess& access_;
+  const PoolAccess& access_;
   const MemoryWriter& store_;
   Clock& clock_;
   EventSink& sink_;

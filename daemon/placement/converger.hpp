@@ -20,7 +20,7 @@ struct Convergence {
 
 class Converger {
  public:
-  Converger(PoolAccess& access, const MemoryWriter& store, const Clock& clock)
+  Converger(const PoolAccess& access, const MemoryWriter& store, const Clock& clock)
       : access_(access), store_(store), clock_(clock) {}
 
   // Returns the pool as it is left, with every fence lifted.
@@ -34,11 +34,11 @@ class Converger {
   std::optional<Seconds> next_retry() const { return track_record_.next_retry(clock_.uptime()); }
 
  private:
-  Survey resurvey(const Pool& pool) const;
+  Survey resurvey(const Pool& pool, const ReadOptions& options = {}) const;
   Supervisor::Verdict take_steps(Convergence& state, Supervisor& supervisor);
   StepEnd take_step(Convergence& state, Supervisor& supervisor);
 
-  PoolAccess& access_;
+  const PoolAccess& access_;
   const MemoryWriter& store_;
   const Clock& clock_;
   TrackRecord track_record_;

@@ -7,15 +7,15 @@ namespace {
 bool is_first_migration(const Survey& survey, const Plan& plan) {
   Bytes metadata = 0;
   for (const Chunk& chunk : survey.layout->chunks) metadata += chunk.kind != Kind::data ? chunk.length : 0;
-  const bool has_ssds = !devices_up_to(*survey.layout, Label::metadata, kWanted).empty();
+  const bool has_ssds = !devices_up_to(*survey.layout, kMetadataOnSsds, kWanted).empty();
   return has_ssds &&
          (plan.misplaced_metadata > metadata / 2 || (plan.small_to_move > 0 && survey.claims.small_on_ssds == 0));
 }
 
 std::string goal_of(const Survey& survey) {
   const Claims& claims = survey.claims;
-  return devids_text(devices_up_to(*survey.layout, Label::metadata, kWanted)) + (claims.small ? " small" : "") +
-         (claims.fast.configured ? " fast" : "");
+  return devids_text(devices_up_to(*survey.layout, kMetadataOnSsds, kWanted)) + (claims.small ? " small" : "") +
+         (claims[Claim::fast].configured ? " fast" : "");
 }
 
 void save(const MemoryWriter& store, Survey& survey) {
@@ -25,22 +25,22 @@ void save(const MemoryWriter& store, Survey& survey) {
 
 }  // namespace
 
-void measure_before_migration(PoolAccess& access, const MemoryWriter& store, Survey& survey, const Plan& plan) try {
+void measure_before_migration(PoolReader& reader, const MemoryWriter& store, Survey& survey, const Plan& plan) try {
   if (survey.memory.gain.before || !is_first_migration(survey, plan)) return;
-  survey.memory.gain = {access.measure(survey)};
+  survey.memory.gain = {reader.measure(survey)};
   save(store, survey);
 } catch (const Error&) {
   // The step that follows meets the same fault, and reports it.
 }
 
-std::optional<Event> measure_after_migration(PoolAccess& access, const MemoryWriter& store, Survey& survey,
+std::optional<Event> measure_after_migration(PoolReader& reader, const MemoryWriter& store, Survey& survey,
                                              const Plan& plan) try {
   PoolMemory& memory = survey.memory;
   const bool has_ended =
       plan.state == PlacementState::converged || (plan.steps.empty() && !plan.leftover_reason.empty());
   if (!memory.gain.before || !survey.layout || !has_ended || memory.gain_measured_for == goal_of(survey))
     return std::nullopt;
-  memory.gain.now = access.measure(survey);
+  memory.gain.now = reader.measure(survey);
   memory.gain_measured_for = goal_of(survey);
   save(store, survey);
   const auto before = memory.gain.before->metadata_ms;

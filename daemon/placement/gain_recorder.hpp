@@ -6,9 +6,9 @@
 namespace tierd {
 
 // Neither throws for a measurement that fails, since the moves matter more.
-void measure_before_migration(PoolAccess& access, const MemoryWriter& store, Survey& survey, const Plan& plan);
+void measure_before_migration(PoolReader& reader, const MemoryWriter& store, Survey& survey, const Plan& plan);
 // Also after a later migration, for other SSDs or other claims.
-std::optional<Event> measure_after_migration(PoolAccess& access, const MemoryWriter& store, Survey& survey,
+std::optional<Event> measure_after_migration(PoolReader& reader, const MemoryWriter& store, Survey& survey,
                                              const Plan& plan);
 
 }  // namespace tierd

@@ -28,11 +28,11 @@ void Pacer::observe(const Survey& survey) {
   const std::string members = join(survey.members, ";", [](const Member& m) { return m.uuid + m.path; });
   if (std::exchange(members_, members) == members) return;
   now_.last_change = clock_.uptime();
-  access_.follow_members(survey);
+  activity_.follow_members(survey);
 }
 
 RequestCounters Pacer::sample_reads() {
-  const DiskActivity activity = access_.disk_activity();
+  const DiskActivity activity = activity_.disk_activity();
   if (std::exchange(hdd_requests_, activity.hdd_requests) != activity.hdd_requests || !activity.hdd_requests)
     now_.last_hdd_activity = clock_.uptime();
   return activity.reads;
@@ -48,7 +48,7 @@ std::optional<Wait> Pacer::reason_to_wait(const Survey& survey, const Plan& plan
   now_.into_week = into_week(clock_.wall_time());
   now_.to_copy = plan.to_copy;
   now_.going_down = going_down_;
-  now_.on_battery = access_.on_battery();
+  now_.on_battery = activity_.on_battery();
   // Finding other jobs may read from the disks, so it waits until nothing else is in the way.
   Circumstances alone = now_;
   alone.other_job.clear();
@@ -56,12 +56,12 @@ std::optional<Wait> Pacer::reason_to_wait(const Survey& survey, const Plan& plan
   const MoverSettings& settings = survey.pool.config.mover;
   auto wait = tierd::reason_to_wait(settings, alone);
   if (!wait) {
-    const OtherJobs jobs = access_.other_jobs(survey.pool.filesystem);
+    const OtherJobs jobs = activity_.other_jobs(survey.pool.filesystem);
     now_.other_job = jobs.running;
     now_.cleanup_since = jobs.snapshots_to_clean ? std::optional(now_.cleanup_since.value_or(now_.now)) : std::nullopt;
     wait = tierd::reason_to_wait(settings, now_);
   }
-  if (wait) access_.let_other_jobs_run();
+  if (wait) activity_.let_other_jobs_run();
   return wait;
 }
 

@@ -12,7 +12,7 @@ namespace tierd {
 
 class Pacer {
  public:
-  Pacer(PoolAccess& access, Clock& clock) : access_(access), clock_(clock) {}
+  Pacer(Activity& activity, Clock& clock) : activity_(activity), clock_(clock) {}
 
   // From the main thread, at every tick.
   void set_going_down(bool going_down);
@@ -29,7 +29,7 @@ class Pacer {
  private:
   RequestCounters sample_reads();
 
-  PoolAccess& access_;
+  Activity& activity_;
   Clock& clock_;
   std::atomic<bool> going_down_ = false;
   std::atomic<Seconds> resumed_at_ = 0;

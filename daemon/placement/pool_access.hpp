@@ -1,10 +1,59 @@
-// All that placement asks of the kernel, for one pool. Tests substitute a simulated one.
+// What placement asks of the kernel for one pool, by job. Tests substitute a simulated one.
 #pragma once
 
-#include "kernel/lock.hpp"
-#include "placement/supervisor.hpp"
+#include "host/lock.hpp"
+#include "steps/standing_fence.hpp"
 
 namespace tierd {
+
+class PoolReader {
+ public:
+  virtual ~PoolReader() = default;
+  virtual Pool refreshed(const Pool& pool) = 0;
+  virtual bool is_still_mounted(const Filesystem& filesystem) = 0;
+  virtual Survey survey(const Pool& pool, const ReadOptions& options) = 0;
+  virtual Survey survey_devices_only(const Pool& pool) = 0;
+  // From sysfs alone, so that an idle pool is never even opened.
+  virtual std::string activity_signature(const Filesystem& filesystem) = 0;
+  virtual std::string fingerprint(const Filesystem& filesystem, bool opens) = 0;
+  // Takes in the traced reads. True if files may have to move, which only a survey tells.
+  virtual bool watch_files(const std::shared_ptr<const Survey>& survey, bool written) = 0;
+  virtual Latencies measure(const Survey& survey) = 0;
+};
+
+class PoolLocks {
+ public:
+  virtual ~PoolLocks() = default;
+  virtual bool is_locked(const Filesystem& filesystem, Lock::Purpose purpose) = 0;
+  // Takes the `acting` lock, which an executor needs.
+  virtual std::optional<Lock> try_lock(const Filesystem& filesystem) = 0;
+};
+
+class Executor {
+ public:
+  virtual ~Executor() = default;
+  virtual void write_hint(const Filesystem& filesystem, const HintChange& change) = 0;
+  virtual StepOutcome run_step(const Step& step, const Survey& survey, Supervisor& supervisor) = 0;
+  virtual void commit(const Filesystem& filesystem) = 0;
+  virtual bool has_leftover(const Filesystem& filesystem, bool opens) = 0;
+  virtual void undo_leftover(const Filesystem& filesystem, Supervisor& supervisor, Seconds patience) = 0;
+};
+
+// The reserve and the plugs, which outlast a step.
+class KeptSpace {
+ public:
+  virtual ~KeptSpace() = default;
+  virtual bool holds_reserve() = 0;
+  virtual bool has_parked_reserve(const Filesystem& filesystem) = 0;
+  virtual void take_up_parked_reserve(const Filesystem& filesystem) = 0;
+  virtual void park_reserve(const Filesystem& filesystem) = 0;
+  virtual void release_reserve(const Filesystem& filesystem) = 0;  // held or parked
+  // It opens the filesystem only after a writer has taken space.
+  virtual bool has_run_short(const Filesystem& filesystem, Bytes floor) = 0;
+  virtual Bytes release_plugs(const Filesystem& filesystem) = 0;  // which needs no lock
+  virtual bool lacks_plugs(const Survey& survey) = 0;
+  virtual void restore_plugs(const Survey& survey, Supervisor& supervisor) = 0;
+};
 
 struct DiskActivity {
   RequestCounters reads;
@@ -16,53 +65,9 @@ struct OtherJobs {
   bool snapshots_to_clean = false;
 };
 
-class PoolAccess {
+class Activity {
  public:
-  virtual ~PoolAccess() = default;
-
-  virtual Pool refreshed(const Pool& pool) = 0;
-  virtual bool is_still_mounted(const Filesystem& filesystem) = 0;
-  virtual Survey survey(const Pool& pool, OnStall on_stall) = 0;
-  virtual Survey survey_devices_only(const Pool& pool) = 0;
-  // These three do not open the filesystem, and so are never in the way of an unmount.
-  virtual Survey survey_unopened(const Pool& pool) = 0;
-  virtual std::string fingerprint_unopened(const Filesystem& filesystem) = 0;
-  virtual bool has_undo_on_record(const Filesystem& filesystem) = 0;
-  // From sysfs alone, so that an idle pool is never even opened.
-  virtual std::string activity_signature(const Filesystem& filesystem) = 0;
-  virtual std::string fingerprint(const Filesystem& filesystem) = 0;
-  // Takes in the traced reads. True if files may have to move, which only a survey tells.
-  virtual bool watch_files(const std::shared_ptr<const Survey>& survey, bool written) = 0;
-  virtual std::string kernel_build() = 0;
-  virtual Latencies measure(const Survey& survey) = 0;
-
-  virtual bool is_locked(const Filesystem& filesystem, Lock::Purpose purpose) = 0;
-  // Takes the `acting` lock, which all changes below need.
-  virtual std::optional<Lock> try_lock(const Filesystem& filesystem) = 0;
-  virtual void write_hint(const Filesystem& filesystem, const HintChange& change) = 0;
-  virtual StepOutcome run_step(const Step& step, const Survey& survey, Supervisor& supervisor) = 0;
-  virtual void commit(const Filesystem& filesystem) = 0;
-  virtual bool has_leftover(const Filesystem& filesystem) = 0;
-  virtual void undo_leftover(const Filesystem& filesystem, Supervisor& supervisor, Seconds patience) = 0;
-
-  virtual bool holds_reserve() = 0;
-  virtual bool has_parked_reserve(const Filesystem& filesystem) = 0;
-  virtual void take_up_parked_reserve(const Filesystem& filesystem) = 0;
-  virtual void park_reserve(const Filesystem& filesystem) = 0;
-  // Held or parked.
-  virtual void release_reserve(const Filesystem& filesystem) = 0;
-
-  // It opens the filesystem only after a writer has taken space.
-  virtual bool has_run_short(const Filesystem& filesystem, Bytes floor) = 0;
-  virtual Bytes release_plugs(const Filesystem& filesystem) = 0;  // which needs no lock
-  virtual bool lacks_plugs(const Survey& survey) = 0;
-  virtual void restore_plugs(const Survey& survey, Supervisor& supervisor) = 0;
-
-  virtual std::vector<Fence> standing_fences() = 0;
-  virtual void set_standing_fences(const std::vector<Fence>& wanted, const Survey& survey, Supervisor& supervisor) = 0;
-  virtual void lift_standing_fences(Supervisor& supervisor) = 0;
-  virtual bool standing_fences_have_fallen(Supervisor& supervisor) = 0;
-
+  virtual ~Activity() = default;
   virtual void follow_members(const Survey& survey) = 0;
   // Of the members last followed.
   virtual DiskActivity disk_activity() = 0;
@@ -71,6 +76,15 @@ class PoolAccess {
   // It may read from the disks. From then on btrfsmaintenance is kept waiting, until the call below.
   virtual OtherJobs other_jobs(const Filesystem& filesystem) = 0;
   virtual void let_other_jobs_run() = 0;
+};
+
+struct PoolAccess {
+  PoolReader& reader;
+  PoolLocks& locks;
+  Executor& executor;
+  KeptSpace& space;
+  Activity& activity;
+  StandingFence& standing;
 };
 
 }  // namespace tierd

@@ -4,10 +4,10 @@ namespace tierd {
 
 PlacementWorker::PlacementWorker(Pool pool, const Paths& paths, EventSink& sink, bool dry_run)
     : store_(paths.state_dir),
-      files_(store_, dry_run ? FileMode::dry_daemon : FileMode::daemon, [this] { return controller_.stopping(); }),
-      access_(paths, files_),
+      surveyor_(store_, dry_run ? FileMode::dry_daemon : FileMode::daemon, [this] { return controller_.stopping(); }),
+      access_(kernel_access(paths, surveyor_)),
       controller_(pool, dry_run,
-                  {access_, store_, clock_, sink, snapshot_, [this] { return quitting_ || interrupted_; }}),
+                  {*access_, store_, clock_, sink, snapshot_, [this] { return quitting_ || interrupted_; }}),
       wanted_(std::move(pool)),
       thread_([this] { work(); }) {}
 
@@ -66,7 +66,7 @@ void PlacementWorker::work() {
     if (!quitting_) controller_.run_once(forced);
   }
   controller_.retire();
-  files_.retire();
+  surveyor_.files.hot.reset();
   stopped_ = true;
 }
 

@@ -34,8 +34,8 @@ class PlacementWorker {
   void work();
 
   Store store_;
-  FileMover files_;
-  KernelAccess access_;
+  Surveyor surveyor_;
+  std::shared_ptr<const PoolAccess> access_;
   Clock clock_;
   PlacementSnapshot snapshot_;
   PlacementController controller_;

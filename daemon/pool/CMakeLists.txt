@@ -1,1 +1,1 @@
-tierd_library(pool PUBLIC tierd_kernel tierd_store tierd_config tierd_policies_advice)
+tierd_library(pool PUBLIC tierd_levers tierd_config tierd_policies_advice)

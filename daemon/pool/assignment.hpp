@@ -1,7 +1,7 @@
 // Gathers what decides each member's role: the config, the hardware, and what was remembered.
 #pragma once
 
-#include "kernel/members.hpp"
+#include "btrfs/members.hpp"
 #include "pool/pools.hpp"
 
 namespace tierd {
@@ -13,7 +13,7 @@ struct Member : MemberDevice {
 // Or a disk that may be one, and that is not meant for metadata.
 inline bool is_hdd(const Member& member) {
   return member.choice.classification.device_class != DeviceClass::ssd &&
-         cost(member.choice.role, Label::metadata) != kWanted;
+         cost(member.choice.role, kMetadataOnSsds) != kWanted;
 }
 
 struct Assignment {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "kernel/mounts.hpp"
+#include "btrfs/mounts.hpp"
 #include "store/store.hpp"
 
 namespace tierd {

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "kernel/disk_stats.hpp"
-#include "kernel/patched.hpp"
-#include "kernel/trees.hpp"
-#include "kernel/undo_xattr.hpp"
-#include "policies/planner/fence_timing.hpp"
+#include "btrfs/disk_stats.hpp"
+#include "btrfs/patched.hpp"
+#include "btrfs/trees.hpp"
+#include "btrfs/undo_xattr.hpp"
+#include "policies/levers/fence_timing.hpp"
 #include "store/undo_record.hpp"
 
 namespace tierd {
@@ -28,22 +28,54 @@ Device device_of(const Member& member, bool hints_in_force) {
   return device;
 }
 
-std::vector<Chunk*> worth_looking_up(Layout& layout) {
+// Of those, only these are read again after each step.
+constexpr size_t kNextDataChunks = 16;
+
+std::vector<Chunk*> worth_looking_up(Layout& layout, const Layout* before_step) {
   std::vector<Chunk*> chunks;
   size_t data_chunks = 0;
   for (const Chunk* stray : strays(layout)) {
-    if (stray->kind != Kind::data || data_chunks++ < kDataChunksLookedUp)
-      chunks.push_back(&layout.chunks[static_cast<size_t>(stray - layout.chunks.data())]);
+    if (stray->kind == Kind::data && ++data_chunks > kDataChunksLookedUp) break;
+    Chunk& chunk = layout.chunks[static_cast<size_t>(stray - layout.chunks.data())];
+    const Chunk* known =
+        before_step != nullptr && data_chunks > kNextDataChunks ? before_step->chunk_at(chunk.start) : nullptr;
+    if (known != nullptr && known->used > 0 && known->used < known->length) {
+      chunk.used = known->used;
+    } else {
+      chunks.push_back(&chunk);
+    }
   }
   return chunks;
+}
+
+// New chunks come after all others. If the rest is not as it was, it does not add up to what the devices have.
+std::optional<ChunkMap> update_chunk_map(const Btrfs& btrfs, const std::vector<Member>& members, const Layout& before,
+                                         const Chunk* moved) {
+  constexpr size_t kReadAgain = 16;
+  const Chunk& first = before.chunks[minus_or_zero(before.chunks.size(), kReadAgain)];
+  ChunkMap map = read_chunk_map(btrfs, 0, first.start);
+  if (!is_among(map.chunks, first)) return std::nullopt;
+  std::vector<Chunk> older;
+  for (const Chunk* chunk = before.chunks.data(); chunk != &first; ++chunk) {
+    if (moved == nullptr || chunk->start != moved->start || has_chunk(btrfs, chunk->start))
+      older.push_back({chunk->start, chunk->length, chunk->length, chunk->kind, chunk->profile, chunk->stripes});
+  }
+  map.chunks.insert(map.chunks.begin(), std::move_iterator(older.begin()), std::move_iterator(older.end()));
+  std::map<DevId, Bytes> allocated;
+  for (const Chunk& chunk : map.chunks) {
+    for (const Stripe& stripe : chunk.stripes) allocated[stripe.devid] += chunk.stripe_length();
+  }
+  const auto adds_up = [&](const Member& member) { return allocated[member.id] == member.allocated; };
+  return std::ranges::all_of(members, adds_up) && allocated.size() == members.size() ? std::optional(std::move(map))
+                                                                                     : std::nullopt;
 }
 
 // A plan frees them before their chunk moves.
 void discount_plugs_of_strays(Layout& layout) {
   if (layout.file_chunks.empty()) return;
   for (const Chunk* stray : strays(layout, Kind::data)) {
-    const auto own = std::ranges::lower_bound(layout.file_chunks, stray->start, {}, &FileChunk::start);
-    if (own == layout.file_chunks.end() || own->start != stray->start) continue;
+    const FileChunk* own = layout.file_chunk_at(stray->start);
+    if (own == nullptr) continue;
     Chunk& chunk = layout.chunks[static_cast<size_t>(stray - layout.chunks.data())];
     chunk.used = own->held;
     chunk.small = std::min(chunk.small, own->held);
@@ -52,7 +84,7 @@ void discount_plugs_of_strays(Layout& layout) {
 }
 
 // Plans are made as if tierd's own fences were lifted, since they will be before any step.
-void see_through_fences(const Btrfs& btrfs, const std::vector<Member>& members, Layout& layout) try {
+void substitute_original_sizes(const Btrfs& btrfs, const std::vector<Member>& members, Layout& layout) try {
   const auto note = read_undo_xattr(btrfs);
   for (const FenceRecord& entry : note ? UndoRecord::parse(*note).fences : std::vector<FenceRecord>{}) {
     const auto place = find_place(entry.fence.devid, members);
@@ -68,8 +100,10 @@ void see_through_fences(const Btrfs& btrfs, const std::vector<Member>& members, 
 
 }  // namespace
 
-Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, Conditions& conditions) {
-  ChunkMap map = read_chunk_map(btrfs);
+Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, Conditions& conditions,
+                   const Layout* before_step, const Chunk* moved) {
+  auto updated = before_step != nullptr ? update_chunk_map(btrfs, members, *before_step, moved) : std::nullopt;
+  ChunkMap map = updated ? std::move(*updated) : read_chunk_map(btrfs);
   Layout layout{.narrow_stripes = !kernel_older_than(5, 15)};
   const bool hints_in_force = has_hints(Sysfs(btrfs.uuid()));
   // Nothing in sysfs tells the series that have this bug from those that do not.
@@ -97,18 +131,17 @@ Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, Condi
     layout.chunk_size[kind] = sysfs.chunk_size(kind, total_size);
     layout.free_inside[kind] = minus_or_zero(space.total, kind == Kind::data ? space.claimed : space.used);
   }
-  see_through_fences(btrfs, members, layout);
+  substitute_original_sizes(btrfs, members, layout);
   return layout;
 }
 
-void look_up_strays(const Btrfs& btrfs, Layout& layout) {
-  const auto chunks = worth_looking_up(layout);
-  look_up_usage(btrfs, chunks);
+void look_up_strays(const Btrfs& btrfs, Layout& layout, const Layout* before_step) {
+  look_up_usage(btrfs, worth_looking_up(layout, before_step));
   discount_plugs_of_strays(layout);
   // A sample may be older than these figures.
-  for (Chunk* chunk : chunks) {
-    chunk->small = std::min(chunk->small, chunk->used);
-    chunk->small_room = std::min(chunk->small_room, chunk->length - chunk->used);
+  for (Chunk& chunk : layout.chunks) {
+    chunk.small = std::min(chunk.small, chunk.used);
+    chunk.small_room = std::min(chunk.small_room, chunk.length - chunk.used);
   }
 }
 

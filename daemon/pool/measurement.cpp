@@ -4,10 +4,9 @@
 #include <random>
 
 #include "base/clock.hpp"
-#include "base/files.hpp"
-#include "kernel/disk_stats.hpp"
-#include "kernel/extents.hpp"
-#include "kernel/trees.hpp"
+#include "btrfs/disk_stats.hpp"
+#include "btrfs/extents.hpp"
+#include "btrfs/trees.hpp"
 #include "policies/model/device_map.hpp"
 
 namespace tierd {
@@ -33,7 +32,7 @@ class Measurement {
         layout_(survey.layout.value()),
         btrfs_(survey.pool.filesystem),
         samples_(samples),
-        tree_block_(read_number(Sysfs(survey.uuid()).path("nodesize")).value_or(kAlignment)) {
+        tree_block_(Sysfs(survey.uuid()).node_size()) {
     for (const Member& member : survey.members) {
       const Fd& device = devices_[member.id] = open_for_direct_reads(member.block.value_or(BlockDevice{}), member.path);
       if (!device) fail_with_errno("cannot open " + member.path + " to read from it");
@@ -161,6 +160,26 @@ Latencies measure_reads(const Survey& survey, size_t samples, Seconds time_limit
 
 Gain gain_of(const Survey& survey) {
   return survey.layout ? judge_gain(survey.memory.gain, *survey.layout) : survey.memory.gain;
+}
+
+Bytes estimate_small_data(const Btrfs& btrfs, const Layout& layout) {
+  // Good to about a sixth where one chunk in a hundred is small.
+  constexpr size_t kSampledForEstimate = 4096;
+  constexpr Seconds kTimeForEstimate = 3;
+  std::vector<const Chunk*> chunks;
+  for (const Chunk& chunk : layout.chunks) {
+    if (chunk.kind == Kind::data && layout.file_chunk_at(chunk.start) == nullptr) chunks.push_back(&chunk);
+  }
+  std::shuffle(chunks.begin(), chunks.end(), std::minstd_rand());
+  Bytes small = 0;
+  size_t sampled = 0;
+  const size_t most = std::min(chunks.size(), kSampledForEstimate);
+  for (const Seconds end = uptime() + kTimeForEstimate; sampled < most && uptime() < end; ++sampled) {
+    Chunk chunk = *chunks[sampled];
+    sample_chunk(btrfs, chunk);
+    small += chunk.small;
+  }
+  return sampled == chunks.size() ? small : share_of(small, real(chunks.size()) / real(std::max<size_t>(sampled, 1)));
 }
 
 }  // namespace tierd

@@ -11,5 +11,7 @@ Latencies measure_reads(const Survey& survey, size_t samples, Seconds time_limit
 
 // What was last measured, as far as it still holds.
 Gain gain_of(const Survey& survey);
+// For a pool that has had no census. Where there are many chunks, it goes by a random part of them.
+Bytes estimate_small_data(const Btrfs& btrfs, const Layout& layout);
 
 }  // namespace tierd

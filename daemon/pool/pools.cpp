@@ -5,8 +5,8 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "kernel/block_device.hpp"
-#include "kernel/sysfs.hpp"
+#include "block/block_device.hpp"
+#include "btrfs/sysfs.hpp"
 
 namespace tierd {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "btrfs/mounts.hpp"
 #include "config/config.hpp"
-#include "kernel/mounts.hpp"
 #include "policies/advice/pool_status.hpp"
 #include "store/store.hpp"
 

@@ -1,8 +1,8 @@
 #include "pool/status_builder.hpp"
 
 #include "base/clock.hpp"
-#include "kernel/patched.hpp"
-#include "pool/fence_marker.hpp"
+#include "btrfs/patched.hpp"
+#include "levers/fence_marker.hpp"
 #include "pool/measurement.hpp"
 #include "pool/pause.hpp"
 
@@ -39,19 +39,19 @@ DeviceStatus device_status(const Member& member, const Degradation& degradation)
 
 void add_claims(PoolStatus& status, const Layout& layout, const Survey& survey) {
   const Claims& claims = survey.claims;
-  const auto ssds = devices_up_to(layout, Label::metadata, kWanted);
+  const auto ssds = devices_up_to(layout, kMetadataOnSsds, kWanted);
   if (ssds.empty()) return;
   const auto if_counted = [&](Bytes amount) { return claims.small ? std::optional(amount) : std::nullopt; };
-  status.claims = {claims.metadata_room,
+  status.claims = {claims.metadata_reserved,
                    claims.budget,
                    claims.small,
                    if_counted(claims.small_data),
                    if_counted(claims.small_on_ssds),
                    if_counted(claims.small_left),
-                   claims.fast.held,
-                   claims.fast.left + survey.files.refused,
-                   claims.hot.configured,
-                   claims.hot.held,
+                   claims[Claim::fast].held,
+                   claims[Claim::fast].left + survey.files.refused,
+                   claims[Claim::hot].configured,
+                   claims[Claim::hot].held,
                    survey.files.hot_refused,
                    survey.memory.promoted.bytes};
   for (DeviceStatus& device : status.devices) {
@@ -70,13 +70,13 @@ void add_layout_figures(PoolStatus& status, const Layout& layout) {
     device.metadata = held[device.id][Kind::metadata] + held[device.id][Kind::system];
   }
   const Allocator allocator(layout);
-  const auto admits_all = [&](Label label) {
-    return devices_up_to(layout, label, kLastResort).size() == layout.devices.size();
+  const auto admits_all = [&](Affinity affinity) {
+    return devices_up_to(layout, affinity, kLastResort).size() == layout.devices.size();
   };
-  const bool has_ssds = !devices_up_to(layout, Label::metadata, kWanted).empty();
+  const bool has_ssds = !devices_up_to(layout, kMetadataOnSsds, kWanted).empty();
   status.room = {room_for(layout, allocator, Kind::data, kLastResort),
                  room_for(layout, allocator, Kind::metadata, kLastResort),
-                 !admits_all(Label::bulk_data) || !admits_all(Label::metadata),
+                 !admits_all(kDataOnHdds) || !admits_all(kMetadataOnSsds),
                  has_ssds ? std::optional(room_for(layout, allocator, Kind::metadata, kWanted)) : std::nullopt,
                  fast_copies(layout)};
 }
@@ -122,7 +122,7 @@ PoolStatus status_of(const Survey& survey, const Plan& plan) {
 }
 
 PoolStatus failed_status(const Pool& pool, const std::string& error) {
-  const Survey survey{.pool = pool, .read_policies = Sysfs(pool.filesystem.uuid).read_policies()};
+  const Survey survey{{.pool = pool, .read_policies = Sysfs(pool.filesystem.uuid).read_policies()}};
   return status_of(survey, {.state = PlacementState::blocked, .reason = error});
 }
 

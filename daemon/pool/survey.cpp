@@ -8,18 +8,17 @@
 #include "base/clock.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "kernel/handles.hpp"
-#include "kernel/patched.hpp"
-#include "kernel/plugs.hpp"
-#include "kernel/quotas.hpp"
-#include "kernel/reserve_obstacles.hpp"
-#include "kernel/snapper.hpp"
-#include "kernel/sysfs.hpp"
-#include "policies/advice/claims_advice.hpp"
+#include "btrfs/handles.hpp"
+#include "btrfs/member_watch.hpp"
+#include "btrfs/patched.hpp"
+#include "btrfs/quotas.hpp"
+#include "btrfs/sysfs.hpp"
+#include "host/snapper.hpp"
+#include "levers/bias.hpp"
+#include "levers/plugs.hpp"
+#include "levers/reserve_obstacles.hpp"
 #include "policies/model/commands.hpp"
 #include "pool/layout_reader.hpp"
-#include "pool/lowered_hints.hpp"
-#include "pool/member_watch.hpp"
 #include "pool/pause.hpp"
 
 namespace tierd {
@@ -39,18 +38,18 @@ Conditions read_conditions(const Filesystem& filesystem, const std::vector<Membe
   return conditions;
 }
 
-void judge_error_counts(Survey& survey) {
-  auto& remembered = survey.memory.errors;
-  for (const Member& member : survey.members) {
-    if (member.uuid.empty() && survey.unopened) continue;
+void judge_error_counts(PoolFacts& facts) {
+  auto& remembered = facts.memory.errors;
+  for (const Member& member : facts.members) {
+    if (member.uuid.empty() && facts.unopened) continue;
     const auto last = remembered.extract(member.uuid);
     const auto sighting =
         sight_errors(member.errors.all, last ? std::optional(last.mapped()) : std::nullopt, std::floor(wall_time()));
     if (!sighting) continue;
     remembered[member.uuid] = *sighting;
     if (member.missing || wall_time() >= sighting->old_from()) continue;
-    survey.conditions.degradation.failing.push_back(member.id);
-    survey.errors_old_from = std::max(survey.errors_old_from.value_or(0), sighting->old_from());
+    facts.conditions.degradation.failing.push_back(member.id);
+    facts.errors_old_from = std::max(facts.errors_old_from.value_or(0), sighting->old_from());
   }
 }
 
@@ -70,56 +69,26 @@ std::optional<Btrfs> open_if_allowed(const Filesystem& filesystem) {
   }
 }
 
-std::vector<Advice> advice_for(const Survey& survey, const Layout& layout) {
-  if (survey.conditions.mixed_block_groups || survey.pool.config.placement == Placement::off) return {};
-  auto advice = advise(layout, survey.trusts_hints, survey.conditions.mount, survey.read_policies.modes.size() > 1);
-  std::ranges::move(advise_on_claims(layout, survey.claims, survey.files), std::back_inserter(advice));
-  return advice;
-}
-
-void add_claims(Survey& survey, Layout& layout, const Btrfs& btrfs, const SurveyOptions& options) {
-  const PoolConfig& config = survey.pool.config;
-  if (config.data && config.data->small && !survey.conditions.mixed_block_groups) {
-    SmallDataCensus fresh;
-    (options.census != nullptr ? *options.census : fresh).take(btrfs, layout);
-    survey.awaits_extents = std::ranges::count(layout.chunks, 0U, &Chunk::used) > 0;
-  }
-  const Plugs plugs(btrfs, Plugs::Access::read);
-  layout.file_chunks = plugs.file_chunks(layout);
-  const auto settle = [&] {
-    survey.claims = settle_claims(layout, config.data, config.metadata_room, survey.memory.making_room, survey.files);
-  };
-  if (options.files != nullptr) {
-    // What a file's move costs or frees depends on the labels of its chunks.
-    if (!layout.file_chunks.empty() || (config.data && config.data->small && !config.data->fast.empty())) settle();
-    survey.files = options.files->find(survey, layout, btrfs);
-  }
-  survey.files.has_empty_home = plugs.home_is_empty();
-  settle();
-  if (options.files != nullptr && options.files->refine(survey, layout, btrfs, survey.files)) settle();
-  survey.memory.making_room = survey.claims.making_room;
-}
-
-void add_layout(Survey& survey, const Btrfs& btrfs, const SurveyOptions& options) try {
-  const Filesystem& filesystem = survey.pool.filesystem;
-  Layout read = read_layout(btrfs, survey.members, survey.conditions);
+void add_layout(PoolFacts& facts, const Btrfs& btrfs, const ReadOptions& options) try {
+  const Filesystem& filesystem = facts.pool.filesystem;
+  Layout read = read_layout(btrfs, facts.members, facts.conditions, options.before_step, options.moved);
   add_disks(read, options.added);
-  add_claims(survey, read, btrfs, options);
-  look_up_strays(btrfs, read);
-  const Layout& layout = survey.layout.emplace(std::move(read));
-  survey.no_reserve = obstacle_to_reserve(btrfs, filesystem.path());
+  const Plugs plugs(btrfs, Plugs::Access::read);
+  read.file_chunks = plugs.file_chunks(read);
+  facts.has_empty_home = plugs.home_is_empty();
+  const Layout& layout = facts.layout.emplace(std::move(read));
+  facts.no_reserve = obstacle_to_reserve(btrfs, filesystem.path());
   DiskFree shown{btrfs.free_space(), btrfs.size()};
-  for (const Member& member : survey.members) shown.device_sizes += member.size;
+  for (const Member& member : facts.members) shown.device_sizes += member.size;
   // A pool that only the plugs have taken past a limit still has its snapshots to lose.
   for (const FileChunk& chunk : layout.file_chunks) shown.free += chunk.releasable;
   std::vector<PruningLimits> limits;
   for (const SnapperConfig& config : snapper_configs(filesystem)) limits.push_back(config.limits);
-  survey.floor = floor_for(layout, survey.pool.config.mover.min_free, limits, shown);
-  if (filesystem.writable()) survey.conditions.top_level = why_not_writable(open_top_level(btrfs).get());
-  survey.advice = advice_for(survey, layout);
+  facts.floor = floor_for(layout, facts.pool.config.mover.min_free, limits, shown);
+  if (filesystem.writable()) facts.conditions.top_level = why_not_writable(open_top_level(btrfs).get());
 } catch (const Error&) {
   // The trees of a filesystem that went read-only may be damaged, and all else about it is still worth showing.
-  if (survey.pool.filesystem.writable()) throw;
+  if (facts.pool.filesystem.writable()) throw;
 }
 
 struct Recollection {
@@ -139,12 +108,12 @@ Recollection recollect(const std::string& uuid, const Store& store) try {
 
 Survey survey_devices_only(const Pool& pool) {
   const auto btrfs = pool.managed ? std::optional(Btrfs(pool.filesystem)) : std::nullopt;
-  Survey survey{assign_roles(read_members(pool.filesystem.uuid, btrfs ? &*btrfs : nullptr), pool.config, {}), pool};
+  Survey survey{{assign_roles(read_members(pool.filesystem.uuid, btrfs ? &*btrfs : nullptr), pool.config, {}), pool}};
   survey.devices_only = true;
   return survey;
 }
 
-Survey take_survey(const Pool& pool, const Store& store, const SurveyOptions& options) {
+PoolFacts read_pool(const Pool& pool, const Store& store, const ReadOptions& options) {
   const Filesystem& filesystem = pool.filesystem;
   // First, so that a change during the survey makes it look stale rather than fresh.
   std::string fingerprint = fingerprint_of(filesystem, options.opens);
@@ -155,9 +124,7 @@ Survey take_survey(const Pool& pool, const Store& store, const SurveyOptions& op
   const auto stalled = MemberWatch(filesystem.uuid, members).wait_for_stalled();
   const bool reads_trees = btrfs && geteuid() == 0 && (stalled.empty() || options.on_stall == OnStall::read_trees);
   if (reads_trees) add_stored_hints(members, *btrfs);
-  see_through(reads_trees && filesystem.writable() ? read_lowered_hints(*btrfs, stored.memory)
-                                                   : lowered_hints_in(stored.memory.lowered_hints),
-              members);
+  substitute_original_hints(reads_trees && filesystem.writable() ? &*btrfs : nullptr, stored.memory, members);
   PoolConfig config = pool.config;
   // Only the database tells whether a devid still means the disk that the config was written for.
   if (!stored.error.empty())
@@ -165,27 +132,27 @@ Survey take_survey(const Pool& pool, const Store& store, const SurveyOptions& op
 
   PoolMemory memory = stored.memory;
   if (options.drained) memory.drains.insert(*options.drained);
-  Survey survey{assign_roles(members, config, memory), pool, stored.memory, std::move(fingerprint)};
-  survey.warnings.insert(survey.warnings.end(), pool.warnings.begin(), pool.warnings.end());
-  if (!stored.error.empty()) survey.warnings.push_back(stored.error);
+  PoolFacts facts{assign_roles(members, config, memory), pool, stored.memory, std::move(fingerprint)};
+  facts.warnings.insert(facts.warnings.end(), pool.warnings.begin(), pool.warnings.end());
+  if (!stored.error.empty()) facts.warnings.push_back(stored.error);
   const Sysfs sysfs(filesystem.uuid);
-  survey.read_policies = sysfs.read_policies();
-  survey.kernel = features_of(kernel_release(), has_hints(sysfs), survey.read_policies);
-  survey.trusts_hints = survey.has_hints() && !distrust_holds(survey.memory.hint_distrust);
-  survey.floor.free = config.mover.min_free;
-  survey.paused_until = stored.paused_until;
-  survey.conditions = read_conditions(filesystem, survey.members);
-  survey.conditions.quotas &= !config.mover.allow_quotas;
-  survey.conditions.degradation.stalled = stalled;
-  survey.conditions.database_error = stored.error;
-  if (stored.paused_until) survey.conditions.pause = pause_text(*stored.paused_until);
-  survey.unopened = !options.opens;
-  if (btrfs || survey.unopened) judge_error_counts(survey);
-  if (!btrfs) return survey;
-  btrfs->read_features(survey.conditions);
-  survey.free_space = btrfs->free_space();
-  if (reads_trees) add_layout(survey, *btrfs, options);
-  return survey;
+  facts.read_policies = sysfs.read_policies();
+  facts.kernel = features_of(kernel_release(), has_hints(sysfs), facts.read_policies);
+  facts.trusts_hints = facts.has_hints() && !distrust_holds(facts.memory.hint_distrust);
+  facts.floor.free = config.mover.min_free;
+  facts.paused_until = stored.paused_until;
+  facts.conditions = read_conditions(filesystem, facts.members);
+  facts.conditions.quotas &= !config.mover.allow_quotas;
+  facts.conditions.degradation.stalled = stalled;
+  facts.conditions.database_error = stored.error;
+  if (stored.paused_until) facts.conditions.pause = pause_text(*stored.paused_until);
+  facts.unopened = !options.opens;
+  if (btrfs || facts.unopened) judge_error_counts(facts);
+  if (!btrfs) return facts;
+  btrfs->read_features(facts.conditions);
+  facts.free_space = btrfs->free_space();
+  if (reads_trees) add_layout(facts, *btrfs, options);
+  return facts;
 }
 
 std::string fingerprint_of(const Filesystem& filesystem, bool opens) {

@@ -1,4 +1,4 @@
-// One reading of everything about a pool. It writes nothing, and leaves no descriptor open.
+// What is known of a pool: the facts that were read, and the goal that was settled from them.
 #pragma once
 
 #include "policies/advice/advice.hpp"
@@ -6,11 +6,10 @@
 #include "policies/kernels/features.hpp"
 #include "policies/planner/plan.hpp"
 #include "pool/assignment.hpp"
-#include "pool/small_data_census.hpp"
 
 namespace tierd {
 
-struct Survey : Assignment {
+struct PoolFacts : Assignment {
   Pool pool;
   PoolMemory stored;  // as it was read, where `memory` is as it should now be
   std::string fingerprint;
@@ -19,10 +18,7 @@ struct Survey : Assignment {
   bool trusts_hints = false;  // not for a while after a move has shown that this kernel did not honour them
   Conditions conditions;
   std::optional<Layout> layout;  // only root can read it
-  Claims claims;
-  FileWork files;
-  bool awaits_extents = false;  // an empty data chunk may turn out to be a small one at the next commit
-  std::vector<Advice> advice;
+  bool has_empty_home = false;   // the subvolume for tierd's own files
   std::optional<Bytes> free_space;
   Floor floor;  // the config's, or snapper's
   std::optional<Blocker> no_reserve;
@@ -36,29 +32,27 @@ struct Survey : Assignment {
   bool has_hints() const { return kernel.features.contains(kHintsFeature); }
 };
 
-// Finds the files that are to move; see daemon/files.
-class FileWorkSource {
- public:
-  virtual ~FileWorkSource() = default;
-  // Before the claims are settled. It may add to the survey's memory and warnings.
-  virtual FileWork find(Survey& survey, Layout& layout, const Btrfs& btrfs) = 0;
-  // After that. True if the work has changed so that they must be settled again.
-  virtual bool refine(const Survey& survey, const Layout& layout, const Btrfs& btrfs, FileWork& work) = 0;
+struct Survey : PoolFacts {
+  Claims claims;
+  FileWork files;
+  bool awaits_extents = false;  // an empty data chunk may turn out to be a small one at the next commit
+  std::vector<Advice> advice;
 };
 
 // A search of the trees may never return while a disk is stalled.
 enum class OnStall { skip_trees, read_trees };
 
-struct SurveyOptions {
+struct ReadOptions {
   OnStall on_stall = OnStall::skip_trees;
-  SmallDataCensus* census = nullptr;  // of earlier surveys
-  FileWorkSource* files = nullptr;
+  bool opens = true;  // the filesystem, without which little is known and no unmount is hindered
   std::optional<std::pair<DevId, HintMemory>> drained;  // as if `tierd drain` had named it
-  bool opens = true;                                    // the filesystem, without which little is known
   std::vector<NewDisk> added;                           // the layout is as if these were members
+  const Layout* before_step = nullptr;                  // from which only what a step changes is read again
+  const Chunk* moved = nullptr;                         // by that step
 };
 
-Survey take_survey(const Pool& pool, const Store& store, const SurveyOptions& options = {});
+// It writes nothing, and leaves no descriptor open.
+PoolFacts read_pool(const Pool& pool, const Store& store, const ReadOptions& options = {});
 // All that can be known without waiting on a disk.
 Survey survey_devices_only(const Pool& pool);
 

@@ -1,7 +1,7 @@
 // Samples one pool's disks, and keeps their health and load. It never waits on a disk.
 #pragma once
 
-#include "kernel/disk_stats.hpp"
+#include "btrfs/disk_stats.hpp"
 #include "policies/advice/pool_status.hpp"
 #include "policies/reads/load.hpp"
 #include "pool/survey.hpp"

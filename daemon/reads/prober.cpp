@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "kernel/disk_stats.hpp"
+#include "btrfs/disk_stats.hpp"
 
 namespace tierd {
 

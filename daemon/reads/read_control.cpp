@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "kernel/members.hpp"
+#include "btrfs/members.hpp"
 
 namespace tierd {
 

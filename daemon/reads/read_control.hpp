@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "kernel/mounts.hpp"
-#include "kernel/sysfs.hpp"
+#include "btrfs/mounts.hpp"
+#include "btrfs/sysfs.hpp"
 #include "policies/core/event.hpp"
 #include "store/read_record.hpp"
 

@@ -1,7 +1,7 @@
 // The daemon's care of one filesystem's reads. It runs on the main thread, and never waits on a disk.
 #pragma once
 
-#include "kernel/lock.hpp"
+#include "host/lock.hpp"
 #include "policies/reads/probes.hpp"
 #include "pool/event_sink.hpp"
 #include "pool/paths.hpp"

@@ -7,8 +7,6 @@
 
 #include "base/text.hpp"
 #include "policies/kernels/features.hpp"
-#include "policies/planner/plan.hpp"
-#include "policies/reads/health.hpp"
 
 namespace tierd {
 namespace {
@@ -69,7 +67,7 @@ void add_device(Exposition& out, const std::string& pool, const DeviceStatus& de
             bytes);
   if (const auto& space = device.ssd_space) {
     for (const auto& [claim, bytes] : {std::pair("metadata", space->metadata),
-                                       {"metadata-room", space->metadata_room},
+                                       {"metadata-room", space->metadata_reserved},
                                        {"small-data", space->small_data},
                                        {"fast-data", space->fast_data},
                                        {"hot-data", space->hot_data},
@@ -106,7 +104,7 @@ void add_pool(Exposition& out, const PoolStatus& pool) {
     out.add("migration_seconds_left", "Estimated time until the moves are done.", id, placement.progress->time_left);
   if (pool.room) out.add("ssd_headroom_bytes", "More metadata that fits on the SSDs.", id, pool.room->ssd_headroom);
   if (const auto& claims = pool.claims) {
-    out.add("metadata_room_bytes", "SSD space kept for metadata to grow into.", id, claims->metadata_room);
+    out.add("metadata_room_bytes", "SSD space kept for metadata to grow into.", id, claims->metadata_reserved);
     out.add("data_budget_bytes", "The most SSD space for file data.", id, claims->budget);
     out.add("small_data_bytes", "Data in small extents.", id, claims->small_data);
     out.add("small_data_on_ssds_bytes", "Small data that is on the SSDs.", id, claims->small_on_ssds);

@@ -11,10 +11,9 @@ struct Nullable {
 };
 
 // Each list gives a struct's fields by their public names, for writing and for reading.
-template <class Field>
-void for_each_field(SsdSpace& value, Field field) {
+void for_each_field(SsdSpace& value, auto field) {
   field("metadata_bytes", value.metadata);
-  field("metadata_room_bytes", value.metadata_room);
+  field("metadata_room_bytes", value.metadata_reserved);
   field("small_data_bytes", value.small_data);
   field("fast_data_bytes", value.fast_data);
   field("hot_data_bytes", value.hot_data);
@@ -22,9 +21,8 @@ void for_each_field(SsdSpace& value, Field field) {
   field("free_bytes", value.free);
 }
 
-template <class Field>
-void for_each_field(ClaimsStatus& value, Field field) {
-  field("metadata_room_bytes", value.metadata_room);
+void for_each_field(ClaimsStatus& value, auto field) {
+  field("metadata_room_bytes", value.metadata_reserved);
   field("budget_bytes", value.budget);
   field("small", value.small);
   field("small_data_bytes", value.small_data);
@@ -38,15 +36,13 @@ void for_each_field(ClaimsStatus& value, Field field) {
   field("promoted_today_bytes", value.promoted_today);
 }
 
-template <class Field>
-void for_each_field(ProgressStatus& value, Field field) {
+void for_each_field(ProgressStatus& value, auto field) {
   field("moved_bytes", value.moved);
   field("left_bytes", value.left);
   field("seconds_left", value.time_left);
 }
 
-template <class Field>
-void for_each_field(DeviceStatus& value, Field field) {
+void for_each_field(DeviceStatus& value, auto field) {
   field("devid", value.id);
   field("path", Nullable{value.path});
   field("class", value.device_class);
@@ -73,8 +69,7 @@ void for_each_field(DeviceStatus& value, Field field) {
   field("read_stats", value.read_stats);
 }
 
-template <class Field>
-void for_each_field(KernelStatus& value, Field field) {
+void for_each_field(KernelStatus& value, auto field) {
   field("release", value.release);
   field("hints", value.hints);
   field("hints_honoured", value.hints_honoured);
@@ -82,29 +77,25 @@ void for_each_field(KernelStatus& value, Field field) {
   field("read_policies", value.read_policies);
 }
 
-template <class Field>
-void for_each_field(Profiles& value, Field field) {
+void for_each_field(Profiles& value, auto field) {
   field("data", value.data);
   field("metadata", value.metadata);
 }
 
-template <class Field>
-void for_each_field(ReadPolicyStatus& value, Field field) {
+void for_each_field(ReadPolicyStatus& value, auto field) {
   field("current", value.current);
   field("reason", value.reason);
   field("mode", value.mode);
   field("switches", value.switches);
 }
 
-template <class Field>
-void for_each_field(Blocker& value, Field field) {
+void for_each_field(Blocker& value, auto field) {
   field("code", value.code);
   field("reason", value.reason);
   field("remedy", value.remedy);
 }
 
-template <class Field>
-void for_each_field(PlacementStatus& value, Field field) {
+void for_each_field(PlacementStatus& value, auto field) {
   field("state", value.state);
   field("reason", value.reason);
   field("remedy", Nullable{value.remedy});
@@ -118,24 +109,21 @@ void for_each_field(PlacementStatus& value, Field field) {
   field("blockers", value.blockers);
 }
 
-template <class Field>
-void for_each_field(Latencies& value, Field field) {
+void for_each_field(Latencies& value, auto field) {
   field("time", value.time);
   field("metadata_ms", value.metadata_ms);
   field("small_files_ms", value.small_files_ms);
   field("large_files_ms", value.large_files_ms);
 }
 
-template <class Field>
-void for_each_field(Gain& value, Field field) {
+void for_each_field(Gain& value, auto field) {
   field("before", value.before);
   field("now", value.now);
   field("moved", value.moved);
   field("gained", value.gained);
 }
 
-template <class Field>
-void for_each_field(RoomStatus& value, Field field) {
+void for_each_field(RoomStatus& value, auto field) {
   field("free_for_data_bytes", value.free_for_data);
   field("free_for_metadata_bytes", value.free_for_metadata);
   field("strict_roles", value.strict_roles);
@@ -145,23 +133,20 @@ void for_each_field(RoomStatus& value, Field field) {
   field("slow_metadata_read_share", value.fast_copies.slow_share);
 }
 
-template <class Field>
-void for_each_field(Fence& value, Field field) {
+void for_each_field(Fence& value, auto field) {
   field("devid", value.devid);
   field("from_bytes", value.from);
   field("to_bytes", value.to);
 }
 
-template <class Field>
-void for_each_field(Advice& value, Field field) {
+void for_each_field(Advice& value, auto field) {
   field("code", value.code);
   field("message", value.message);
   field("remedy", value.remedy);
   field("urgent", value.urgent);
 }
 
-template <class Field>
-void for_each_field(PoolStatus& value, Field field) {
+void for_each_field(PoolStatus& value, auto field) {
   field("uuid", value.uuid);
   field("label", value.label);
   field("mount", value.mount);
@@ -189,15 +174,13 @@ void for_each_field(PoolStatus& value, Field field) {
   field("devices", value.devices);
 }
 
-template <class Field>
-void for_each_field(AbsentPool& value, Field field) {
+void for_each_field(AbsentPool& value, auto field) {
   field("match", value.match);
   field("reason", value.reason);
   field("acknowledged", value.acknowledged);
 }
 
-template <class Field>
-void for_each_field(DaemonStatus& value, Field field) {
+void for_each_field(DaemonStatus& value, auto field) {
   field("running", value.running);
   field("pid", value.pid);
   field("dry_run", value.dry_run);
@@ -207,15 +190,13 @@ void for_each_field(DaemonStatus& value, Field field) {
   field("metrics_failure", Nullable{value.metrics_failure});
 }
 
-template <class Field>
-void for_each_field(Status& value, Field field) {
+void for_each_field(Status& value, auto field) {
   field("daemon", value.daemon);
   field("absent", value.absent);
   field("filesystems", value.filesystems);
 }
 
-template <class Field>
-void for_each_field(Problem& value, Field field) {
+void for_each_field(Problem& value, auto field) {
   field("level", value.level);
   field("code", value.code);
   field("acknowledged", value.acknowledged);

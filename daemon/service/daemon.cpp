@@ -3,13 +3,12 @@
 #include <sys/mman.h>
 #include <systemd/sd-daemon.h>
 
-#include <algorithm>
 #include <csignal>
 #include <future>
 
 #include "base/clock.hpp"
 #include "base/text.hpp"
-#include "kernel/hotplug.hpp"
+#include "block/hotplug.hpp"
 #include "policies/reads/tunables.hpp"
 #include "report/metrics.hpp"
 #include "report/status_json.hpp"

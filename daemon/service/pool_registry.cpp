@@ -4,8 +4,8 @@
 
 #include "base/clock.hpp"
 #include "base/files.hpp"
+#include "levers/fence_marker.hpp"
 #include "policies/reads/tunables.hpp"
-#include "pool/fence_marker.hpp"
 #include "pool/status_builder.hpp"
 
 namespace tierd {

@@ -4,15 +4,15 @@
 
 #include "base/clock.hpp"
 #include "config/usability.hpp"
-#include "files/file_mover.hpp"
-#include "kernel/lock.hpp"
-#include "placement/undo.hpp"
+#include "demand/surveyor.hpp"
+#include "host/lock.hpp"
 #include "policies/core/escaping.hpp"
 #include "pool/pause.hpp"
 #include "pool/status_builder.hpp"
 #include "reads/read_control.hpp"
 #include "report/status_json.hpp"
 #include "service/control.hpp"
+#include "steps/undo.hpp"
 
 namespace tierd {
 namespace {
@@ -21,8 +21,8 @@ constexpr Seconds kWaitForFreshStatus = 1;
 
 PoolStatus own_status(const Pool& pool, const Paths& paths) try {
   const Store store(paths.state_dir);
-  FileMover files(store, FileMode::report);
-  const Survey survey = take_survey(pool, store, {.files = &files});
+  Surveyor surveyor(store, FileMode::report);
+  const Survey survey = surveyor.take(pool);
   Plan plan = plan_for(survey, {});
   const bool at_work = Lock::is_taken(survey.uuid(), Lock::Purpose::acting);
   if (at_work) {

@@ -2,26 +2,13 @@
 
 #include <sqlite3.h>
 
-#include <array>
-
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "store/migrations.hpp"
 
 namespace tierd {
 namespace {
 
-// Entry N takes the schema from version N to N + 1. Released entries never change.
-constexpr std::array kMigrations{R"(
-  CREATE TABLE undo (filesystem TEXT PRIMARY KEY, record TEXT NOT NULL);
-  CREATE TABLE facts (scope TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (scope, key));
-  CREATE TABLE history (id INTEGER PRIMARY KEY, time REAL NOT NULL, filesystem TEXT NOT NULL, devid INTEGER,
-    kind TEXT NOT NULL, reason TEXT NOT NULL, severity TEXT NOT NULL, message TEXT NOT NULL, numbers TEXT NOT NULL);
-  CREATE INDEX history_by_time ON history (time);
-)",
-                                 R"(
-CREATE TABLE heat (filesystem TEXT NOT NULL, subvolume INTEGER, inode INTEGER, region INTEGER, reads REAL, seeks REAL,
-  rereads REAL, last_read REAL, promoted INTEGER, as_of REAL, PRIMARY KEY (filesystem, subvolume, inode, region));
-)"};
 constexpr int kVersion = kMigrations.size();
 constexpr int kBusyTimeoutMs = 10'000;
 
@@ -38,14 +25,7 @@ Database::Database(std::string path, int flags) : path_(std::move(path)) {
 Database Database::for_writing(const std::string& path) {
   make_directories(parent_of(path));
   Database database(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-  if (database.checked_version() == kVersion) return database;
-  database.run("BEGIN IMMEDIATE");
-  for (int version = database.checked_version(); version < kVersion; ++version) {
-    if (sqlite3_exec(database.connection_.get(), kMigrations.at(version), nullptr, nullptr, nullptr) != SQLITE_OK)
-      database.fail();
-  }
-  database.run("PRAGMA user_version = " + std::to_string(kVersion));
-  database.run("COMMIT");
+  if (database.checked_version() != kVersion) database.migrate();
   return database;
 }
 
@@ -53,7 +33,25 @@ std::optional<Database> Database::for_reading(const std::string& path) {
   if (!exists(path) && (errno == ENOENT || errno == ENOTDIR || errno == EACCES)) return std::nullopt;
   // Writable where allowed, since only then can SQLite roll back what a killed writer left.
   Database database(path, SQLITE_OPEN_READWRITE);
-  return database.checked_version() == 0 ? std::nullopt : std::optional(database);
+  const int version = database.checked_version();
+  if (version == 0) return std::nullopt;
+  if (version == kVersion) return database;
+  Database copy(":memory:", SQLITE_OPEN_READWRITE);
+  sqlite3_backup* backup = sqlite3_backup_init(copy.connection_.get(), "main", database.connection_.get(), "main");
+  sqlite3_backup_step(backup, -1);
+  copy.path_ = path;
+  if (sqlite3_backup_finish(backup) != SQLITE_OK) copy.fail();
+  copy.migrate();
+  return copy;
+}
+
+void Database::migrate() {
+  run("BEGIN IMMEDIATE");
+  for (int version = checked_version(); version < kVersion; ++version) {
+    if (sqlite3_exec(connection_.get(), kMigrations.at(version), nullptr, nullptr, nullptr) != SQLITE_OK) fail();
+  }
+  run("PRAGMA user_version = " + std::to_string(kVersion));
+  run("COMMIT");
 }
 
 int Database::checked_version() {
@@ -73,6 +71,8 @@ std::vector<Database::Row> Database::run(const std::string& sql, const std::vect
   for (const Value& value : values) {
     ++position;
     if (const auto* number = std::get_if<double>(&value)) sqlite3_bind_double(raw, position, *number);
+    if (const auto* whole = std::get_if<uint64_t>(&value))
+      sqlite3_bind_int64(raw, position, static_cast<int64_t>(*whole));
     if (const auto* text = std::get_if<std::string>(&value)) {
       sqlite3_bind_text(raw, position, text->data(), static_cast<int>(text->size()), nullptr);
     }

@@ -1,6 +1,7 @@
 // A connection to the SQLite file, with its schema checked.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,11 +14,11 @@ namespace tierd {
 
 class Database {
  public:
-  using Value = std::variant<std::nullptr_t, double, std::string>;
+  using Value = std::variant<std::nullptr_t, uint64_t, double, std::string>;
   using Row = std::vector<std::string>;
 
   static Database for_writing(const std::string& path);
-  // Creates nothing. Empty if there is no database yet.
+  // Creates nothing. Empty if there is no database yet. Of an older schema it gives a migrated copy.
   static std::optional<Database> for_reading(const std::string& path);
 
   std::vector<Row> run(const std::string& sql, const std::vector<Value>& values = {});
@@ -25,6 +26,7 @@ class Database {
  private:
   Database(std::string path, int flags);
   int checked_version();
+  void migrate();
   [[noreturn]] void fail() const;
 
   std::string path_;

@@ -46,8 +46,8 @@ struct PoolMemory {
   RepeatMoves repeat_moves;
   std::optional<PauseRecord> pause;
   bool degraded = false;
-  bool making_room = false;   // see Claims
-  std::string lowered_hints;  // see lowered_hints.hpp
+  bool evicting = false;      // see Claims
+  std::string lowered_hints;  // see undo_record.hpp
   ChosenFilesRecord chosen_files;
   DailyWrites promoted;
   Gain gain;

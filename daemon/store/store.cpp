@@ -11,7 +11,7 @@ namespace {
 constexpr const char* kMountPointScope = "mount-points";
 
 // Entries never expire by age, since one wrong clock would then erase them all.
-constexpr double kHistoryEntries = 20'000;
+constexpr uint64_t kHistoryEntries = 20'000;
 
 std::vector<Database::Row> query(const std::string& path, const std::string& sql,
                                  const std::vector<Database::Value>& values) {
@@ -36,7 +36,8 @@ void Store::save_undo(const std::string& filesystem, const std::string& record) 
 }
 
 void Store::drop_undo(const std::string& filesystem) const {
-  query(path_, "DELETE FROM undo WHERE filesystem = ?", {filesystem});
+  if (undo_records().contains(filesystem))
+    Database::for_writing(path_).run("DELETE FROM undo WHERE filesystem = ?", {filesystem});
 }
 
 PoolMemory Store::memory(const std::string& scope) const { return memory_from(rows_of(scope)); }
@@ -77,8 +78,6 @@ void Store::write_rows(const std::string& scope, const FactRows& before, const F
 }
 
 HeatTable Store::heat(const std::string& filesystem) const {
-  // Reading does not migrate a database of schema 1.
-  if (query(path_, "SELECT name FROM sqlite_master WHERE name = 'heat'", {}).empty()) return {};
   HeatTable::Regions regions;
   Seconds as_of = 0;
   for (const auto& row : query(path_,
@@ -103,8 +102,8 @@ void Store::save_heat(const std::string& filesystem, const HeatTable& table) con
   database.run("DELETE FROM heat WHERE filesystem = ?", {filesystem});
   for (const auto& [region, heat] : table.regions()) {
     database.run("INSERT INTO heat VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                 {filesystem, real(region.file.subvolume), real(region.file.inode), real(region.index), heat.reads,
-                  heat.seeks, heat.rereads, heat.last_read, heat.promoted ? 1.0 : 0.0, table.cooled_at()});
+                 {filesystem, region.file.subvolume, region.file.inode, region.index, heat.reads, heat.seeks,
+                  heat.rereads, heat.last_read, heat.promoted ? 1.0 : 0.0, table.cooled_at()});
   }
   database.run("COMMIT");
 }
@@ -114,7 +113,7 @@ void Store::record(const HistoryEntry& entry) const {
   auto database = Database::for_writing(path_);
   database.run("BEGIN IMMEDIATE");
   database.run("INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-               {entry.time, entry.filesystem, event.devid ? Database::Value(real(*event.devid)) : nullptr, event.kind,
+               {entry.time, entry.filesystem, event.devid ? Database::Value(*event.devid) : nullptr, event.kind,
                 event.reason, name(event.severity), event.message, nlohmann::json(event.numbers).dump()});
   database.run("DELETE FROM history WHERE id <= last_insert_rowid() - ?", {kHistoryEntries});
   database.run("COMMIT");

@@ -3,11 +3,22 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 
 namespace tierd {
 namespace {
 constexpr std::string_view kHeader = "tierd-undo 1";
+}
+
+TIERD_JSON(LoweredHint, devid, uuid, hint)
+
+std::string to_text(const std::vector<LoweredHint>& hints) { return nlohmann::json(hints).dump(); }
+
+std::vector<LoweredHint> lowered_hints_in(const std::string& text) try {
+  return nlohmann::json::parse(text.empty() ? "[]" : text);
+} catch (const Json::exception&) {
+  throw Error("the undo record of the hints is damaged: '" + text + "'");
 }
 
 std::vector<Fence> UndoRecord::bare_fences() const {

@@ -19,7 +19,7 @@ std::vector<Bytes> amounts(const Allocator& allocator, const std::vector<DevId>&
 }
 
 void advise_on_strict_roles(const Layout& layout, const Allocator& allocator, Kind kind, std::vector<Advice>& advice) {
-  const auto admitted = devices_up_to(layout, usual_label(kind), kLastResort);
+  const auto admitted = devices_up_to(layout, usual_affinity(kind), kLastResort);
   if (admitted.size() == layout.devices.size()) return;
   const Bytes room = room_for(layout, allocator, kind, kLastResort);
   const std::string milder =
@@ -40,7 +40,7 @@ void advise_on_strict_roles(const Layout& layout, const Allocator& allocator, Ki
 void advise_on_crowding(const Layout& layout, const Allocator& allocator, const std::vector<DevId>& fast,
                         std::vector<Advice>& advice) {
   const Geometry shape = layout.geometry_of(Kind::data);
-  const auto bulk = amounts(allocator, devices_up_to(layout, Label::bulk_data, kWanted));
+  const auto bulk = amounts(allocator, devices_up_to(layout, kDataOnHdds, kWanted));
   if (shape.striped) {
     advice.push_back(
         {kStripedDataAdvice,
@@ -121,7 +121,7 @@ std::optional<Advice> weak_system_chunk(const Layout& layout, const std::string&
 }  // namespace
 
 Bytes room_for(const Layout& layout, const Allocator& allocator, Kind kind, Cost most) {
-  const auto left = amounts(allocator, devices_up_to(layout, usual_label(kind), most));
+  const auto left = amounts(allocator, devices_up_to(layout, usual_affinity(kind), most));
   const Geometry shape = layout.geometry_of(kind);
   // With fewer wanted devices than copies, each of them is to hold one.
   if (most == kWanted && shape.mirrored() && !left.empty() && left.size() < shape.copies)
@@ -146,13 +146,13 @@ std::vector<Advice> advise(const Layout& layout, bool hints_bind, const std::str
   if (hints_bind) {
     for (const Kind kind : {Kind::metadata, Kind::data}) advise_on_strict_roles(layout, allocator, kind, advice);
   }
-  const auto fast = devices_up_to(layout, Label::metadata, kWanted);
+  const auto fast = devices_up_to(layout, kMetadataOnSsds, kWanted);
   if (fast.empty()) return advice;
   // Whoever is emptying an SSD knows that there is one less.
   const auto is_leaving = [](const Device& device) { return device.is_ssd && device.role == Role::none; };
   if (std::ranges::none_of(layout.devices, is_leaving) || layout.profile(Kind::metadata) == Profile::dup)
     advise_on_ssds(layout, allocator, fast, can_steer_reads, advice);
-  if (!hints_bind && !devices_up_to(layout, Label::bulk_data, kWanted).empty())
+  if (!hints_bind && !devices_up_to(layout, kDataOnHdds, kWanted).empty())
     advise_on_crowding(layout, allocator, fast, advice);
   return advice;
 }

@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "policies/claims/goal.hpp"
 #include "policies/model/allocator.hpp"
-#include "policies/planner/goal.hpp"
 
 namespace tierd {
 

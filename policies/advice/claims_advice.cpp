@@ -27,9 +27,11 @@ std::optional<Advice> advise_on_small_data(const Layout& layout, const Claims& c
           "small-unavailable", "`small: true` has no effect, since data is dup and both copies would share one SSD",
           "If you accept that losing the SSD loses those files, give it the role prefer-metadata in the config.", true};
     case ClaimLimit::budget:
-      return Advice{"small-left",
-                    left + "no further chunk fits in the budget of " + size_text(claims.budget.value_or(0)),
-                    "Raise `data.budget` to move more."};
+      return Advice{
+          "small-left",
+          left + "small data moves in whole chunks, and no further chunk fits in the budget of " +
+              size_text(claims.budget.value_or(0)),
+          "Raise `data.budget` by " + size_text(Allocator(layout).stripe_size(Kind::data)) + " to move more."};
     case ClaimLimit::ssd_space:
       return Advice{"small-left", left + "the SSDs have no more to spare",
                     "Add an SSD, or lower `metadata_room`, to move more."};
@@ -51,9 +53,9 @@ std::vector<Advice> advise_on_claims(const Layout& layout, const Claims& claims,
                       "Delete data or add a data device; tierd then moves it.", true});
   }
   if (auto small = advise_on_small_data(layout, claims)) advice.push_back(std::move(*small));
-  if (claims.hot.limit == ClaimLimit::too_few_ssds || claims.hot.limit == ClaimLimit::dup) {
+  if (claims[Claim::hot].limit == ClaimLimit::too_few_ssds || claims[Claim::hot].limit == ClaimLimit::dup) {
     advice.push_back({"hot-unavailable",
-                      "`hot: true` has no effect, since " + (claims.hot.limit == ClaimLimit::dup
+                      "`hot: true` has no effect, since " + (claims[Claim::hot].limit == ClaimLimit::dup
                                                                  ? "data is dup and both copies would share one SSD"
                                                                  : ssds_needed_for_data(layout)),
                       "Add an SSD, or change a role.", true});
@@ -68,7 +70,7 @@ std::vector<Advice> advise_on_claims(const Layout& layout, const Claims& claims,
                                                      "or near a quota limit, and a copy would cost space",
                       "To accept that for a folder, list it in `data.fast`. `tierd plan` then gives the cost."});
   }
-  if (files.obstacle && files.fast.total() + files.hot.total() + files.to_demote == 0)
+  if (files.obstacle && claims.wanted_for_files() + files.to_demote == 0)
     advice.push_back({"files-blocked", "no file can move, since " + files.obstacle->reason, files.obstacle->remedy});
   if (const size_t left = files.skipped + files.deferred + files.refused_files; left > 0 && !files.by_command) {
     advice.push_back({kSkippedFilesAdvice,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policies/advice/advice.hpp"
-#include "policies/planner/claims.hpp"
+#include "policies/claims/claims.hpp"
 
 namespace tierd {
 

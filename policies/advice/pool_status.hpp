@@ -4,9 +4,9 @@
 #include <map>
 
 #include "policies/advice/advice.hpp"
+#include "policies/claims/claims.hpp"
 #include "policies/pacing/progress.hpp"
 #include "policies/pacing/schedule.hpp"
-#include "policies/planner/claims.hpp"
 #include "policies/planner/plan.hpp"
 #include "policies/reads/authority.hpp"
 #include "policies/reads/gain.hpp"
@@ -86,7 +86,7 @@ struct RoomStatus {
 };
 
 struct ClaimsStatus {
-  Bytes metadata_room = 0;
+  Bytes metadata_reserved = 0;
   std::optional<Bytes> budget;
   bool small = false;
   std::optional<Bytes> small_data;

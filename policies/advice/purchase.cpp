@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "policies/claims/goal.hpp"
+#include "policies/claims/metadata_room.hpp"
 #include "policies/core/tunables.hpp"
-#include "policies/planner/goal.hpp"
-#include "policies/planner/levers.hpp"
-#include "policies/planner/metadata_room.hpp"
+#include "policies/levers/levers.hpp"
 
 namespace tierd {
 namespace {
@@ -24,7 +24,7 @@ Bytes working_room_with(Layout layout, size_t added, size_t ssds_needed) {
   layout.devices.resize(layout.devices.size() - added);
   const auto ssds = static_cast<size_t>(std::ranges::count_if(layout.devices, &Device::is_ssd));
   const SimulatedPool pool = SimulatedPool::of(layout);
-  return pool.metadata_room_needed() + minus_or_zero(ssds_needed, ssds) * pool.allocator.stripe_size(Kind::metadata);
+  return pool.metadata_free_needed() + minus_or_zero(ssds_needed, ssds) * pool.allocator.stripe_size(Kind::metadata);
 }
 
 Bytes small_files_in(const FileChunk& chunk) { return chunk.size_class == SizeClass::small ? chunk.held : 0; }
@@ -38,18 +38,18 @@ Bytes small_data_in(const Layout& layout, const Chunk& chunk) {
 void add_idle_space(Purchase& purchase, const Layout& layout) {
   Bytes taken = 0;
   for (const Device& device : layout.devices) {
-    if (cost(device.role, Label::metadata) != kWanted) continue;
+    if (cost(device.role, kMetadataOnSsds) != kWanted) continue;
     purchase.ssd_space += device.size;
-    taken += device.metadata_room;
+    taken += device.metadata_reserved;
   }
   Bytes small_there = 0;
   Bytes taken_by_small = 0;
   for (const Chunk& chunk : layout.chunks) {
-    if (chunk.label == Label::bulk_data) continue;
+    if (chunk.target == Tier::hdd) continue;
     Bytes held = 0;
     for (const Stripe& stripe : chunk.stripes)
-      held += cost(layout.device(stripe.devid).role, Label::metadata) == kWanted ? chunk.stripe_length() : 0;
-    (chunk.label == Label::small_data ? taken_by_small : taken) += held;
+      held += cost(layout.device(stripe.devid).role, kMetadataOnSsds) == kWanted ? chunk.stripe_length() : 0;
+    (chunk.owner == Claim::small ? taken_by_small : taken) += held;
     if (held == chunk.stripe_length() * chunk.stripes.size()) small_there += small_data_in(layout, chunk);
   }
   purchase.idle = minus_or_zero(purchase.ssd_space, taken);
@@ -81,7 +81,7 @@ Purchase assess_purchase(const Layout& layout, size_t added, std::optional<Bytes
   for (const FileChunk& chunk : layout.file_chunks) small_data += small_files_in(chunk);
   const Geometry shape = layout.geometry_of(Kind::metadata);
   Purchase purchase{.ssds_needed = std::max(shape.min_devices, shape.copies),
-                    .ssds = devices_up_to(layout, Label::metadata, kWanted).size(),
+                    .ssds = devices_up_to(layout, kMetadataOnSsds, kWanted).size(),
                     .metadata = metadata_in_use(layout),
                     .small_data = small_data};
   const Bytes working_room = working_room_with(layout, added, purchase.ssds_needed);

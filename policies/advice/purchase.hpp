@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "policies/planner/claims.hpp"
+#include "policies/claims/claims.hpp"
 #include "policies/roles/hardware.hpp"
 
 namespace tierd {

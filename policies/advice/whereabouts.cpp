@@ -3,28 +3,28 @@
 #include <algorithm>
 #include <set>
 
-#include "policies/planner/goal.hpp"
+#include "policies/claims/goal.hpp"
 
 namespace tierd {
 namespace {
 
-Tier tier_of(const Layout& layout, const Chunk& chunk) {
+Location location_of(const Layout& layout, const Chunk& chunk) {
   const auto is_fast = [&](const Stripe& stripe) {
     const Device& device = layout.device(stripe.devid);
-    return device.is_ssd || cost(device.role, Label::metadata) == kWanted;
+    return device.is_ssd || cost(device.role, kMetadataOnSsds) == kWanted;
   };
-  if (std::ranges::all_of(chunk.stripes, is_fast)) return Tier::ssd;
-  return std::ranges::any_of(chunk.stripes, is_fast) ? Tier::both : Tier::hdd;
+  if (std::ranges::all_of(chunk.stripes, is_fast)) return Location::ssd;
+  return std::ranges::any_of(chunk.stripes, is_fast) ? Location::both : Location::hdd;
 }
 
 PlacementRule rule_for(const Layout& layout, const Chunk& chunk, bool small, std::optional<PlacementRule> listed) {
   if (listed == PlacementRule::fast)
     return is_on_ssds(layout, chunk) ? PlacementRule::fast : PlacementRule::fast_waiting;
-  if (chunk.label == Label::fast_data) return PlacementRule::promoted;
-  if (chunk.label == Label::hot_data) return PlacementRule::hot;
+  if (chunk.owner == Claim::fast) return PlacementRule::promoted;
+  if (chunk.owner == Claim::hot) return PlacementRule::hot;
   const bool placed = cost(layout, chunk) == kWanted;
-  if (chunk.label == Label::small_data) return placed ? PlacementRule::small : PlacementRule::small_waiting;
-  if (chunk.label == Label::chance_data) return PlacementRule::chance;
+  if (chunk.owner == Claim::small) return placed ? PlacementRule::small : PlacementRule::small_waiting;
+  if (chunk.owner == Claim::chance) return PlacementRule::chance;
   if (!placed) return PlacementRule::leaving;
   return small && chunk.is_mostly_small() ? PlacementRule::small_left : listed.value_or(PlacementRule::bulk);
 }
@@ -48,23 +48,23 @@ std::string explain(PlacementRule rule) {
 }
 
 Whereabouts::Whereabouts(const Layout& layout, const Claims& claims) : layout_(layout), small_(claims.small) {
-  std::set<Tier> tiers;
+  std::set<Location> tiers;
   for (const Chunk& chunk : layout.chunks) {
-    if (chunk.kind == Kind::metadata) tiers.insert(tier_of(layout, chunk));
+    if (chunk.kind == Kind::metadata) tiers.insert(location_of(layout, chunk));
   }
-  metadata_ = tiers.size() == 1 ? *tiers.begin() : Tier::both;
+  metadata_ = tiers.size() == 1 ? *tiers.begin() : Location::both;
 }
 
 bool Whereabouts::add(std::optional<Bytes> address, Bytes length, std::optional<PlacementRule> listed) {
   const Chunk* chunk = address ? chunk_holding(layout_.chunks, *address) : nullptr;
   if (address && chunk == nullptr) return false;
   if (length > 0)
-    parts_[address ? std::pair(tier_of(layout_, *chunk), rule_for(layout_, *chunk, small_, listed))
+    parts_[address ? std::pair(location_of(layout_, *chunk), rule_for(layout_, *chunk, small_, listed))
                    : std::pair(metadata_, PlacementRule::metadata)] += length;
   return true;
 }
 
-Bytes Whereabouts::on(Tier tier) const {
+Bytes Whereabouts::on(Location tier) const {
   Bytes total = 0;
   for (const auto& [part, bytes] : parts_) total += part.first == tier ? bytes : 0;
   return total;

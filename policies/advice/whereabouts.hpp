@@ -3,12 +3,12 @@
 
 #include <map>
 
-#include "policies/planner/claims.hpp"
+#include "policies/claims/claims.hpp"
 
 namespace tierd {
 
-enum class Tier { ssd, both, hdd };  // both: some copies or stripes on each
-constexpr auto names_of(Tier) { return std::array{"ssd", "both", "hdd"}; }
+enum class Location { ssd, both, hdd };  // both: some copies or stripes on each
+constexpr auto names_of(Location) { return std::array{"ssd", "both", "hdd"}; }
 
 enum class PlacementRule {
   metadata,
@@ -38,14 +38,14 @@ class Whereabouts {
   // `listed` is `fast` or `slow` for a file that the config lists so.
   bool add(std::optional<Bytes> address, Bytes length, std::optional<PlacementRule> listed = std::nullopt);
 
-  const std::map<std::pair<Tier, PlacementRule>, Bytes>& parts() const { return parts_; }
-  Bytes on(Tier tier) const;
+  const std::map<std::pair<Location, PlacementRule>, Bytes>& parts() const { return parts_; }
+  Bytes on(Location tier) const;
 
  private:
   const Layout& layout_;
   const bool small_;
-  Tier metadata_;
-  std::map<std::pair<Tier, PlacementRule>, Bytes> parts_;
+  Location metadata_;
+  std::map<std::pair<Location, PlacementRule>, Bytes> parts_;
 };
 
 }  // namespace tierd

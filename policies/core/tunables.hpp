@@ -46,7 +46,7 @@ inline constexpr Seconds kWaitForQueuedCommand = 90;
 
 // Error counts that have not changed for this long are history.
 inline constexpr Seconds kErrorsStayNew = kDay;
-// A shorter pause is worth landing reads around, but not worth giving up a move for.
+// Shorter stalls steer reads, but do not abort a move.
 inline constexpr Seconds kStallThatStopsMoves = 5;
 // A move that has met a read error gets this long to fail by itself, so that its chunk can be named.
 inline constexpr Seconds kGraceAfterReadError = 5;

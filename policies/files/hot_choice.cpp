@@ -91,15 +91,15 @@ HotChoice choose_hot(std::vector<Candidate> candidates, const FileClaim& claim, 
   return choice;
 }
 
-std::vector<Bytes> spoiled_chunks(const Layout& layout, Label claim, const std::map<Bytes, Bytes>& claimed) {
-  std::vector<Bytes> spoiled;
+std::vector<Bytes> garbage_chunks(const Layout& layout, Claim claim, const std::map<Bytes, Bytes>& claimed) {
+  std::vector<Bytes> garbage;
   for (const FileChunk& chunk : layout.file_chunks) {
     const Bytes unclaimed = minus_or_zero(chunk.held, claimed.contains(chunk.start) ? claimed.at(chunk.start) : 0);
     if (chunk.claim == claim &&
         unclaimed > std::max(tunables::kLeastUsefulRoom, share_of(chunk.held, tunables::kMostUnclaimedShare)))
-      spoiled.push_back(chunk.start);
+      garbage.push_back(chunk.start);
   }
-  return spoiled;
+  return garbage;
 }
 
 }  // namespace tierd

@@ -1,8 +1,8 @@
 // Which hot regions to promote, and which to demote for them.
 #pragma once
 
+#include "policies/claims/claims.hpp"
 #include "policies/files/heat.hpp"
-#include "policies/planner/claims.hpp"
 
 namespace tierd {
 
@@ -42,6 +42,6 @@ struct HotChoice {
 HotChoice choose_hot(std::vector<Candidate> candidates, const FileClaim& claim, Bytes writes_left, Seconds now);
 
 // The file chunks of a claim in which much belongs to none of its files. `claimed` is what does, by chunk.
-std::vector<Bytes> spoiled_chunks(const Layout& layout, Label claim, const std::map<Bytes, Bytes>& claimed);
+std::vector<Bytes> garbage_chunks(const Layout& layout, Claim claim, const std::map<Bytes, Bytes>& claimed);
 
 }  // namespace tierd

@@ -14,6 +14,16 @@ constexpr Bytes kWorthPlugging = 32 * MiB;
 
 }  // namespace
 
+void ChunkExperience::correct(std::vector<FileChunk>& chunks) {
+  for (FileChunk& chunk : chunks) {
+    const auto useless = useless_gaps_.find(chunk.start);
+    if (useless == useless_gaps_.end()) continue;
+    useless->second = std::min(useless->second, minus_or_zero(chunk.room, chunk.releasable));
+    chunk.room -= useless->second;
+    if (chunk.room < tunables::kLeastUsefulRoom) chunk.room = 0;
+  }
+}
+
 bool is_short_of_space(Bytes free, Bytes floor) { return free < std::max(floor + kReleaseMargin, tunables::kMinFree); }
 
 std::vector<FileChunk> chunks_to_plug(const Layout& layout, const Claims& claims, Bytes free_above_floor,
@@ -23,9 +33,8 @@ std::vector<FileChunk> chunks_to_plug(const Layout& layout, const Claims& claims
   for (const FileChunk& entry : layout.file_chunks) {
     const Bytes left = left_open[entry.start] =
         earlier.contains(entry.start) ? std::min(earlier.at(entry.start), entry.open_room()) : 0;
-    const bool is_claimed = (entry.claim == Label::fast_data && claims.fast.configured) ||
-                            (entry.claim == Label::hot_data && claims.hot.configured);
-    if (!is_claimed || layout.chunk_at(entry.start)->label != entry.claim ||
+    const bool is_claimed = claims[entry.claim].configured;
+    if (!is_claimed || layout.chunk_at(entry.start)->owner != entry.claim ||
         entry.open_room() < left + kWorthPlugging || free_above_floor < entry.open_room() + kPlugMargin)
       continue;
     free_above_floor -= entry.open_room();

@@ -2,9 +2,9 @@
 // and if all that refers to it is rewritten. Only files that their owner names may be rewritten at a cost.
 #pragma once
 
+#include "policies/claims/file_work.hpp"
 #include "policies/files/hindrance.hpp"
 #include "policies/model/file_extent.hpp"
-#include "policies/planner/file_work.hpp"
 
 namespace tierd {
 

@@ -38,7 +38,7 @@ inline constexpr Seconds kCooledAfter = 7 * kDay;
 // Snapshots keep demoted copies on the SSDs. Once they are this share of the hot chunks, a swap would only add to them.
 inline constexpr double kMostUnclaimedShare = 0.25;
 // Finding such chunks takes a walk of the chosen files, and clearing one means promoting the rest of it again.
-inline constexpr Seconds kSpoiledChunkInterval = kHour;
+inline constexpr Seconds kGarbageScanInterval = kHour;
 
 // For a file that was leased, kept changing or could not be read.
 inline constexpr Seconds kRetryFilesAfter = 10 * kMinute;

@@ -13,7 +13,7 @@ constexpr Bytes kLargestStripe = GiB;
 constexpr int kNever = static_cast<int>(Preference::never);
 
 int hint_rank(std::optional<Role> hint, Kind kind) {
-  return hint ? static_cast<int>(preference(*hint, usual_label(kind))) : 0;
+  return hint ? static_cast<int>(preference(*hint, usual_affinity(kind))) : 0;
 }
 
 }  // namespace

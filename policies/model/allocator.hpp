@@ -1,4 +1,5 @@
-// A model of the kernel's chunk allocator: where the next chunk lands, and how large it is.
+// A model of the kernel's chunk allocator: where the next chunk lands, and how large it is. It follows
+// gather_device_info() and decide_stripe_size().
 #pragma once
 
 #include <map>

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <compare>
+#include <vector>
 
 #include "policies/core/units.hpp"
 
@@ -18,6 +19,12 @@ struct FileRange {
   Bytes from = 0;
   Bytes to = ~Bytes{0};
 };
+
+// Joins it to the last of the runs if it goes on from there.
+inline void append_run(std::vector<FileRange>& runs, FileRange range) {
+  if (runs.empty() || runs.back().to != range.from) runs.push_back(range);
+  runs.back().to = range.to;
+}
 
 // A part of a file that lies in a data chunk. Holes and inline data have none.
 struct FileExtent {

@@ -1,6 +1,5 @@
 #include "policies/model/layout.hpp"
 
-#include <algorithm>
 #include <utility>
 
 namespace tierd {
@@ -56,6 +55,11 @@ const Chunk* Layout::chunk_at(Bytes start) const {
   return found != chunks.end() && found->start == start ? &*found : nullptr;
 }
 
+const FileChunk* Layout::file_chunk_at(Bytes start) const {
+  const auto found = std::ranges::lower_bound(file_chunks, start, {}, &FileChunk::start);
+  return found != file_chunks.end() && found->start == start ? &*found : nullptr;
+}
+
 // A device that is newer than the layout counts as neither an SSD nor an HDD.
 bool is_on_ssds(const Layout& layout, const Chunk& chunk) {
   return std::ranges::all_of(chunk.stripes, [&](const Stripe& stripe) {
@@ -78,6 +82,11 @@ const Chunk* chunk_holding(const std::vector<Chunk>& chunks, Bytes address) {
   const auto after = std::ranges::upper_bound(chunks, address, {}, &Chunk::start);
   const Chunk* chunk = after == chunks.begin() ? nullptr : &*std::prev(after);
   return chunk != nullptr && address < chunk->start + chunk->length ? chunk : nullptr;
+}
+
+const FileChunk* file_chunk_holding(const Layout& layout, Bytes address) {
+  const Chunk* chunk = chunk_holding(layout.chunks, address);
+  return chunk != nullptr ? layout.file_chunk_at(chunk->start) : nullptr;
 }
 
 Profile Layout::profile(Kind kind) const {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "policies/core/names.hpp"
-#include "policies/core/units.hpp"
+#include "policies/core/tunables.hpp"
 
 namespace tierd {
 
@@ -24,17 +24,24 @@ enum class Kind { data, metadata, system };
 constexpr auto names_of(Kind) { return std::array{"data", "metadata", "system"}; }
 inline constexpr std::array kKinds{Kind::data, Kind::metadata, Kind::system};
 
-// What a chunk is to the goal. Its label, and not its kind, decides which devices it belongs on.
-enum class Label {
-  bulk_data,
-  metadata,
-  small_data,   // has a claim on SSD space
-  chance_data,  // lies on an SSD whose room nobody needs
-  fast_data,    // holds the copies of chosen files
-  hot_data,     // and of hot ones
+// Who has a right to SSD space, in the order in which they get it.
+enum class Claim { metadata, fast, small, hot, chance, none };
+constexpr auto names_of(Claim) { return std::array{"metadata", "fast", "small", "hot", "chance", "none"}; }
+
+// Where a chunk belongs. One that may lie on either stays where it is.
+enum class Tier { ssd, hdd, either };
+
+// All that decides which devices suit a chunk.
+struct Affinity {
+  bool is_data = true;
+  Tier tier = Tier::hdd;
+  auto operator<=>(const Affinity&) const = default;
 };
-// The label by which a kernel with allocator hints treats a kind.
-constexpr Label usual_label(Kind kind) { return kind == Kind::data ? Label::bulk_data : Label::metadata; }
+inline constexpr Affinity kMetadataOnSsds{false, Tier::ssd};
+inline constexpr Affinity kDataOnSsds{true, Tier::ssd};
+inline constexpr Affinity kDataOnHdds{true, Tier::hdd};
+// The one by which a kernel with allocator hints treats a kind.
+constexpr Affinity usual_affinity(Kind kind) { return kind == Kind::data ? kDataOnHdds : kMetadataOnSsds; }
 
 template <class Value>
 struct PerKind {
@@ -78,28 +85,38 @@ struct Chunk {
   Kind kind = Kind::data;
   Profile profile = Profile::single;
   std::vector<Stripe> stripes;
-  Label label = usual_label(kind);
-  Bytes small = 0;               // of `used`, in small extents; zero where it was not sampled
-  Bytes small_room = 0;          // free, in runs that fit any small extent
-  bool is_to_be_opened = false;  // it stands for file chunks that a plan asks for, and is in no chunk map
+  Claim owner = kind == Kind::data ? Claim::none : Claim::metadata;
+  Tier target = usual_affinity(kind).tier;
+  Bytes small = 0;            // of `used`, in small extents; zero where it was not sampled
+  Bytes small_room = 0;       // free, in runs that fit any small extent
+  bool is_requested = false;  // it stands for a ChunkRequest, and is in no chunk map
 
   Bytes stripe_length() const { return length / geometry(profile).data_stripes(stripes.size()); }
   bool is_mostly_small() const { return small > used / 2; }
-  // What must find room where its label belongs. Large extents leave small ones when their chunk moves.
-  Bytes payload() const { return label == Label::small_data ? small : used; }
+  Affinity affinity() const { return {kind == Kind::data, target}; }
+  // What must find room on its target tier. Large extents leave small ones when their chunk moves.
+  Bytes payload() const { return owner == Claim::small ? small : used; }
   // Whether the step that places it plugs every chunk that lands badly, so that nothing goes there.
-  bool comes_with_plugs() const { return label == Label::small_data || is_to_be_opened; }
+  bool comes_with_plugs() const { return owner == Claim::small || is_requested; }
   bool touches(DevId devid) const;
   std::vector<DevId> devids() const;  // sorted, each once
 };
 
-// The kernel's size classes in which tierd writes copies of files. Where there are none, every copy counts as medium.
-enum class SizeClass { small, medium };
-constexpr auto names_of(SizeClass) { return std::array{"small", "medium"}; }
-inline constexpr std::array kSizeClasses{SizeClass::small, SizeClass::medium};
+// As btrfs_calc_block_group_size_class() has them. A data chunk takes the class of its first extent.
+enum class SizeClass { small, medium, large };
+constexpr auto names_of(SizeClass) { return std::array{"small", "medium", "large"}; }
+constexpr Bytes longest_extent(SizeClass size_class) {
+  return std::array{tunables::kSmallExtent, tunables::kLongestPiece, 256 * MiB}.at(static_cast<size_t>(size_class));
+}
+constexpr SizeClass size_class_of(Bytes length) {
+  if (length <= longest_extent(SizeClass::small)) return SizeClass::small;
+  return length <= longest_extent(SizeClass::medium) ? SizeClass::medium : SizeClass::large;
+}
+// Those in which copies of files are written. Where the kernel has none, every copy counts as medium.
+inline constexpr std::array kCopyClasses{SizeClass::small, SizeClass::medium};
 
 struct BytesByClass {
-  std::array<Bytes, kSizeClasses.size()> values{};
+  std::array<Bytes, kCopyClasses.size()> values{};
 
   Bytes& operator[](SizeClass size_class) { return values.at(static_cast<size_t>(size_class)); }
   Bytes operator[](SizeClass size_class) const { return values.at(static_cast<size_t>(size_class)); }
@@ -108,10 +125,10 @@ struct BytesByClass {
 };
 
 // A data chunk that tierd made for copies of files. Its unused room is plugged, so that no other writer takes it.
-// One whose claim is bulk data lies on the HDDs, and is tierd's only while files are being demoted.
+// One without a claim lies on the HDDs, and is tierd's only while files are being demoted.
 struct FileChunk {
   Bytes start = 0;
-  Label claim = Label::fast_data;
+  Claim claim = Claim::fast;
   SizeClass size_class = SizeClass::medium;
   Bytes plugs = 0;       // with the anchors, which stay for as long as the chunk is tierd's
   Bytes releasable = 0;  // without them
@@ -132,8 +149,8 @@ struct Device {
   std::optional<Seconds> read_latency;  // the mean since boot, once it has been read enough to tell
 
   bool is_ssd = false;
-  bool keeps_data = false;  // an SSD on which data may stay
-  Bytes metadata_room = 0;  // unallocated space that data must leave to metadata
+  bool keeps_data = false;      // an SSD on which data may stay
+  Bytes metadata_reserved = 0;  // unallocated space that data must leave to metadata
 
   bool shares_disk_with(const Device& other) const;
 };
@@ -164,6 +181,7 @@ struct Layout {
 
   const Device& device(DevId id) const;
   const Chunk* chunk_at(Bytes start) const;
+  const FileChunk* file_chunk_at(Bytes start) const;
   Profile profile(Kind kind) const;  // of several, the most redundant, and then the newest
   Geometry geometry_of(Kind kind) const;
 };
@@ -175,6 +193,7 @@ bool suits_demoted_data(const Layout& layout, const Chunk& chunk);
 
 // Of chunks by start.
 const Chunk* chunk_holding(const std::vector<Chunk>& chunks, Bytes address);
+const FileChunk* file_chunk_holding(const Layout& layout, Bytes address);
 
 // Enough to find it in the case.
 std::string describe_disk(DevId id, const std::string& path, const std::string& model, const std::string& serial);

@@ -2,11 +2,10 @@
 
 namespace tierd {
 
-Preference preference(Role role, Label label) {
-  if (role == Role::prefer_metadata && label != Label::bulk_data) return Preference::preferred;
-  if (label == Label::small_data && (role == Role::prefer_data || role == Role::data_only))
-    return Preference::tolerated;
-  const bool data = label != Label::metadata;
+Preference preference(Role role, Affinity affinity) {
+  if (role == Role::prefer_metadata && affinity.tier != Tier::hdd) return Preference::preferred;
+  if (affinity == kDataOnSsds && (role == Role::prefer_data || role == Role::data_only)) return Preference::tolerated;
+  const bool data = affinity.is_data;
   switch (role) {
     case Role::prefer_data:
       return data ? Preference::preferred : Preference::tolerated;
@@ -24,15 +23,15 @@ Preference preference(Role role, Label label) {
   return Preference::never;
 }
 
-Cost cost(Role role, Label label) {
+Cost cost(Role role, Affinity affinity) {
   constexpr std::array by_preference{kWanted, kWanted, kTolerated, kLastResort, kForbidden};
-  return by_preference.at(static_cast<size_t>(preference(role, label)));
+  return by_preference.at(static_cast<size_t>(preference(role, affinity)));
 }
 
-std::vector<DevId> devices_up_to(const Layout& layout, Label label, Cost most) {
+std::vector<DevId> devices_up_to(const Layout& layout, Affinity affinity, Cost most) {
   std::vector<DevId> ids;
   for (const Device& device : layout.devices) {
-    if (cost(device.role, label) <= most) ids.push_back(device.id);
+    if (cost(device.role, affinity) <= most) ids.push_back(device.id);
   }
   return ids;
 }

@@ -10,17 +10,17 @@ Bytes SimulatedPool::visible_free() const {
   return free_inside[Kind::data] + visible_room(allocator.shape(Kind::data), allocator.unallocated_for(Kind::data));
 }
 
-Bytes SimulatedPool::metadata_room() const {
+Bytes SimulatedPool::metadata_free() const {
   return free_inside[Kind::metadata] +
          true_room(allocator.shape(Kind::metadata), allocator.unallocated_for(Kind::metadata));
 }
 
-Bytes SimulatedPool::metadata_room_needed() const {
+Bytes SimulatedPool::metadata_free_needed() const {
   return (2 + layout->devices.size()) * allocator.stripe_size(Kind::metadata);
 }
 
 std::optional<Obstacle> SimulatedPool::danger(std::optional<Floor> floor) const {
-  if (metadata_room() < metadata_room_needed()) return Obstacle::metadata_room;
+  if (metadata_free() < metadata_free_needed()) return Obstacle::metadata_free;
   if (floor && visible_free() < floor->free) return Obstacle::free_space_floor;
   if (floor && allocator.total_size() < floor->total_size) return Obstacle::size_floor;
   return std::nullopt;

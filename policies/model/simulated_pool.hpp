@@ -23,7 +23,7 @@ struct Floor {
 };
 
 // Ordered by how near the move came to being possible.
-enum class Obstacle { no_room, needs_lever, holes, metadata_room, size_floor, free_space_floor, no_reserve };
+enum class Obstacle { no_room, needs_lever, holes, metadata_free, size_floor, free_space_floor, no_reserve };
 
 struct SimulatedPool {
   const Layout* layout;
@@ -34,8 +34,8 @@ struct SimulatedPool {
     return {&layout, Allocator(layout, ranked_by_hints), layout.free_inside};
   }
   Bytes visible_free() const;
-  Bytes metadata_room() const;
-  Bytes metadata_room_needed() const;
+  Bytes metadata_free() const;
+  Bytes metadata_free_needed() const;
   std::optional<Obstacle> danger(std::optional<Floor> floor) const;
 
   // Shrinks the device until it has `level` unallocated, but never below its last extent.

@@ -3,8 +3,8 @@
 
 #include <cstddef>
 
-#include "policies/pacing/outcome.hpp"
-#include "policies/planner/step.hpp"
+#include "policies/steps/outcome.hpp"
+#include "policies/steps/step.hpp"
 
 namespace tierd {
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "policies/core/names.hpp"
-
 namespace tierd {
 namespace {
 

@@ -27,8 +27,8 @@ std::optional<std::string> SpaceWatch::alarm(const SpaceSample& sample) {
            size_text(static_cast<Bytes>(rate)) + " a second towards the floor of " + size_text(min_free_);
   }
   // New data takes the unallocated space that metadata would grow in.
-  if (real(sample.metadata_room) < real(min_metadata_room_) + rate * tunables::kAbortHorizon / 2) {
-    return "metadata had only " + size_text(sample.metadata_room) + " left to grow in";
+  if (real(sample.metadata_free) < real(min_metadata_free_) + rate * tunables::kAbortHorizon / 2) {
+    return "metadata had only " + size_text(sample.metadata_free) + " left to grow in";
   }
   return std::nullopt;
 }

@@ -12,11 +12,11 @@ bool wants_standing_fence(const StandingFenceFacts& facts) {
 }
 
 std::vector<Fence> standing_fences(const Layout& layout, Floor floor) {
-  if (devices_up_to(layout, Label::bulk_data, kWanted).size() < layout.geometry_of(Kind::data).min_devices) return {};
+  if (devices_up_to(layout, kDataOnHdds, kWanted).size() < layout.geometry_of(Kind::data).min_devices) return {};
   SimulatedPool pool = SimulatedPool::of(layout);
   std::vector<Fence> fences;
   for (const Device& device : layout.devices) {
-    if (cost(device.role, Label::bulk_data) != kWanted) pool.fence_down(device.id, 0, fences);
+    if (cost(device.role, kDataOnHdds) != kWanted) pool.fence_down(device.id, 0, fences);
   }
   floor.free += tunables::kStandingFenceMargin;
   return pool.danger(floor) ? std::vector<Fence>{} : fences;

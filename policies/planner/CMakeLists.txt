@@ -1,1 +1,1 @@
-tierd_library(policies_planner PUBLIC tierd_policies_roles)
+tierd_library(policies_planner PUBLIC tierd_policies_steps)

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "policies/planner/estimates.hpp"
+#include "policies/levers/estimates.hpp"
 
 namespace tierd {
 namespace {
@@ -17,17 +17,17 @@ BytesByClass lesser(const BytesByClass& one, const BytesByClass& other) {
 std::optional<ReleasePlugs> plugs_to_release(const Layout& layout, const PlanOptions& options, bool pool_is_full) {
   const FileWork& work = options.files;
   ReleasePlugs step{{Motive::unneeded_plugs}};
-  std::set<std::pair<Label, SizeClass>> with_room;
+  std::set<std::pair<Claim, SizeClass>> with_room;
   for (const FileChunk& chunk : layout.file_chunks) {
-    if (chunk.claim == Label::bulk_data) {
+    if (chunk.claim == Claim::none) {
       if (work.to_demote == 0 || pool_is_full) step.abandoned.push_back(chunk.start);
       continue;
     }
-    const FileClaim& claim = chunk.claim == Label::hot_data ? options.claims.hot : options.claims.fast;
+    const FileClaim& claim = options.claims[chunk.claim];
     const bool awaited = claim.granted[chunk.size_class] > 0 && !pool_is_full;
     const bool keeps_room = claim.configured && !pool_is_full;
     const bool is_spare = !keeps_room || chunk.room == 0 || with_room.contains({chunk.claim, chunk.size_class});
-    if (layout.chunk_at(chunk.start)->label != chunk.claim || std::ranges::count(work.spoiled, chunk.start) > 0 ||
+    if (layout.chunk_at(chunk.start)->owner != chunk.claim || std::ranges::count(work.garbage, chunk.start) > 0 ||
         (chunk.held == 0 && is_spare && !awaited)) {
       step.abandoned.push_back(chunk.start);
       continue;
@@ -35,8 +35,9 @@ std::optional<ReleasePlugs> plugs_to_release(const Layout& layout, const PlanOpt
     if (chunk.releasable > 0) with_room.emplace(chunk.claim, chunk.size_class);
     if (chunk.releasable > 0 && !keeps_room && !awaited) step.unplugged.push_back(chunk.start);
   }
-  const bool home_is_idle = work.has_empty_home && layout.file_chunks.empty() && work.to_demote == 0 &&
-                            options.claims.fast.granted.total() + options.claims.hot.granted.total() == 0;
+  const bool home_is_idle =
+      work.has_empty_home && layout.file_chunks.empty() && work.to_demote == 0 &&
+      std::ranges::all_of(options.claims.files, [](const auto& entry) { return entry.second.granted.total() == 0; });
   return step.abandoned.empty() && step.unplugged.empty() && !home_is_idle ? std::nullopt : std::optional(step);
 }
 
@@ -45,13 +46,18 @@ std::optional<ReleasePlugs> plugs_to_release(const Layout& layout, const PlanOpt
 FileSteps::FileSteps(const Layout& layout, const PlanOptions& options, Stepper& stepper)
     : options_(options),
       stepper_(stepper),
-      promotions_{{{Motive::fast_files, options.claims.fast.granted, options.claims.fast.room},
-                   {Motive::hot_files, options.claims.hot.granted, options.claims.hot.room}}},
       to_demote_(options.files.to_demote),
       hdds_lack_chunk_(options.hdds_lack_chunk),
-      release_(plugs_to_release(layout, options, stepper.pool().visible_free() < options.floor.free)) {}
+      release_(plugs_to_release(layout, options, stepper.pool().visible_free() < options.floor.free)) {
+  for (const auto& [claim, share] : options.claims.files)
+    promotions_.push_back({motive_to_promote(claim), share.granted, share.room});
+}
 
-Bytes FileSteps::bytes() const { return promotions_[0].wanted.total() + promotions_[1].wanted.total() + to_demote_; }
+Bytes FileSteps::bytes() const {
+  Bytes total = to_demote_;
+  for (const Promotion& promotion : promotions_) total += promotion.wanted.total();
+  return total;
+}
 
 Seconds FileSteps::estimate() const {
   BytesByClass all{{0, to_demote_}};
@@ -76,8 +82,8 @@ std::optional<Step> FileSteps::next() {
     obstacle_ = Obstacle::free_space_floor;
     return std::nullopt;
   }
-  if (stepper_.pool().metadata_room() < stepper_.pool().metadata_room_needed()) {
-    obstacle_ = Obstacle::metadata_room;
+  if (stepper_.pool().metadata_free() < stepper_.pool().metadata_free_needed()) {
+    obstacle_ = Obstacle::metadata_free;
     return std::nullopt;
   }
   if (auto step = to_demote_ > 0 ? demotion() : std::nullopt) return step;
@@ -85,7 +91,7 @@ std::optional<Step> FileSteps::next() {
     // Chunks are opened as they are needed, but a plan that is shown lists them all first.
     if (auto step = open_chunks(promotion, options_.max_steps > 1 ? kEverything : tunables::kLongestPiece)) return step;
     BytesByClass most = lesser(promotion.wanted, promotion.room);
-    for (const SizeClass size_class : kSizeClasses) {
+    for (const SizeClass size_class : kCopyClasses) {
       if (most[size_class] < std::min(promotion.wanted[size_class], tunables::kLeastUsefulRoom)) most[size_class] = 0;
       promotion.wanted[size_class] -= most[size_class];
       promotion.room[size_class] -= most[size_class];
@@ -99,7 +105,7 @@ std::optional<Step> FileSteps::demotion() {
   const Motive motive = options_.files.by_command ? Motive::demoted_files : Motive::cooled_files;
   if (!hdds_lack_chunk_) return rewrite(motive, {{0, std::exchange(to_demote_, 0)}});
   // One at a time, since nothing tells how much room the HDDs' other chunks will offer.
-  auto outcome = stepper_.opening(motive, *hdds_lack_chunk_, 1);
+  auto outcome = stepper_.opening(motive, {Tier::hdd, *hdds_lack_chunk_, 1});
   auto* step = std::get_if<Step>(&outcome);
   if (step == nullptr) {
     const Obstacle obstacle = std::get<Obstacle>(outcome);
@@ -118,10 +124,10 @@ std::optional<Step> FileSteps::demotion() {
 
 // For a size class that has neither room for all that it wants, nor `enough` for now.
 std::optional<Step> FileSteps::open_chunks(Promotion& promotion, Bytes enough) {
-  for (const SizeClass size_class : kSizeClasses) {
+  for (const SizeClass size_class : kCopyClasses) {
     Bytes& room = promotion.room[size_class];
     if (room >= std::min(promotion.wanted[size_class], enough)) continue;
-    auto outcome = stepper_.opening(promotion.motive, size_class, promotion.wanted[size_class] - room);
+    auto outcome = stepper_.opening(promotion.motive, {Tier::ssd, size_class, promotion.wanted[size_class] - room});
     auto* step = std::get_if<Step>(&outcome);
     if (step == nullptr) {
       obstacle_ = std::get<Obstacle>(outcome);

@@ -32,7 +32,7 @@ class FileSteps {
 
   const PlanOptions& options_;
   Stepper& stepper_;
-  std::array<Promotion, 2> promotions_;
+  std::vector<Promotion> promotions_;
   Bytes to_demote_;
   std::optional<SizeClass> hdds_lack_chunk_;
   std::optional<ReleasePlugs> release_;

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "policies/claims/goal.hpp"
+#include "policies/levers/estimates.hpp"
 #include "policies/model/commands.hpp"
-#include "policies/planner/estimates.hpp"
-#include "policies/planner/goal.hpp"
 #include "policies/planner/verdicts.hpp"
 
 namespace tierd {
@@ -23,7 +23,7 @@ std::string what_is_misplaced(const Plan& plan) {
 
 std::string where_metadata_is(const Layout& layout) {
   const bool has_fast =
-      std::ranges::any_of(layout.devices, [](const Device& d) { return cost(d.role, Label::metadata) == kWanted; });
+      std::ranges::any_of(layout.devices, [](const Device& d) { return cost(d.role, kMetadataOnSsds) == kWanted; });
   if (!has_fast && std::ranges::all_of(layout.devices, &Device::is_ssd))
     return "every device is an SSD, so tierd has nothing to speed up";
   if (!has_fast) return "no SSD is there to take the metadata, so nothing needs to move";
@@ -35,7 +35,7 @@ std::string where_metadata_is(const Layout& layout) {
 
 std::string why_converged(const Layout& layout, const Claims& claims, const FileWork& files) {
   std::vector<std::string> also;
-  if (claims.fast.configured && !files.unseen) {
+  if (claims[Claim::fast].configured && !files.unseen) {
     also.push_back(std::string("the chosen files") + (files.skipped > 0 ? " that tierd may move" : "") +
                    (files.settling ? ", but for the latest writes" : ""));
   }
@@ -61,10 +61,10 @@ std::optional<Blocker> dup_blocker(const Layout& layout, const std::string& moun
 std::vector<const Chunk*> strays_to_move(const Layout& layout, const PlanOptions& options) {
   auto found = strays(layout);
   if (!options.files.by_command) return found;
-  const FileClaim& claim = options.claims.fast;
+  const FileClaim& claim = options.claims[Claim::fast];
   const bool needs_room =
-      std::ranges::any_of(kSizeClasses, [&](SizeClass c) { return claim.granted[c] > claim.room[c]; });
-  std::erase_if(found, [&](const Chunk* chunk) { return !needs_room || chunk->label != Label::bulk_data; });
+      std::ranges::any_of(kCopyClasses, [&](SizeClass c) { return claim.granted[c] > claim.room[c]; });
+  std::erase_if(found, [&](const Chunk* chunk) { return !needs_room || chunk->target != Tier::hdd; });
   return found;
 }
 
@@ -75,9 +75,7 @@ void add_steps(Plan& plan, Stepper& stepper, FileSteps& files, const PlanOptions
     if (!step) step = files.next();
     if (!step) return;
     plan.strays_left = stepper.strays_left();
-    if (std::holds_alternative<BuildReserve>(*step) || std::holds_alternative<OpenChunks>(*step) ||
-        common(*step).motive == Motive::compaction)
-      plan.estimate += common(*step).estimate;
+    if (traits(*step).is_preparation) plan.estimate += common(*step).estimate;
     plan.steps.push_back(std::move(*step));
   }
 }
@@ -96,7 +94,7 @@ Plan make_plan(const Layout& layout, const Conditions& conditions, const PlanOpt
   plan.strays = plan.strays_left = misplaced.size();
   for (const Chunk* chunk : misplaced) {
     (chunk->kind == Kind::data ? plan.misplaced_data : plan.misplaced_metadata) += chunk->length;
-    if (chunk->label == Label::small_data) plan.small_to_move += chunk->length;
+    if (chunk->owner == Claim::small) plan.small_to_move += chunk->length;
     plan.to_copy += chunk->used;
     plan.estimate += time_to_move(layout, *chunk);
   }
@@ -135,7 +133,7 @@ Plan make_plan(const Layout& layout, const Conditions& conditions, const PlanOpt
   } else {
     plan.reason = why_converged(layout, options.claims, options.files);
     if (std::ranges::none_of(layout.devices, &Device::is_ssd) &&
-        devices_up_to(layout, Label::metadata, kWanted).empty()) {
+        devices_up_to(layout, kMetadataOnSsds, kWanted).empty()) {
       plan.remedy = "To see what SSDs would do for this pool, run " +
                     command_on("tierd plan --add ssd:500G,ssd:500G", conditions.mount) + ".";
     }
@@ -157,7 +155,7 @@ Dip dip_of(const Plan& plan, std::optional<Bytes> shown_free) {
   for (const Step& step : plan.steps) {
     if (!lowers_free_space(step)) continue;
     dip.lowest = std::min(dip.lowest, common(step).lowest_free);
-    if (real(common(step).lowest_free) < 0.9 * real(plan.free_now)) dip.duration += time_fenced(step);
+    if (real(common(step).lowest_free) < 0.9 * real(plan.free_now)) dip.duration += traits(step).time_fenced;
   }
   return dip;
 }

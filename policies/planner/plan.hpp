@@ -5,12 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "policies/core/tunables.hpp"
+#include "policies/claims/claims.hpp"
+#include "policies/levers/levers.hpp"
 #include "policies/planner/blockers.hpp"
-#include "policies/planner/claims.hpp"
-#include "policies/planner/levers.hpp"
-#include "policies/planner/step.hpp"
 #include "policies/roles/hints.hpp"
+#include "policies/steps/step.hpp"
 
 namespace tierd {
 

@@ -4,18 +4,18 @@
 #include <set>
 #include <utility>
 
-#include "policies/planner/claims.hpp"
-#include "policies/planner/estimates.hpp"
-#include "policies/planner/goal.hpp"
-#include "policies/planner/reservation.hpp"
+#include "policies/claims/claims.hpp"
+#include "policies/claims/goal.hpp"
+#include "policies/levers/estimates.hpp"
+#include "policies/levers/reservation.hpp"
 
 namespace tierd {
 namespace {
 
 Motive motive_for(const Layout& layout, const Chunk& chunk) {
-  if (chunk.label == Label::small_data) return Motive::small_data;
+  if (chunk.owner == Claim::small) return Motive::small_data;
   if (cost(layout, chunk) >= kLastResort) return Motive::unwanted_device;
-  return chunk.label == Label::bulk_data ? Motive::data_on_fast_device : Motive::slow_metadata;
+  return chunk.target == Tier::hdd ? Motive::data_on_fast_device : Motive::slow_metadata;
 }
 
 }  // namespace
@@ -30,7 +30,7 @@ Stepper::Stepper(const Layout& layout, const std::vector<const Chunk*>& strays, 
   for (const Chunk* chunk : strays) {
     stray_length_[chunk->kind] += chunk->length;
     stray_used_[chunk->kind] += chunk->used;
-    if (chunk->label == Label::small_data) small_to_move_ += chunk->length;
+    if (chunk->owner == Claim::small) small_to_move_ += chunk->length;
     if (!options_.stuck.contains(chunk->start)) line(*chunk).waiting.push_back(chunk);
   }
 }
@@ -42,15 +42,15 @@ Bytes Stepper::free_in_placed_chunks(Kind kind) const {
 
 Stepper::Line& Stepper::line(const Chunk& chunk) {
   if (chunk.kind != Kind::data) return line(chunk.kind == Kind::system ? Queue::system : Queue::metadata);
-  return line(chunk.label == Label::small_data ? Queue::small_data : Queue::bulk_data);
+  return line(chunk.target == Tier::ssd ? Queue::data_to_ssds : Queue::data_to_hdds);
 }
 
 std::array<Queue, kQueues.size()> Stepper::order() const {
   // A reserve may have chunks of its own on the SSDs, and is built only once.
-  if (options_.reserve_held) return {Queue::metadata, Queue::system, Queue::small_data, Queue::bulk_data};
+  if (options_.reserve_held) return {Queue::metadata, Queue::system, Queue::data_to_ssds, Queue::data_to_hdds};
   // Striped data can leave an SSD only while nothing lies beyond it.
   if (pool_.allocator.shape(Kind::data).striped)
-    return {Queue::bulk_data, Queue::metadata, Queue::system, Queue::small_data};
+    return {Queue::data_to_hdds, Queue::metadata, Queue::system, Queue::data_to_ssds};
   return kQueues;
 }
 
@@ -76,7 +76,7 @@ std::variant<Landing, Obstacle> Stepper::landing_for(const Chunk& chunk) const {
   const auto floor = options_.levers ? std::optional(options_.floor) : std::nullopt;
   if (!options_.trust_hints) return find_landing(pool_, chunk, floor);
   SimulatedPool hinted = pool_;
-  if (chunk.label == Label::small_data) {
+  if (chunk.affinity() == kDataOnSsds) {
     for (const HintChange& change : hints_for_promotion(*pool_.layout))
       hinted.allocator.set_hint(change.devid, change.to);
   }
@@ -89,7 +89,7 @@ std::optional<Step> Stepper::step_for(const Chunk& chunk) {
   // An empty data chunk is simply deleted.
   const bool is_empty = chunk.kind == Kind::data && chunk.used == 0 && allocated_[Kind::data] > chunk.length;
   const bool needs_no_chunk =
-      chunk.label == Label::small_data && options_.misses[Kind::data] == 0 && fits_without_new_chunk(chunk, 0);
+      chunk.owner == Claim::small && options_.misses[Kind::data] == 0 && fits_without_new_chunk(chunk, 0);
   if (is_empty || needs_no_chunk) return move_step(chunk, {.lowest_free = pool_.visible_free()});
   const auto outcome = landing_for(chunk);
   if (const auto* landing = std::get_if<Landing>(&outcome)) {
@@ -98,12 +98,12 @@ std::optional<Step> Stepper::step_for(const Chunk& chunk) {
   }
   const Obstacle obstacle = std::get<Obstacle>(outcome);
   line(chunk).obstacle = std::max(line(chunk).obstacle, obstacle);
-  return way_round(chunk, obstacle);
+  return reserve_or_compact(chunk, obstacle);
 }
 
 // A reserve or a compaction, after which a fence can place the chunk.
-std::optional<Step> Stepper::way_round(const Chunk& chunk, Obstacle obstacle) {
-  if (options_.levers && !options_.trust_hints && options_.may_reserve && chunk.label != Label::bulk_data) {
+std::optional<Step> Stepper::reserve_or_compact(const Chunk& chunk, Obstacle obstacle) {
+  if (options_.levers && !options_.trust_hints && options_.may_reserve && chunk.target != Tier::hdd) {
     const bool fits_slivers = !waiting(Queue::system).empty() ||
                               pool_.allocator.stripe_size(Kind::metadata) < pool_.allocator.stripe_size(Kind::data);
     // Before the reserve, which a move of data would release.
@@ -113,33 +113,33 @@ std::optional<Step> Stepper::way_round(const Chunk& chunk, Obstacle obstacle) {
             : Joining{};
     if (joining.next) return joining_step(*joining.next);
     if (auto step =
-            reserve_step(chunk, obstacle > Obstacle::metadata_room ? Motive::keeps_free_space : Motive::beyond_fence))
+            reserve_step(chunk, obstacle > Obstacle::metadata_free ? Motive::keeps_free_space : Motive::beyond_fence))
       return step;
     // More free space would not help.
-    if (joining.is_needed && line(chunk).obstacle == Obstacle::metadata_room) line(chunk).obstacle = Obstacle::holes;
+    if (joining.is_needed && line(chunk).obstacle == Obstacle::metadata_free) line(chunk).obstacle = Obstacle::holes;
   }
-  return options_.levers && obstacle == Obstacle::holes ? compaction_step(chunk.label) : std::nullopt;
+  return options_.levers && obstacle == Obstacle::holes ? compaction_step(chunk.affinity()) : std::nullopt;
 }
 
-std::variant<Step, Obstacle> Stepper::opening(Motive motive, SizeClass size_class, Bytes bytes) {
+std::variant<Step, Obstacle> Stepper::opening(Motive motive, ChunkRequest request) {
   const Layout& layout = *pool_.layout;
-  const Label claim = claim_of(motive);
-  const bool promotes = claim != Label::bulk_data;
-  const auto hdds = devices_up_to(layout, Label::bulk_data, kWanted);
-  const auto ssds = devices_up_to(layout, Label::small_data, kWanted);
+  const bool promotes = request.target == Tier::ssd;
+  const auto hdds = devices_up_to(layout, kDataOnHdds, kWanted);
+  const auto ssds = devices_up_to(layout, kDataOnSsds, kWanted);
   const auto& from = promotes ? hdds : ssds;
   if (from.empty()) return Obstacle::no_room;
-  // The levers are those that would bring so much small data over from an HDD, or bulk data from an SSD.
+  // The levers are those that would bring so much data over from the other tier.
   Chunk wanted{.profile = layout.profile(Kind::data),
                .stripes = {{from.front()}},
-               .label = promotes ? Label::small_data : Label::bulk_data,
-               .is_to_be_opened = true};
+               .target = request.target,
+               .is_requested = true};
+  Bytes& bytes = request.bytes;
   const Bytes stripe = pool_.allocator.stripe_size(Kind::data);
   const Bytes spare = minus_or_zero(pool_.visible_free(), options_.floor.free) / 4;
   bytes = std::max<Bytes>(std::min({bytes, spare, tunables::kMostChunksOpenedAtOnce * stripe}), 1);
   std::variant<Landing, Obstacle> outcome;
   for (;; bytes /= 2) {
-    wanted.length = wanted.used = wanted.small = bytes;
+    wanted.length = wanted.used = bytes;
     outcome = landing_for(wanted);
     if (std::holds_alternative<Landing>(outcome) || bytes <= stripe) break;
   }
@@ -147,7 +147,7 @@ std::variant<Step, Obstacle> Stepper::opening(Motive motive, SizeClass size_clas
   if (const auto* landing = std::get_if<Landing>(&outcome)) {
     const size_t count = landing->new_chunks.size();
     const StepCommon part{motive, landing->fences, landing->lowest_free, time_to_open(count)};
-    OpenChunks step{part, claim, size_class, count, 0, landing->destination};
+    OpenChunks step{part, claim_of(motive), request.size_class, count, 0, landing->destination, promotes ? ssds : hdds};
     if (promotes) step.hints = hints_for_promotion(layout);
     const auto is_hdd = [&](DevId id) { return std::ranges::count(hdds, id) > 0; };
     if (!promotes && !std::ranges::all_of(step.destination, is_hdd)) return Obstacle::no_room;
@@ -159,7 +159,7 @@ std::variant<Step, Obstacle> Stepper::opening(Motive motive, SizeClass size_clas
     return step;
   }
   Obstacle& obstacle = line(wanted).obstacle = std::get<Obstacle>(outcome);
-  if (auto step = way_round(wanted, obstacle)) return *step;
+  if (auto step = reserve_or_compact(wanted, obstacle)) return *step;
   return obstacle;
 }
 
@@ -194,8 +194,8 @@ Step Stepper::joining_step(const Compaction& compaction) {
   return step;
 }
 
-std::optional<Step> Stepper::compaction_step(Label label) {
-  const auto compaction = find_compaction(pool_, movable(), label, options_.floor);
+std::optional<Step> Stepper::compaction_step(Affinity affinity) {
+  const auto compaction = find_compaction(pool_, movable(), affinity, options_.floor);
   if (!compaction) return std::nullopt;
   const Landing& landing = compaction->landing;
   const Chunk old = *compaction->chunk;
@@ -216,7 +216,7 @@ std::optional<Step> Stepper::compaction_step(Label label) {
 
 std::optional<Step> Stepper::reserve_step(const Chunk& chunk, Motive motive) {
   const Bytes to_move = stray_length_[Kind::metadata] +
-                        (chunk.kind == Kind::data ? small_to_move_ + options_.claims.fast.granted.total() : 0);
+                        (chunk.kind == Kind::data ? small_to_move_ + options_.claims[Claim::fast].granted.total() : 0);
   auto outcome = reserve_for(pool_, chunk, to_move, options_.floor);
   auto* reserve = std::get_if<Reservation>(&outcome);
   if (reserve == nullptr) {
@@ -239,11 +239,13 @@ std::optional<Step> Stepper::reserve_step(const Chunk& chunk, Motive motive) {
 
 void Stepper::time_fence(MoveChunk& step) const {
   const int misses = options_.misses[step.chunk.kind];
-  const bool small = step.chunk.label == Label::small_data;
+  const bool small = step.chunk.owner == Claim::small;
   // Small fillers take up all the room in the chunk itself before they go anywhere else.
   const Bytes filled = small ? step.chunk.length + step.chunk.small : 2 * step.chunk.used;
   const Bytes spare = minus_or_zero(step.lowest_free, options_.floor.free + filled);
   const bool may_allocate = !options_.no_reserve && spare > 0;
+  step.may_allocate = !options_.no_reserve;
+  if (small) step.small_extents_to = devices_up_to(*pool_.layout, kDataOnSsds, kWanted);
   if (small) step.plugging = plugging_for(*pool_.layout, step.chunk, spare, options_.fence_before_plugging);
   if (small && !step.destination.empty()) step.hints = hints_for_promotion(*pool_.layout);
   step.timing = fence_timing(step.chunk, misses, may_allocate);
@@ -252,12 +254,12 @@ void Stepper::time_fence(MoveChunk& step) const {
 
 bool Stepper::fits_without_new_chunk(const Chunk& chunk, Bytes room) const {
   const Kind kind = chunk.kind;
-  if (chunk.label == Label::small_data)
-    return chunk.small <= small_room_ && pool_.metadata_room() >= pool_.metadata_room_needed();
+  if (chunk.owner == Claim::small)
+    return chunk.small <= small_room_ && pool_.metadata_free() >= pool_.metadata_free_needed();
   if (kind == Kind::system || room < chunk.used + pool_.allocator.stripe_size(kind) / 2) return false;
   const Bytes used = minus_or_zero(allocated_[kind], pool_.free_inside[kind]);
   const bool too_tight = real(used) > tunables::kFullestPacking * real(allocated_[kind] - chunk.length);
-  return !(kind == Kind::metadata && too_tight) && pool_.metadata_room() >= pool_.metadata_room_needed();
+  return !(kind == Kind::metadata && too_tight) && pool_.metadata_free() >= pool_.metadata_free_needed();
 }
 
 // The kernel fills the other metadata chunks, oldest first and wherever they lie, before it makes a new one.
@@ -266,7 +268,7 @@ std::optional<Step> Stepper::gathering_step(const Chunk& chunk) {
   const Bytes room = minus_or_zero(pool_.free_inside[chunk.kind], chunk.length - chunk.used);
   if (chunk.kind != Kind::metadata || !options_.may_gather || !fits_without_new_chunk(chunk, room)) return std::nullopt;
   MoveChunk step = move_step(chunk, {.lowest_free = pool_.visible_free()});
-  step.gathers = true;
+  step.fits_existing_chunks = true;
   Bytes left = step.chunk.used;
   const auto& others = waiting(Queue::metadata);
   for (auto stray = others.rbegin(); left > 0 && stray != others.rend(); ++stray) {
@@ -280,7 +282,7 @@ std::optional<Step> Stepper::gathering_step(const Chunk& chunk) {
 }
 
 void Stepper::add_new_chunks(const Chunk& chunk, const Landing& landing) {
-  const bool small = chunk.label == Label::small_data;
+  const bool small = chunk.owner == Claim::small;
   for (const Chunk& added : landing.new_chunks) {
     if (small ? small_room_ >= chunk.small : free_in_placed_chunks(chunk.kind) > chunk.used) break;
     pool_.allocator.add(added);

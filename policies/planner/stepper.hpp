@@ -5,23 +5,23 @@
 #include <map>
 #include <optional>
 
-#include "policies/planner/compaction.hpp"
+#include "policies/levers/compaction.hpp"
 #include "policies/planner/plan.hpp"
 
 namespace tierd {
 
 // Strays that move for the same reason, and meet the same obstacles.
-enum class Queue { metadata, system, bulk_data, small_data };
+enum class Queue { metadata, system, data_to_hdds, data_to_ssds };
 // Data leaves the SSDs before other data takes its room.
-inline constexpr std::array kQueues{Queue::metadata, Queue::system, Queue::bulk_data, Queue::small_data};
+inline constexpr std::array kQueues{Queue::metadata, Queue::system, Queue::data_to_hdds, Queue::data_to_ssds};
 
 class Stepper {
  public:
   Stepper(const Layout& layout, const std::vector<const Chunk*>& strays, PlanOptions options);
 
   std::optional<Step> next();
-  // The step that opens up to `bytes` of file chunks, or one that must come before it.
-  std::variant<Step, Obstacle> opening(Motive motive, SizeClass size_class, Bytes bytes);
+  // The step that opens up to so many file chunks, or one that must come before it.
+  std::variant<Step, Obstacle> opening(Motive motive, ChunkRequest request);
 
   const SimulatedPool& pool() const { return pool_; }
   const std::deque<const Chunk*>& waiting(Queue queue) const { return queues_.at(static_cast<size_t>(queue)).waiting; }
@@ -40,12 +40,12 @@ class Stepper {
   std::array<Queue, kQueues.size()> order() const;
   std::variant<Landing, Obstacle> landing_for(const Chunk& chunk) const;
   std::optional<Step> step_for(const Chunk& chunk);
-  std::optional<Step> way_round(const Chunk& chunk, Obstacle obstacle);
+  std::optional<Step> reserve_or_compact(const Chunk& chunk, Obstacle obstacle);
   std::optional<Step> reserve_step(const Chunk& chunk, Motive motive);
   bool fits_without_new_chunk(const Chunk& chunk, Bytes room) const;
   std::optional<Step> gathering_step(const Chunk& chunk);
   std::vector<const Chunk*> movable() const;
-  std::optional<Step> compaction_step(Label label);
+  std::optional<Step> compaction_step(Affinity affinity);
   Step joining_step(const Compaction& compaction);
   void time_fence(MoveChunk& step) const;
   void add_new_chunks(const Chunk& chunk, const Landing& landing);

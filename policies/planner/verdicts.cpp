@@ -1,8 +1,8 @@
 #include "policies/planner/verdicts.hpp"
 
+#include "policies/claims/goal.hpp"
 #include "policies/model/commands.hpp"
 #include "policies/model/room.hpp"
-#include "policies/planner/goal.hpp"
 
 namespace tierd {
 namespace {
@@ -17,16 +17,16 @@ Bytes shortfall(const Stepper& stepper, Queue queue) {
   const auto ideal = pick(*pool.layout, first, shape, candidates);
   std::vector<Bytes> unallocated;
   for (const Device* device : candidates) {
-    const Cost level = cost(device->role, first.label);
-    const Bytes kept = kind == Kind::data ? device->metadata_room : 0;
-    if (level <= cost(ideal.front()->role, first.label))
+    const Cost level = cost(device->role, first.affinity());
+    const Bytes kept = kind == Kind::data ? device->metadata_reserved : 0;
+    if (level <= cost(ideal.front()->role, first.affinity()))
       unallocated.push_back(minus_or_zero(pool.allocator.unallocated(device->id), kept));
   }
   if (shape.mirrored() && unallocated.size() < shape.copies) shape = geometry(Profile::single);
-  Bytes needed = kind == Kind::data ? pool.allocator.stripe_size(kind) : pool.metadata_room_needed() / 2;
+  Bytes needed = kind == Kind::data ? pool.allocator.stripe_size(kind) : pool.metadata_free_needed() / 2;
   for (const Chunk* chunk : stepper.waiting(queue)) needed += chunk->payload();
   return minus_or_zero(
-      needed, true_room(shape, unallocated) + (queue == Queue::bulk_data ? stepper.free_in_placed_chunks(kind) : 0));
+      needed, true_room(shape, unallocated) + (queue == Queue::data_to_hdds ? stepper.free_in_placed_chunks(kind) : 0));
 }
 
 std::optional<Verdict> why_no_lever(Obstacle obstacle, const std::string& what, const PlanOptions& options) {
@@ -64,7 +64,7 @@ std::optional<Verdict> why_no_lever(Obstacle obstacle, const std::string& what, 
 
 Verdict cramped_metadata(const Stepper& stepper, const std::string& mount) {
   return {PlacementState::blocked,
-          "a move would leave metadata less than " + size_text(stepper.pool().metadata_room_needed()) + " to grow in",
+          "a move would leave metadata less than " + size_text(stepper.pool().metadata_free_needed()) + " to grow in",
           "Free some space and run " + command_on("btrfs balance start -dusage=20", mount) + ", or add a device."};
 }
 
@@ -77,7 +77,7 @@ Verdict attracted_by_holes(const std::string& what) {
 
 Verdict why_stopped(const Stepper& stepper, Queue queue, const PlanOptions& options, const std::string& mount) {
   const Kind kind = stepper.waiting(queue).front()->kind;
-  const std::string what = kind != Kind::data ? "metadata" : queue == Queue::small_data ? "small data" : "data";
+  const std::string what = kind != Kind::data ? "metadata" : queue == Queue::data_to_ssds ? "small data" : "data";
   const Obstacle obstacle = stepper.obstacle(queue);
   const Bytes lacking = shortfall(stepper, queue);
   if (obstacle != Obstacle::needs_lever && (lacking > 0 || obstacle == Obstacle::no_room)) {
@@ -85,13 +85,13 @@ Verdict why_stopped(const Stepper& stepper, Queue queue, const PlanOptions& opti
     return {
         PlacementState::impossible,
         "the devices meant for " + what + " are " + std::to_string(gap / GiB) + " GiB short of room for the rest of it",
-        queue == Queue::bulk_data ? "Delete data, or add a data device."
-                                  : "Add an SSD, or replace one with a larger one.",
+        queue == Queue::data_to_hdds ? "Delete data, or add a data device."
+                                     : "Add an SSD, or replace one with a larger one.",
         gap};
   }
   if (auto verdict = why_no_lever(obstacle, what, options)) return *verdict;
   const Geometry& shape = stepper.pool().allocator.shape(kind);
-  const bool cramped = stepper.pool().metadata_room() < stepper.pool().metadata_room_needed();
+  const bool cramped = stepper.pool().metadata_free() < stepper.pool().metadata_free_needed();
   if (kind != Kind::data && shape.striped && !cramped) {
     const Profile as_safe = shape.parity == 2 ? Profile::raid1c3 : Profile::raid1;
     return {PlacementState::impossible,
@@ -103,15 +103,15 @@ Verdict why_stopped(const Stepper& stepper, Queue queue, const PlanOptions& opti
   }
   const Layout& layout = *stepper.pool().layout;
   const size_t metadata_devices = layout.geometry_of(Kind::metadata).min_devices;
-  if (obstacle == Obstacle::metadata_room && queue == Queue::bulk_data && shape.striped &&
-      devices_up_to(layout, Label::bulk_data, kWanted).size() < metadata_devices) {
+  if (obstacle == Obstacle::metadata_free && queue == Queue::data_to_hdds && shape.striped &&
+      devices_up_to(layout, kDataOnHdds, kWanted).size() < metadata_devices) {
     return {
         PlacementState::impossible,
         name(layout.profile(Kind::data)) + " data takes every device that has room, and " +
             name(layout.profile(Kind::metadata)) + " metadata must keep room on " + counted(metadata_devices, "device"),
         "Add a data device, or boot a kernel with allocator hints. The data does no harm while the SSDs have room."};
   }
-  if (obstacle == Obstacle::metadata_room && (cramped || queue != Queue::small_data))
+  if (obstacle == Obstacle::metadata_free && (cramped || queue != Queue::data_to_ssds))
     return cramped_metadata(stepper, mount);
   return attracted_by_holes(what);
 }
@@ -152,15 +152,16 @@ std::optional<Verdict> why_files_wait(const Stepper& stepper, const FileSteps& f
   if (obstacle == Obstacle::no_room)
     return Verdict{PlacementState::impossible, "the SSDs have no room for another data chunk",
                    "Add an SSD, or lower `metadata_room`."};
-  if (obstacle == Obstacle::metadata_room) return cramped_metadata(stepper, mount);
+  if (obstacle == Obstacle::metadata_free) return cramped_metadata(stepper, mount);
   return why_no_lever(*obstacle, "file data", options).value_or(attracted_by_holes("file data"));
 }
 
 std::optional<Verdict> why_files_stay(const Layout& layout, const Claims& claims, const FileWork& files) {
   const auto stay = [&](PlacementState state, const std::string& why, const std::string& remedy) {
-    return Verdict{state, size_text(claims.fast.left) + " of the chosen files stays on the HDDs, since " + why, remedy};
+    return Verdict{state, size_text(claims[Claim::fast].left) + " of the chosen files stays on the HDDs, since " + why,
+                   remedy};
   };
-  switch (claims.fast.limit) {
+  switch (claims[Claim::fast].left > 0 ? claims[Claim::fast].limit : ClaimLimit::none) {
     case ClaimLimit::too_few_ssds:
       return stay(PlacementState::impossible, ssds_needed_for_data(layout), "Add an SSD, or change a role.");
     case ClaimLimit::dup:

@@ -38,7 +38,7 @@ double most_file_data_on_ssds(const Layout& layout, ReadOf subject) {
     if (const auto own = std::ranges::find(layout.file_chunks, chunk.start, &FileChunk::start);
         own != layout.file_chunks.end()) {
       bytes += (own->size_class == SizeClass::small) == small ? share * real(own->held) : 0;
-    } else if (chunk.label != Label::small_data || small) {
+    } else if (chunk.owner != Claim::small || small) {
       bytes += share * real(chunk.used);
     }
   }

@@ -16,7 +16,7 @@ Role usual_hint(const Layout& layout, const Device& device) {
 bool would_double_up(const Layout& layout, const Device& device) {
   if (device.role_by_hand || device.role != Role::prefer_metadata) return false;
   const auto takes_metadata_on_same_disk = [&](const Device& other) {
-    return (other.id < device.id || other.role_by_hand) && cost(other.role, Label::metadata) == kWanted &&
+    return (other.id < device.id || other.role_by_hand) && cost(other.role, kMetadataOnSsds) == kWanted &&
            other.shares_disk_with(device);
   };
   return layout.profile(Kind::metadata) == Profile::dup ||
@@ -25,7 +25,7 @@ bool would_double_up(const Layout& layout, const Device& device) {
 
 bool misranks(const Layout& layout, const Device& device) {
   const auto tolerates_data = [](const Device& other) {
-    return cost(other.role, Label::bulk_data) > kWanted && cost(other.role, Label::bulk_data) < kForbidden;
+    return cost(other.role, kDataOnHdds) > kWanted && cost(other.role, kDataOnHdds) < kForbidden;
   };
   return layout.data_only_ranks_last && device.role == Role::data_only &&
          std::ranges::any_of(layout.devices, tolerates_data);
@@ -39,7 +39,7 @@ std::vector<HintChange> hint_changes(const Layout& layout) {
   }
   // Devices are opened to a kind before others are closed to it, so that it always has somewhere to go.
   std::ranges::stable_sort(changes, {}, [](const HintChange& change) {
-    return std::max(cost(change.to, Label::bulk_data), cost(change.to, Label::metadata));
+    return std::max(cost(change.to, kDataOnHdds), cost(change.to, kMetadataOnSsds));
   });
   return changes;
 }
@@ -49,7 +49,7 @@ std::vector<HintChange> hints_for_promotion(const Layout& layout) {
   for (const Device& device : layout.devices) {
     if (!device.hint) continue;
     const Role usual = usual_hint(layout, device);
-    if (cost(usual, Label::bulk_data) == kWanted) changes.push_back({device.id, usual, Role::prefer_none});
+    if (cost(usual, kDataOnHdds) == kWanted) changes.push_back({device.id, usual, Role::prefer_none});
   }
   return changes;
 }

@@ -5,7 +5,7 @@ load ../lib/tierd
 # Converges a pool with the package, installed where it was built.
 converges_in_root() {
   chroot "$scratch/root" sh -c 'dpkg -i /tierd_*.deb'
-  exits 0 chroot "$scratch/root" /usr/libexec/tierd/tierd --version
+  exits 0 chroot "$scratch/root" tierd --version
   pool=$scratch/root/mnt
   common_pool
   chroot "$scratch/root" tierd init /mnt --write

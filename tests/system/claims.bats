@@ -78,9 +78,9 @@ load ../lib/tierd
   add_sources 20
   used=$(<"$sysfs/allocation/metadata/bytes_used")
   plan=$(tierd plan "$pool" --add ssd:500G,ssd:500G --json | jq '.filesystems[0]')
-  same "$(jq .purchase.metadata_bytes <<<"$plan")" "$used"
+  same "$(jq .sizing.metadata_bytes <<<"$plan")" "$used"
   holds "$(jq .summary.bytes_to_copy <<<"$plan") < 1.1 * $used"
-  holds "$(jq '.purchase | .idle_bytes - .idle_with_small_bytes' <<<"$plan") > 40 * 2^20"
+  holds "$(jq '.sizing | .idle_bytes - .idle_with_small_bytes' <<<"$plan") > 40 * 2^20"
   exits 0 tierd plan "$pool" --add hdd:8T
   says "$output" 'an HDD of 8.0 TiB'
   says "$output" 'Faster nothing'

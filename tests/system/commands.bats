@@ -77,9 +77,9 @@ load ../lib/tierd
   same "$(jq -c '[.filesystems[0].steps[].to] | unique' <<<"$output")" '[[33,35]]'
 }
 
-@test "the program is installed once, and answers under libexec too" {
+@test "the program is installed once" {
   use_installed
   same "$(find "$scratch/usr" -type f)" "$scratch/usr/bin/tierd"
-  exits 0 "$scratch/usr/libexec/tierd/tierd" --version
+  exits 0 "$scratch/usr/bin/tierd" --version
   same "$output" "$(tierd --version)"
 }

@@ -25,6 +25,7 @@ load ../lib/tierd
   scatter_metadata
   workload metadata "$pool/much" 300
   btrfs balance start -f -dconvert=single,limit=1 -mconvert=raid1c3,limit=1 "$pool"
+  manage
   start_daemon
   eventually 60 grep -q blocker_info "$scratch/run/tierd.prom"
   holds "$(shown '.placement.blockers | length') >= 2"

@@ -8,7 +8,7 @@
 #include <iostream>
 #include <random>
 
-#include "kernel/trees.hpp"
+#include "btrfs/trees.hpp"
 #include "pool/survey.hpp"
 
 namespace tierd {
@@ -22,9 +22,9 @@ std::string text(const std::optional<Chunk>& chunk) {
          join(stripes, " ", [](const Stripe& s) { return std::to_string(s.devid) + ":" + std::to_string(s.offset); });
 }
 
-class Trial {
+class Comparison {
  public:
-  Trial(const std::string& mount, uint64_t seed)
+  Comparison(const std::string& mount, uint64_t seed)
       : mount_(mount), pool_(find_pools({}, store_).named(mount)), btrfs_(pool_.filesystem), random_(seed) {}
 
   size_t run() {
@@ -41,7 +41,7 @@ class Trial {
  private:
   Layout layout() {
     btrfs_.commit();
-    return *take_survey(pool_, store_).layout;
+    return *read_pool(pool_, store_).layout;
   }
 
   Chunk any_chunk(Kind kind) {
@@ -104,7 +104,7 @@ class Trial {
 
 int main(int argc, char** argv) try {
   if (argc != 3) return 2;
-  std::cout << tierd::Trial(argv[1], std::stoul(argv[2])).run() << "\n";
+  std::cout << tierd::Comparison(argv[1], std::stoul(argv[2])).run() << "\n";
 } catch (const std::exception& error) {
   std::cerr << "check-allocator: " << error.what() << "\n";
   return 1;

@@ -22,7 +22,7 @@ struct ControllerTest : testing::Test {
     if (started) return *started;
     return started.emplace(
         kernel.pool, dry_run,
-        PlacementController::Surroundings{kernel, store, clock, listener, snapshot, [] { return false; }});
+        PlacementController::Surroundings{kernel.access, store, clock, listener, snapshot, [] { return false; }});
   }
   State after(Seconds delay) {
     clock.now += delay;

@@ -14,7 +14,7 @@ struct ConvergerTest : testing::Test {
   FakeStore store;
   Listener listener;
   FakeKernel kernel{common_pool(), store};
-  Converger converger{kernel, store, clock};
+  Converger converger{kernel.access, store, clock};
 
   Convergence run() { return converger.run(kernel.pool, Lock(), listener); }
   void need_a_reserve() {

@@ -4,13 +4,13 @@
 #include <deque>
 
 #include "fakes.hpp"
-#include "placement/fence_lifter.hpp"
+#include "levers/fence_lifter.hpp"
 #include "placement/pool_access.hpp"
-#include "pools.hpp"
+#include "tests/policies/pools.hpp"
 
 namespace tierd {
 
-struct FakeKernel : PoolAccess {
+struct FakeKernel : PoolReader, PoolLocks, Executor, KeptSpace, Activity {
   FakeKernel(TestPool start, const FakeStore& database) : disks(std::move(start)), store(database) {
     pool.config.mover.start_delay = 0;
   }
@@ -33,29 +33,31 @@ struct FakeKernel : PoolAccess {
   Bytes plugs = 0;
   size_t steps = 0;
   size_t surveys = 0;
+  StandingFence standing{{}};
+  PoolAccess access{*this, *this, *this, *this, *this, standing};
 
   Pool refreshed(const Pool& same) override { return same; }
   bool is_still_mounted(const Filesystem& /*filesystem*/) override { return true; }
-  Survey survey(const Pool& asked, OnStall /*on_stall*/) override {
+  Survey survey(const Pool& asked, const ReadOptions& options) override {
+    Survey result;
+    result.pool = asked;
+    result.unopened = !options.opens;
+    if (result.unopened) return result;
     ++surveys;
-    const PoolMemory memory = memory_from(store.rows);
-    Survey result{{.memory = memory}, asked, memory, fingerprint(asked.filesystem)};
+    result.stored = result.memory = memory_from(store.rows);
+    result.fingerprint = fingerprint(asked.filesystem, true);
     result.conditions = conditions;
     result.floor = floor;
     result.layout = disks.layout;
     return result;
   }
-  Survey survey_devices_only(const Pool& asked) override { return {.pool = asked, .devices_only = true}; }
-  Survey survey_unopened(const Pool& asked) override { return {.pool = asked, .unopened = true}; }
-  std::string fingerprint_unopened(const Filesystem& filesystem) override { return fingerprint(filesystem); }
-  bool has_undo_on_record(const Filesystem& /*filesystem*/) override { return leftover; }
-  std::string activity_signature(const Filesystem& filesystem) override { return fingerprint(filesystem); }
-  std::string fingerprint(const Filesystem& /*filesystem*/) override {
+  Survey survey_devices_only(const Pool& asked) override { return {{.pool = asked, .devices_only = true}}; }
+  std::string activity_signature(const Filesystem& filesystem) override { return fingerprint(filesystem, false); }
+  std::string fingerprint(const Filesystem& /*filesystem*/, bool /*opens*/) override {
     return std::to_string(disks.layout.chunks.back().start);
   }
   bool watch_files(const std::shared_ptr<const Survey>& /*survey*/, bool /*written*/) override { return false; }
   Latencies measure(const Survey& /*survey*/) override { return {}; }
-  std::string kernel_build() override { return "#1"; }
 
   bool is_locked(const Filesystem& /*filesystem*/, Lock::Purpose purpose) override {
     return locked_by_another.contains(purpose);
@@ -74,7 +76,7 @@ struct FakeKernel : PoolAccess {
     return {end};
   }
   void commit(const Filesystem& /*filesystem*/) override {}
-  bool has_leftover(const Filesystem& /*filesystem*/) override { return leftover; }
+  bool has_leftover(const Filesystem& /*filesystem*/, bool /*opens*/) override { return leftover; }
   void undo_leftover(const Filesystem& /*filesystem*/, Supervisor& /*supervisor*/, Seconds /*patience*/) override {
     if (undo_is_blocked) throw UndoBlocked("a replace is in the way");
     leftover = false;
@@ -95,12 +97,6 @@ struct FakeKernel : PoolAccess {
   Bytes release_plugs(const Filesystem& /*filesystem*/) override { return std::exchange(plugs, 0); }
   bool lacks_plugs(const Survey& /*survey*/) override { return false; }
   void restore_plugs(const Survey& /*survey*/, Supervisor& /*supervisor*/) override {}
-
-  std::vector<Fence> standing_fences() override { return {}; }
-  void set_standing_fences(const std::vector<Fence>& /*wanted*/, const Survey& /*survey*/,
-                           Supervisor& /*supervisor*/) override {}
-  void lift_standing_fences(Supervisor& /*supervisor*/) override {}
-  bool standing_fences_have_fallen(Supervisor& /*supervisor*/) override { return false; }
 
   void follow_members(const Survey& /*survey*/) override {}
   DiskActivity disk_activity() override { return {}; }

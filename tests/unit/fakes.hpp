@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/clock.hpp"
-#include "placement/supervisor.hpp"
 #include "pool/event_sink.hpp"
+#include "steps/supervisor.hpp"
 
 namespace tierd {
 

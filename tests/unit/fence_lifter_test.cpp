@@ -1,8 +1,8 @@
-#include "placement/fence_lifter.hpp"
+#include "levers/fence_lifter.hpp"
 
 #include <gmock/gmock.h>
 
-#include "fakes.hpp"
+#include "fake_biased_pool.hpp"
 
 namespace tierd {
 namespace {
@@ -10,48 +10,15 @@ namespace {
 using testing::Contains;
 using testing::ElementsAre;
 
-constexpr Bytes kFull = 4 * TiB, kFenced = 100 * GiB;
-
-struct LifterTest : testing::Test, FencedPool {
-  FakeClock clock;
+struct LifterTest : testing::Test, FakeBiasedPool {
   Listener listener;
   const UndoRecord record{"f", {{{1, kFull, kFenced}, "uuid"}, {{2, kFull, kFenced}, "uuid"}}, 77};
-  std::map<DevId, Disk> disks{{1, {kFenced, kFull}}, {2, {kFenced, kFull}}};
-  std::string disk_uuid = "uuid";
-  std::string operation;
-  Seconds operation_ends = 1e9;
-  std::optional<Bytes> balanced;
-  Bytes free = 90 * GiB;
-  bool chunks_left = true;
-  bool lifted = false;
 
   std::vector<std::string> lift() {
     std::vector<std::string> reasons;
     for (const Event& event : lift_fences(*this, clock, record, listener, kMinute)) reasons.push_back(event.reason);
     return reasons;
   }
-
-  std::optional<DeviceInfo> device(DevId id) override { return DeviceInfo{id, disk_uuid, "", disks.at(id).size}; }
-  std::optional<Disk> disk(DevId id) override { return disks.at(id); }
-  bool resize(DevId id, Bytes size) override {
-    if (!exclusive_operation().empty()) throw Busy();
-    if (disks.at(id).missing || size > disks.at(id).capacity) return false;
-    disks.at(id).size = size;
-    return true;
-  }
-  std::string exclusive_operation() override { return clock.now < operation_ends ? operation : ""; }
-  std::optional<Bytes> chunk_being_balanced() override { return balanced; }
-  void cancel_balance() override { operation.clear(); }
-  bool removal_has_chunks_left() override { return chunks_left; }
-  // As in the kernel, the removal ends a little after the answer.
-  void cancel_device_removal() override {
-    EXPECT_TRUE(std::exchange(chunks_left, false)) << "the kernel would keep this request, and refuse every balance";
-    operation_ends = std::min(operation_ends, clock.now + 1);
-  }
-  SpaceSample sample_space() override { return {clock.now, free, 50 * GiB}; }
-  Bytes metadata_chunk_size() override { return GiB; }
-  void mark_trapped(const UndoRecord& /*record*/, const std::string& /*operation*/) override {}
-  void mark_lifted() override { lifted = true; }
 };
 
 TEST_F(LifterTest, CancelsItsOwnBalanceAndGivesTheSizesBackOnce) {

@@ -35,7 +35,7 @@ TEST(Gain, IsStoredWithItsBasis) {
 }
 
 TEST(Gain, OfAnEarlierReleaseCountsForMetadataAlone) {
-  const Gain stored = memory_from({{"latency-before", "1 8 -1 16.5"}, {"latency-now", "2 2 -1 9.7"}}).gain;
+  const Gain stored{Latencies{1, 8, {}, 16.5}, Latencies{2, 2, {}, 9.7}};
   EXPECT_EQ(judge_gain(stored, with_metadata_on(2)).text(), "metadata reads: 8.0 ms before, 2.0 ms now");
   EXPECT_TRUE(judge_gain(stored, with_metadata_on(1)).gained.empty());
 }

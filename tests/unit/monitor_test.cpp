@@ -8,7 +8,7 @@ namespace {
 std::optional<Seconds> baseline_of(const std::string& device_uuid, const std::string& hardware,
                                    bool devices_first = false) {
   Survey survey;
-  survey.memory = memory_from({{"baseline/old-uuid/old-disk", "100 1 0.005 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0"}});
+  survey.memory.baselines["old-uuid/old-disk"].points[0] = {100, 1, 0.005};
   Member& member = survey.members.emplace_back();
   member.id = 3;
   member.uuid = device_uuid;

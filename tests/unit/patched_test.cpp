@@ -1,12 +1,12 @@
-#include "kernel/patched.hpp"
+#include "btrfs/patched.hpp"
 
 #include <gmock/gmock.h>
 
-#include "kernel/disk_stats.hpp"
+#include "btrfs/disk_stats.hpp"
 #include "policies/kernels/features.hpp"
 #include "policies/kernels/forecast.hpp"
 #include "policies/roles/roles.hpp"
-#include "pools.hpp"
+#include "tests/policies/pools.hpp"
 
 namespace tierd {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "config/window.hpp"
-#include "kernel/battery.hpp"
+#include "host/battery.hpp"
 
 namespace tierd {
 namespace {

@@ -1,4 +1,4 @@
-#include "kernel/snapper.hpp"
+#include "host/snapper.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,1 @@
+tierd_library(demand PUBLIC tierd_files)

@@ -1,0 +1,1 @@
+tierd_library(levers PUBLIC tierd_host tierd_store PRIVATE PkgConfig::libbtrfsutil)

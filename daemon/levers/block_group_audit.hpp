@@ -1,0 +1,25 @@
+// Checks the items of the block groups that were made during a step, and mends the stale ones; see block_group.hpp.
+// An audit stays open, beside the locks, until it has found nothing wrong, so it outlives a process that is killed.
+// The caller holds the pool's `acting` lock.
+#pragma once
+
+#include <functional>
+
+#include "btrfs/btrfs.hpp"
+#include "policies/core/event.hpp"
+
+namespace tierd {
+
+struct AuditReport {
+  std::vector<Event> events;
+  std::optional<std::string> damage;  // a mount has believed a stale item, so any write may destroy data
+};
+
+// Before a step. It does no I/O on the pool, and an audit that is still open just goes on.
+void open_audit(const Filesystem& filesystem);
+bool audit_is_open(const Filesystem& filesystem);
+// After the step, with no fence up. Where all is well it neither writes nor commits. If no audit is open, as after a
+// reboot, it checks the newest groups. `give_up` is asked only once something takes long.
+AuditReport close_audit(const Filesystem& filesystem, const std::function<bool()>& give_up);
+
+}  // namespace tierd

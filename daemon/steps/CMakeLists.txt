@@ -1,0 +1,1 @@
+tierd_library(steps PUBLIC tierd_demand)

@@ -1,0 +1,1 @@
+tierd_library(policies_claims PUBLIC tierd_policies_roles)

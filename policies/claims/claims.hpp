@@ -1,0 +1,88 @@
+// Who gets SSD space: metadata and its room, then chosen files, small data and hot files, and last whatever lies there
+// by chance.
+#pragma once
+
+#include <map>
+
+#include "policies/claims/demand.hpp"
+#include "policies/claims/file_work.hpp"
+
+namespace tierd {
+
+// Neither is set for `auto`.
+struct DataBudget {
+  std::optional<Bytes> bytes;
+  std::optional<double> share;  // of what the SSDs can hold
+  bool operator==(const DataBudget&) const = default;
+};
+
+struct DataSettings {
+  DataBudget budget;
+  bool small = false;
+  std::vector<std::string> fast;
+  std::vector<std::string> slow;
+  bool hot = false;
+  std::optional<Bytes> daily_writes = 100 * GiB;
+  Seconds settle_time = kMinute;
+  bool allow_deduplicators = false;
+  bool operator==(const DataSettings&) const = default;
+};
+
+// Why data that was asked for is not all on the SSDs, or on its way there.
+enum class ClaimLimit { none, no_size_classes, too_few_ssds, dup, budget, ssd_space, hdd_space, daily_writes };
+
+// Of chosen files, or of hot ones.
+struct FileClaim {
+  bool configured = false;
+  Bytes held = 0;        // in their chunks on the SSDs
+  BytesByClass granted;  // of what is still to be promoted
+  BytesByClass room;     // in the chunks that there are; the rest needs new ones
+  Bytes left = 0;        // that cannot be promoted
+  ClaimLimit limit = ClaimLimit::none;
+
+  Bytes wanted() const { return granted.total() + left; }
+};
+
+// Sizes count each byte once, whatever the number of its copies.
+struct Claims {
+  Bytes metadata_reserved = 0;
+  std::optional<Bytes> budget;
+  bool evicting = false;  // data is leaving, and goes on until there is a margin
+  Bytes overdue = 0;      // data that should leave, but has nowhere to go
+  bool small = false;     // as configured
+  Bytes small_data = 0;
+  Bytes small_on_ssds = 0;
+  Bytes small_left = 0;  // that stays on the HDDs
+  ClaimLimit small_limit = ClaimLimit::none;
+  std::map<Claim, FileClaim> files;
+
+  const FileClaim& operator[](Claim claim) const;  // blank if it has made no demand
+  Bytes wanted_for_files() const;
+};
+
+struct Terms {
+  std::optional<DataBudget> budget;  // without one, data stays only on SSDs whose role was detected
+  std::optional<Bytes> writes_left;  // today
+  bool was_evicting = false;
+};
+
+// Gives every chunk its owner and its target tier, and every SSD its share of the space that is reserved for metadata.
+Claims settle_claims(Layout& layout, std::vector<Demand> demands, const Terms& terms);
+
+// An SSD's size, by claim.
+struct SsdSpace {
+  Bytes metadata = 0;
+  Bytes metadata_reserved = 0;
+  Bytes small_data = 0;
+  Bytes other_data = 0;
+  Bytes free = 0;
+  Bytes fast_data = 0;
+  Bytes hot_data = 0;
+};
+
+SsdSpace space_by_claim(const Layout& layout, const Device& ssd);
+
+// The room for more small extents in the chunks that are on the SSDs for their sake.
+Bytes small_room_on_ssds(const Layout& layout);
+
+}  // namespace tierd

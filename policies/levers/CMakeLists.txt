@@ -1,0 +1,1 @@
+tierd_library(policies_levers PUBLIC tierd_policies_claims)

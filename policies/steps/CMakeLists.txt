@@ -1,0 +1,1 @@
+tierd_library(policies_steps PUBLIC tierd_policies_levers)
