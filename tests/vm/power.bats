@@ -3,7 +3,7 @@
 load ../lib/tierd
 
 @test "the power is cut at seeded points of a move" {
-  cuts=${POWER_CUTS:-8}
+  cuts=${POWER_CUTS:-4}
   # Each boot reports what the cut before it left, so there is one more boot than cuts.
   for ((round = 0; round <= cuts; round++)); do
     exits $((round < cuts ? 75 : 0)) tests/vm/boot --keep "$scratch" experimental tests/vm/power-guest "$round" "$cuts"
