@@ -131,9 +131,6 @@ the reason, and nothing was harmed.
 _/etc/tierd/tierd.yaml_, _/etc/tierd/conf.d/\*.yaml_
 	The config.
 
-_/usr/libexec/tierd/tierd_
-	A link to the *tierd* command.
-
 _/var/lib/tierd/tierd.db_
 	The history, the usual latency of each disk, measurements, the heat of files,
 	pauses, drains, and a copy of each undo record.
