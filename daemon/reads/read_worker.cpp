@@ -203,7 +203,7 @@ void ReadWorker::finish(bool still_mounted) {
 // What a balance or tierd itself reads says nothing about the pool's users.
 void ReadWorker::count_reads() {
   if (!reads_ && survey_->memory_is_known()) reads_ = survey_->memory.reads;
-  DayOfReads::Reads reads;
+  ServedReads reads;
   for (const Member& member : survey_->members) {
     const auto count = static_cast<uint64_t>(monitor_.health().at(member.id).traffic().reads);
     reads = {reads.from_ssds + (is_hdd(member) ? 0 : count), reads.all + count};

@@ -20,7 +20,7 @@ TIERD_JSON(ChosenFilesRecord, signature, generation, skipped)
 TIERD_JSON(DailyWrites, day_began, bytes)
 TIERD_JSON(LatencyBasis, ssd_share, ssd_bytes, error_ms)
 TIERD_JSON(Latencies, time, metadata_ms, small_files_ms, large_files_ms, bases)
-TIERD_JSON(DayOfReads::Reads, from_ssds, all)
+TIERD_JSON(ServedReads, from_ssds, all)
 TIERD_JSON(DayOfReads, hours)
 
 // JSON has null for infinity.

@@ -134,7 +134,7 @@ Seconds latency_under(const ReadPolicy& policy, const std::vector<std::pair<DevI
   return mean;
 }
 
-void DayOfReads::add(Reads reads, Seconds wall_time) {
+void DayOfReads::add(ServedReads reads, Seconds wall_time) {
   const uint64_t now = hour_of(wall_time);
   std::erase_if(hours, [&](const auto& hour) { return now - hour.first >= kHoursInDay; });
   hours[now].from_ssds += reads.from_ssds;
@@ -142,7 +142,7 @@ void DayOfReads::add(Reads reads, Seconds wall_time) {
 }
 
 std::optional<double> DayOfReads::ssd_share(Seconds wall_time) const {
-  Reads day;
+  ServedReads day;
   for (const auto& [hour, reads] : hours) {
     if (hour_of(wall_time) - hour < kHoursInDay) day = {day.from_ssds + reads.from_ssds, day.all + reads.all};
   }

@@ -54,16 +54,17 @@ std::string milliseconds_text(double milliseconds);
 // What a lone reader gets on average, from the time that each copy took, in the chunk's order.
 Seconds latency_under(const ReadPolicy& policy, const std::vector<std::pair<DevId, Seconds>>& copies);
 
+struct ServedReads {
+  uint64_t from_ssds = 0;
+  uint64_t all = 0;
+  bool operator==(const ServedReads&) const = default;
+};
+
 // The reads of each of the last 24 hours.
 struct DayOfReads {
-  struct Reads {
-    uint64_t from_ssds = 0;
-    uint64_t all = 0;
-    bool operator==(const Reads&) const = default;
-  };
-  std::map<uint64_t, Reads> hours;  // since 1970
+  std::map<uint64_t, ServedReads> hours;  // since 1970
 
-  void add(Reads reads, Seconds wall_time);
+  void add(ServedReads reads, Seconds wall_time);
   std::optional<double> ssd_share(Seconds wall_time) const;
   bool operator==(const DayOfReads&) const = default;
 };
