@@ -199,15 +199,16 @@ TEST(Plan, KeepsItsRulesOnRandomPools) {
 }
 
 TEST(Goal, DecidesWhichChunksAreStrays) {
-  TestPool pool = common_pool();
-  for (Chunk& chunk : pool.layout.chunks) chunk.target = Tier::either;
+  TestPool pool(Profile::raid1, Profile::raid1);
+  pool.ssds(2).grow(Kind::system, 1, 0.01).grow(Kind::metadata, 1, 0.1).hdds(2).grow(Kind::data, 10);
   EXPECT_TRUE(strays(pool.layout).empty());
   const Bytes chosen = pool.layout.chunks.back().start;
   pool.layout.chunks.back().target = Tier::ssd;
+  for (Device& device : pool.layout.devices) device.keeps_data = true;
   ASSERT_EQ(strays(pool.layout).size(), 1U);
   const Plan plan = pool.plan();
   EXPECT_EQ(as_move(plan.steps.at(0)).chunk.start, chosen);
-  EXPECT_THAT(as_move(plan.steps.at(0)).destination, ElementsAre(3, 4));
+  EXPECT_THAT(as_move(plan.steps.at(0)).destination, ElementsAre(1, 2));
 }
 
 TEST(Fence, GivesBackTheSizeThatTheOwnerMeant) {
