@@ -76,4 +76,5 @@ tierd_test(package/others package unshare --mount-proc --pid --fork --kill-child
 # The longest start first, so that no core idles at the end. Those beside the package's compilers mind no load.
 set_tests_properties(package vm/power PROPERTIES COST 2000)
 set_tests_properties(vm/stock-6.1/placement vm/stock-6.12/placement vm/upgrade vm/small PROPERTIES COST 1000)
+set_tests_properties(vm/stock-6.1/files vm/file-cuts vm/trapped vm/soak vm/soak-small PROPERTIES COST 500)
 set_tests_properties(system/small system/faults PROPERTIES COST 1000)

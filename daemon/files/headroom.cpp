@@ -1,5 +1,7 @@
 #include "files/headroom.hpp"
 
+#include <fcntl.h>
+
 #include "btrfs/quotas.hpp"
 #include "host/snapper.hpp"
 #include "policies/files/rewrite_contract.hpp"

@@ -1,6 +1,8 @@
 // Compares the mirrors of data that has no checksums. A read takes either mirror, and a copy would make both like it.
 #pragma once
 
+#include <functional>
+
 #include "pool/survey.hpp"
 
 namespace tierd {

@@ -5,7 +5,7 @@
 #include "btrfs/patched.hpp"
 #include "btrfs/trees.hpp"
 #include "levers/fence_lifter.hpp"
-#include "policies/roles/hints.hpp"
+#include "policies/roles/roles.hpp"
 
 namespace tierd {
 

@@ -1,6 +1,8 @@
 // The audit of new block groups, round a step; see levers/block_group_audit.hpp.
 #pragma once
 
+#include <functional>
+
 #include "steps/supervisor.hpp"
 
 namespace tierd {

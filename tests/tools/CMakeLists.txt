@@ -19,4 +19,4 @@ add_executable(fake-logind fake_logind.cpp)
 target_link_libraries(fake-logind PRIVATE PkgConfig::libsystemd)
 
 add_custom_target(daemon-test-programs DEPENDS tierd workload file-user faults slow_disk fake-logind)
-add_custom_target(release-test-programs DEPENDS daemon-test-programs check-allocator policy-tests)
+add_custom_target(release-test-programs DEPENDS daemon-test-programs check-allocator man policy-tests)

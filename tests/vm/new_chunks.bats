@@ -32,7 +32,13 @@ sound_at() {
 # beside_committer COMMAND...: checks at once, since a later step would cover a stale item up, and notes the chunks
 beside_committer() {
   in_background chrt --fifo 2 workload commit "$pool" 3600 100
-  chrt --fifo 1 "${tierd[@]}" "$@" &>>"$scratch/log"
+  # The cleaner deletes the last command's empty chunks meanwhile, and the holes can spoil two fences in a row.
+  chrt --fifo 1 "${tierd[@]}" "$@" &>>"$scratch/log" || {
+    says "$(tail -n 1 "$scratch/log")" 'two setbacks'
+    echo "# again, with $(chunks DATA | wc -l) data chunks of $(wc -l <"$scratch/before") chunks before" >&3
+    items_are_sound
+    chrt --fifo 1 "${tierd[@]}" "$@" &>>"$scratch/log"
+  }
   finish "$job"
   chunks 'DATA|METADATA|SYSTEM' >"$scratch/now"
   # Of a reserve's many chunks, only a few count.
