@@ -76,5 +76,5 @@ refused() {
 @test "a 32-bit build has 64-bit sizes" {
   read -ra flags < <(jq -r '.[0].command' "$TIERD_BUILD/compile_commands.json" | grep -o -- '-D_FILE[^ ]*')
   g++ -m32 -std=c++20 -fsyntax-only -Werror=narrowing -Werror=overflow -Werror=shift-count-overflow "${flags[@]}" \
-    -I. -Idaemon daemon/kernel/{btrfs,reserve}.cpp
+    -I. -Idaemon daemon/{btrfs/btrfs,levers/reserve,levers/space_hold}.cpp
 }
