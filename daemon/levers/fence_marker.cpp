@@ -37,8 +37,7 @@ std::optional<FenceMarker> read_fence_marker(const std::string& uuid) {
   const auto text = read_file(marker_path(uuid));
   if (!text) return std::nullopt;
   const Json fields = Json::parse(*text);
-  return FenceMarker{UndoRecord::parse(fields.at("record")),
-                     fields.at("due").is_null() ? std::nullopt : std::optional(fields.at("due").get<Seconds>()),
+  return FenceMarker{UndoRecord::parse(fields.at("record")), fields.at("due").get<std::optional<Seconds>>(),
                      fields.at("trapped_by")};
 }
 
