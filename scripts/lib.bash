@@ -4,7 +4,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 export TIERD_CACHE=${TIERD_CACHE:-/var/cache/tierd-tests}
 
 build_packages=(g++ cmake make pkg-config scdoc btrfs-progs libboost-dev libboost-filesystem-dev libboost-iostreams-dev libbtrfsutil-dev
-  libcli11-dev libfmt-dev libmount-dev libsqlite3-dev libsystemd-dev libudev-dev libyaml-cpp-dev nlohmann-json3-dev)
+  libcli11-dev libfmt-dev libfuse3-dev libmount-dev libsqlite3-dev libsystemd-dev libudev-dev libyaml-cpp-dev nlohmann-json3-dev)
 test_packages=("${build_packages[@]}" attr bats btrfs-compsize busybox-static fish zsh ccache clang-format clang-tidy dbus-daemon e2fsprogs g++-multilib jq libgmock-dev libgtest-dev
   librapidcheck-dev mount nbdkit-plugin-dev ninja-build perl procps shellcheck snapper sqlite3 strace)
 vm_packages=(bc bcache-tools bison cpio cryptsetup-bin debian-archive-keyring flex kmod

@@ -19,8 +19,8 @@ if(NOT TIERD_DAEMON)
 endif()
 
 add_subdirectory(fuzz)
-add_subdirectory(tools)
-unit_tests(unit-tests unit tierd_cli)
+add_custom_target(release-test-programs DEPENDS daemon-test-programs check-allocator man policy-tests)
+unit_tests(unit-tests unit tierd_cli tierd_disks)
 target_compile_definitions(unit-tests PRIVATE TIERD_RELEASED_FORMATS="${CMAKE_CURRENT_SOURCE_DIR}/released")
 
 function(tierd_test name tier)

@@ -1,14 +1,15 @@
 # shellcheck shell=bash
-# For scripts in a virtual machine: pools on the emulated disks, whose speed can change.
+# Pools on emulated disks, whose speed can change. They are those of a virtual machine, unless seeking.bash makes them.
 # shellcheck source=tests/lib/tierd.bash
 source "${BASH_SOURCE[0]%/*}/tierd.bash"
 
-# Read and write time in microseconds, and queue slots; see tools/slow_disk.cpp.
+# A speed is a model of disks/timing.hpp, or one of these fixed delays, with which tests of health need no real data:
+# the read and write time in microseconds, and the queue slots.
 declare -gA speeds=([instant]='0 0 32' [ssd]='500 100 32' [hdd]='8000 8000 2' [sick]='80000 8000 2' [stalled]='-1 -1 2'
   [unreadable]='-2 0 32')
 
 # speed DEVID SPEED
-speed() { echo "${speeds[$2]:-$2}" >"/mnt/${disks[$1 - 1]#/dev/}.speed"; }
+speed() { echo "${speeds[$2]:-$2}" >"${images[${disks[$1 - 1]}]:-/mnt/${disks[$1 - 1]#/dev/}}.speed"; }
 
 # The speeds of devids 1, 2, ...
 set_speeds() {
@@ -18,7 +19,7 @@ set_speeds() {
 
 full_speed() {
   local file
-  for file in /mnt/vd?.speed; do [[ ! -e $file ]] || echo "${speeds[instant]}" >"$file"; done
+  for file in /mnt/vd?.speed "$scratch"/images/*.speed; do [[ ! -e $file ]] || echo "${speeds[instant]}" >"$file"; done
 }
 
 # next_emulated_disk hdd|ssd: sets $disk

@@ -4,7 +4,8 @@
 open_scratch() {
   scratch=$(mktemp -d "${TIERD_SCRATCH:-/var/tmp}/tierd-test.XXXXXX")
   chmod 755 "$scratch"
-  pool=$scratch/pool
+  pool=$scratch/pool image_folder=$scratch
+  declare -gA images=()
   disks=() loops=() started=() covered=()
   mkdir "$pool"
   if (($(df --output=avail -BG "$scratch" | tr -dc 0-9) < 5)); then
@@ -59,11 +60,20 @@ cover() { mount -t tmpfs cover "$1" && covered+=("$1"); }
 
 # new_disk hdd|ssd:SIZE [FOLDER]: sets $disk
 new_disk() {
-  local file=${2:-$scratch}/disk${#loops[@]}
+  local file=${2:-$image_folder}/disk${#loops[@]}
   truncate -s "${1#*:}" "$file"
-  disk=$(losetup --find --show "$file")
-  loops+=("$disk")
-  if [[ $1 == hdd:* ]]; then echo 1; else echo 0; fi >"/sys/block/${disk#/dev/}/queue/rotational"
+  attach_disk "${1%:*}" "$file"
+}
+
+# attach_disk hdd|ssd FILE: sets $disk
+attach_disk() {
+  if [[ $2 == "$scratch"/images/* ]]; then
+    disk=$(losetup --direct-io=on --sector-size 4096 --find --show "$scratch/view/${2##*/}")
+  else
+    disk=$(losetup --find --show "$2")
+  fi
+  loops+=("$disk") images[$disk]=$2
+  if [[ $1 == hdd ]]; then echo 1; else echo 0; fi >"/sys/block/${disk#/dev/}/queue/rotational"
 }
 
 # make_pool DATA_PROFILE/METADATA_PROFILE DISK...

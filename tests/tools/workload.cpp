@@ -4,6 +4,9 @@
 //   files DIR COUNT             a tree of small files, which btrfs keeps in its metadata
 //   sources DIR MIB             a tree of files from 3 to 100 KiB, which compress to about half
 //   tree DIR COUNT              a tree of files from 2.5 to 80 KiB, most of them short, as source files are
+//   age DIR SOURCE NEIGHBOURS   copies the files that standard input names from SOURCE in shuffled order, as years of
+//                               edits leave them. Each is followed by a file in NEIGHBOURS, of which half go again
+//   replay FILE PER_SECOND      reads what standard input lists as SECTOR COUNT, past the page cache
 //   mixed DIR MIB KEEP_MIB      writes that much in small files and half as much in large ones, at a steady pace,
 //                               deleting files at random beyond KEEP_MIB
 //   allocate DIR MIB_PER_S SECONDS [KEEP_MIB]   allocates without writing, deleting the oldest beyond KEEP_MIB
@@ -18,6 +21,7 @@
 #include <algorithm>
 #include <atomic>
 #include <csignal>
+#include <filesystem>
 #include <iostream>
 #include <random>
 #include <thread>
@@ -91,6 +95,37 @@ void add_tree(const std::string& folder, size_t count) {
     make_directories(parent);
     const Bytes size = std::min(2560 + static_cast<Bytes>(beyond_inline(random)), 80 * KiB);
     write_file(parent + "/" + std::to_string(index), text_of_size(size, random));
+  }
+}
+
+void age(const std::string& folder, const std::string& source, const std::string& neighbours) {
+  namespace fs = std::filesystem;
+  std::vector<std::string> names;
+  for (std::string name; std::getline(std::cin, name);) names.push_back(name);
+  std::mt19937_64 random(1);
+  std::shuffle(names.begin(), names.end(), random);
+  for (size_t index = 0; index < names.size(); ++index) {
+    const fs::path copy = fs::path(folder) / names[index];
+    fs::create_directories(copy.parent_path());
+    fs::copy_file(fs::path(source) / names[index], copy);
+    write_source(neighbours, index, random);
+  }
+  if (syncfs(open_folder(folder).get()) != 0) fail_with_errno("cannot sync " + folder);
+  for (size_t index = 0; index < names.size(); index += 2)
+    fs::remove(fs::path(neighbours) / std::to_string(index / 50) / std::to_string(index));
+}
+
+void replay(const std::string& path, double rate) {
+  constexpr Bytes kSector = 512;
+  constexpr Bytes kBlock = 4 * KiB;
+  const Fd file(open(path.c_str(), O_RDONLY | O_DIRECT));
+  const std::unique_ptr<void, decltype(&free)> buffer(aligned_alloc(kBlock, MiB), free);
+  Seconds due = uptime();
+  for (Bytes sector = 0, count = 0; !stopped && std::cin >> sector >> count;) {
+    const Bytes from = round_down(sector * kSector, kBlock);
+    const Bytes length = std::min(round_up((sector + count) * kSector, kBlock) - from, MiB);
+    if (pread(file.get(), buffer.get(), length, static_cast<off_t>(from)) < 0) fail_with_errno("cannot read " + path);
+    if ((due += 1 / rate) > uptime() + 0.01) sleep_for(due - uptime());
   }
 }
 
@@ -201,7 +236,9 @@ void run(const std::vector<std::string>& arguments) {
   const auto count = [&](size_t index) { return std::stoul(arguments.at(index)); };
   const auto amount = [&](size_t index) { return std::stod(arguments.at(index)); };
   if (work == "read") return measure_reads(path, count(2), amount(3), arguments.back() == "sequential");
+  if (work == "replay") return replay(path, amount(2));
   make_directories(path);
+  if (work == "age") return age(path, arguments.at(2), arguments.at(3));
   if (work == "metadata") return add_metadata(path, count(2), 64);
   if (work == "leaves") return add_metadata(path, count(2), 2);
   if (work == "files") return add_files(path, count(2));
