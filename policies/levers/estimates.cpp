@@ -6,7 +6,7 @@ namespace tierd {
 namespace {
 
 constexpr Seconds kStepOverhead = 0.5;
-constexpr double kDataBytesPerSecond = 80 * MiB;
+constexpr double kDataBytesPerSecond = 120 * MiB;  // the inner tracks of an HDD
 constexpr double kSmallDataBytesPerSecond = 20 * MiB;  // the references to each extent are rewritten
 
 constexpr double kSmallFileBytesPerSecond = 4 * MiB;  // an HDD seeks for each

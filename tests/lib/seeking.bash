@@ -8,7 +8,7 @@ source "${BASH_SOURCE[0]%/*}/guest.bash"
 use_emulated_disks() {
   image_folder=$scratch/images
   mkdir "$image_folder" "$scratch/view"
-  mount -t tmpfs -o "size=$1,huge=never" images "$image_folder"
+  mount -t tmpfs -o "size=$1,huge=always" images "$image_folder"
   disk-view "$image_folder" "$scratch/view" </dev/null &>/dev/null 3>&-
 }
 
@@ -42,6 +42,8 @@ cool_pool() {
 detach_pool() {
   full_speed
   eventually 120 umount "$pool"
+  # The next pool may be a copy with the same UUID, and other members.
+  btrfs device scan --forget "${loops[@]}"
   losetup --detach "${loops[@]}"
   loops=()
 }

@@ -71,6 +71,7 @@ times_logged() { grep -cF -- "$1" "$scratch/log" || true; }
 
 # shown JQ_PATH: from the pool's entry in `status --json`
 shown() { tierd status "$pool" --json | jq -cr ".filesystems[0]$1"; }
+is_at_rest() { [[ $(shown .placement.state) != @(pending|moving) ]]; }
 shows() { same "$(shown "$1")" "$2"; }
 
 # faulty FAULT CALLS N: sets the words of a tierd command whose Nth such call goes wrong; see tools/faults.cpp

@@ -72,12 +72,15 @@ std::string text_of_size(Bytes size, std::mt19937_64& random) {
   return {reinterpret_cast<const char*>(letters.data()), letters.size() * sizeof(uint64_t)};
 }
 
+std::string source_path(const std::string& folder, size_t index) {
+  return folder + "/" + std::to_string(index / 50) + "/" + std::to_string(index);
+}
+
 // Returns its size.
 Bytes write_source(const std::string& folder, size_t index, std::mt19937_64& random) {
-  const std::string parent = folder + "/" + std::to_string(index / 50);
-  make_directories(parent);
+  make_directories(folder + "/" + std::to_string(index / 50));
   const std::string text = text_of_size(3 * KiB + random() % (97 * KiB), random);
-  write_file(parent + "/" + std::to_string(index), text);
+  write_file(source_path(folder, index), text);
   return text.size();
 }
 
@@ -103,16 +106,19 @@ void age(const std::string& folder, const std::string& source, const std::string
   std::vector<std::string> names;
   for (std::string name; std::getline(std::cin, name);) names.push_back(name);
   std::mt19937_64 random(1);
+  const std::string more(4 * KiB, 'm');
   std::shuffle(names.begin(), names.end(), random);
   for (size_t index = 0; index < names.size(); ++index) {
     const fs::path copy = fs::path(folder) / names[index];
     fs::create_directories(copy.parent_path());
     fs::copy_file(fs::path(source) / names[index], copy);
     write_source(neighbours, index, random);
+    // It stands for the metadata of a dozen more.
+    if (setxattr(source_path(neighbours, index).c_str(), "user.more", more.data(), more.size(), 0) != 0)
+      fail_with_errno("setxattr");
   }
-  if (syncfs(open_folder(folder).get()) != 0) fail_with_errno("cannot sync " + folder);
-  for (size_t index = 0; index < names.size(); index += 2)
-    fs::remove(fs::path(neighbours) / std::to_string(index / 50) / std::to_string(index));
+  if (syncfs(create(neighbours + "/stamp").get()) != 0) fail_with_errno("cannot sync " + folder);
+  for (size_t index = 0; index < names.size(); index += 2) fs::remove(source_path(neighbours, index));
 }
 
 void replay(const std::string& path, double rate) {
@@ -141,7 +147,7 @@ void write_mixed(const std::string& folder, Bytes amount, Bytes keep) {
       for (held += size; held > keep; kept.pop_back()) {
         std::swap(kept[random() % kept.size()], kept.back());
         const auto [victim, freed] = kept.back();
-        unlink((folder + "/small/" + std::to_string(victim / 50) + "/" + std::to_string(victim)).c_str());
+        unlink(source_path(folder + "/small", victim).c_str());
         held -= freed;
       }
     }
