@@ -5,7 +5,10 @@
 namespace tierd {
 namespace {
 
-Region region_of(const PendingFile& file) { return {file.id, file.range.from / tunables::kHeatRegion}; }
+Region region_of(const PendingFile& file) {
+  const Bytes length = file.range.to - file.range.from;
+  return {file.id, file.range.from / length, length};
+}
 
 std::set<Region> regions_of(const std::vector<PendingFile>& files) {
   std::set<Region> regions;

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "store/database.hpp"
+#include <bit>
 
 namespace tierd {
 namespace {
@@ -77,6 +78,9 @@ void Store::write_rows(const std::string& scope, const FactRows& before, const F
   database.run("COMMIT");
 }
 
+// The column `region` has the index, and above it how often the longest length is halved.
+constexpr uint64_t kPerHalving = uint64_t{1} << 48U;
+
 HeatTable Store::heat(const std::string& filesystem) const {
   HeatTable::Regions regions;
   Seconds as_of = 0;
@@ -86,7 +90,8 @@ HeatTable Store::heat(const std::string& filesystem) const {
                                {filesystem})) {
     const auto whole = [&](size_t column) { return parse_number(row[column]).value_or(0); };
     const auto number = [&](size_t column) { return std::strtod(row[column].c_str(), nullptr); };
-    regions[{{whole(0), whole(1)}, whole(2)}] = {.reads = number(3),
+    const Region region{{whole(0), whole(1)}, whole(2) % kPerHalving, tunables::kLongestHeatRegion >> whole(2) / kPerHalving % 8};
+    regions[region] = {.reads = number(3),
                                                  .seeks = number(4),
                                                  .rereads = number(5),
                                                  .last_read = number(6),
@@ -101,8 +106,9 @@ void Store::save_heat(const std::string& filesystem, const HeatTable& table) con
   database.run("BEGIN IMMEDIATE");
   database.run("DELETE FROM heat WHERE filesystem = ?", {filesystem});
   for (const auto& [region, heat] : table.regions()) {
+    const uint64_t halvings = std::countr_zero(tunables::kLongestHeatRegion / region.length);
     database.run("INSERT INTO heat VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                 {filesystem, region.file.subvolume, region.file.inode, region.index, heat.reads, heat.seeks,
+                 {filesystem, region.file.subvolume, region.file.inode, region.index + halvings * kPerHalving, heat.reads, heat.seeks,
                   heat.rereads, heat.last_read, heat.promoted ? 1.0 : 0.0, table.cooled_at()});
   }
   database.run("COMMIT");

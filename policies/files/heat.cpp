@@ -3,23 +3,38 @@
 #include <cmath>
 #include <utility>
 #include <vector>
+#include <bit>
 
 namespace tierd {
 
+void HeatTable::fit_to(Bytes space) {
+  region_length_ = std::clamp(std::bit_floor(space / tunables::kHeatRegionsInSpace), tunables::kShortestHeatRegion,
+                              tunables::kLongestHeatRegion);
+}
+
+Region HeatTable::region_of(const SampledRead& read) const {
+  for (Bytes length = tunables::kLongestHeatRegion; length >= tunables::kShortestHeatRegion; length /= 2) {
+    const auto known = regions_.find({read.file, read.offset / length, length});
+    if (known != regions_.end() && known->second.promoted) return known->first;
+  }
+  return {read.file, read.offset / region_length_, region_length_};
+}
+
 Region HeatTable::note(const SampledRead& read) {
   if (regions_.size() >= tunables::kMostHeatRegions) forget_the_coldest();
-  const Region region{read.file, read.offset / tunables::kHeatRegion};
+  const Region region = region_of(read);
   Heat& heat = regions_[region];
   const bool is_first = heat.last_read == 0;
   heat.reads += read.weight;
   heat.last_read = read.time;
   if (heat.is_reread()) ++new_samples_;
 
-  if (is_first || read.offset > heat.position) {
-    const double expected = 2 * read.weight * real(read.length);
-    if (is_first || real(read.offset - heat.position) > expected) heat.seeks += read.weight;
-  } else {
-    heat.seeks += read.weight;
+  const Bytes before = std::exchange(positions_.try_emplace(read.file, read.offset).first->second, read.offset);
+  if (read.offset <= before || real(read.offset - before) > 2 * read.weight * real(read.length)) heat.seeks += read.weight;
+  const bool has_come_back = (before > read.offset ? before - read.offset : read.offset - before) > 2 * region.length;
+  if (!is_first && has_come_back) {
+    ++heat.rereads;
+  } else if (!is_first && read.offset <= heat.position) {
     if (heat.position - read.offset <= tunables::kReorderingDistance &&
         std::abs(read.time - heat.positioned_at) < tunables::kReorderingTime)
       return region;
@@ -38,6 +53,7 @@ void HeatTable::cool(Seconds now) {
   const double after_time = std::exp2(-passed / tunables::kHeatHalfLife);
   const double kept = after_time * std::exp2(-std::exchange(new_samples_, 0) / to_halve);
   cooled_at_ = now;
+  positions_.clear();
   for (auto& [region, heat] : regions_) {
     heat.reads *= kept;
     heat.seeks *= kept;
@@ -51,6 +67,7 @@ void HeatTable::cool(Seconds now) {
 
 // A quarter at a time, since a backup adds one region after another. At most half can be promoted.
 void HeatTable::forget_the_coldest() {
+  positions_.clear();
   std::vector<Regions::iterator> order;
   for (auto entry = regions_.begin(); entry != regions_.end(); ++entry) order.push_back(entry);
   const auto last = order.begin() + std::ssize(order) / 4;

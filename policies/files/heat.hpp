@@ -12,8 +12,9 @@ namespace tierd {
 struct Region {
   FileId file;
   uint64_t index = 0;
+  Bytes length = tunables::kLongestHeatRegion;
 
-  FileRange range() const { return {index * tunables::kHeatRegion, (index + 1) * tunables::kHeatRegion}; }
+  FileRange range() const { return {index * length, (index + 1) * length}; }
   auto operator<=>(const Region&) const = default;
 };
 
@@ -44,6 +45,8 @@ class HeatTable {
   HeatTable() = default;
   HeatTable(Regions regions, Seconds cooled_at) : regions_(std::move(regions)), cooled_at_(cooled_at) {}
 
+  // The scarcer the space for hot files is, the shorter the regions are. Those that were promoted keep their length.
+  void fit_to(Bytes space);
   Region note(const SampledRead& read);
   // Lets heat fade for the time and the reads that have passed.
   void cool(Seconds now);
@@ -53,9 +56,12 @@ class HeatTable {
   Seconds cooled_at() const { return cooled_at_; }
 
  private:
+  Region region_of(const SampledRead& read) const;
   void forget_the_coldest();
 
   Regions regions_;
+  Bytes region_length_ = tunables::kLongestHeatRegion;
+  std::map<FileId, Bytes> positions_;  // of the latest sample in each file that is being read
   Seconds cooled_at_ = 0;
   double new_samples_ = 0;  // of regions that are read again
 };

@@ -5,12 +5,15 @@
 
 namespace tierd::tunables {
 
-// Heat is kept for parts of files of this length, so that the busy part of a large image can be promoted alone.
-inline constexpr Bytes kHeatRegion = 64 * MiB;
+// Heat is kept for parts of files, so that the busy part of a large image can be promoted alone. Short ones use scarce
+// space better, and long ones are found with fewer samples.
+inline constexpr Bytes kShortestHeatRegion = MiB;
+inline constexpr Bytes kLongestHeatRegion = 64 * MiB;
+inline constexpr Bytes kHeatRegionsInSpace = 2048;
 // About 10 MiB of memory.
 inline constexpr size_t kMostHeatRegions = 65'536;
 // Each costs a lookup in the filesystem's trees.
-inline constexpr double kHeatSamplesPerSecond = 100;
+inline constexpr double kHeatSamplesPerSecond = 300;
 inline constexpr double kShareOfTimeForLookups = 0.05;
 inline constexpr Seconds kHeatChoiceInterval = 5;
 inline constexpr Seconds kHeatSaveInterval = 15 * kMinute;
