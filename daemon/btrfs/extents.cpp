@@ -23,12 +23,24 @@ ExtentWindow extents_from(const Btrfs& btrfs, const Chunk& chunk, Bytes from) {
   return window;
 }
 
-void sample_chunk(const Btrfs& btrfs, Chunk& chunk) {
+std::vector<SampledExtent> sample_chunk(const Btrfs& btrfs, Chunk& chunk, bool size_classes) {
   const auto window_at = [&](Bytes from) { return extents_from(btrfs, chunk, from); };
-  sample_extents(chunk, window_at, [&] {
+  return sample_extents(chunk, size_classes, window_at, [&] {
     look_up_usage(btrfs, {&chunk});
     return chunk.used;
   });
+}
+
+ByClass<ExtentLengths> measure_extents(const Btrfs& btrfs, const Chunk& chunk, bool size_classes) {
+  ByClass<ExtentLengths> found;
+  search_tree(btrfs.fd(), BTRFS_EXTENT_TREE_OBJECTID, {chunk.start}, {chunk.start + chunk.length - 1},
+              [&](const TreeKey& key, std::string_view) {
+                if (key.type != BTRFS_EXTENT_ITEM_KEY) return;
+                ExtentLengths& own = found[size_classes ? size_class_of(key.offset) : SizeClass::medium];
+                own = {own.total + key.offset, std::min<Bytes>(own.shortest, key.offset),
+                       std::max<Bytes>(own.longest, key.offset)};
+              });
+  return found;
 }
 
 std::vector<DataExtent> extents_without_checksums(const Btrfs& btrfs, const Chunk& chunk) {

@@ -12,7 +12,15 @@ namespace tierd {
 // The first in the chunk from an address on. A tree block may be given without its length.
 ExtentWindow extents_from(const Btrfs& btrfs, const Chunk& chunk, Bytes from);
 // See policies/model/extent_sample.hpp. Extents show only once their transaction has been committed.
-void sample_chunk(const Btrfs& btrfs, Chunk& chunk);
+std::vector<SampledExtent> sample_chunk(const Btrfs& btrfs, Chunk& chunk, bool size_classes = true);
+
+struct ExtentLengths {
+  Bytes total = 0;
+  Bytes shortest = ~Bytes{0};
+  Bytes longest = 0;
+};
+// Of all the extents of a data chunk.
+ByClass<ExtentLengths> measure_extents(const Btrfs& btrfs, const Chunk& chunk, bool size_classes);
 // Those of a data chunk of which no sector has one.
 std::vector<DataExtent> extents_without_checksums(const Btrfs& btrfs, const Chunk& chunk);
 

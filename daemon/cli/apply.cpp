@@ -81,9 +81,10 @@ int apply_to(const Pool& pool, const Paths& paths, Console& console, const std::
   if (plan.state == PlacementState::pending && (!plan.steps.empty() || !plan.hints.empty())) {
     console.tell("stopped, with every device at its full size; still " + plan.reason);
   } else if (command && plan.state == PlacementState::converged) {
-    console.tell(result.files_moved > 0 ? "done: " + size_text(result.files_moved) + " has moved"
-                 : skipped.empty()      ? "nothing was left to move; `tierd where` shows where the files are"
-                                        : "nothing has moved");
+    console.tell(result.files_moved + result.bytes_moved > 0
+                     ? "done: " + size_text(result.files_moved + result.bytes_moved) + " has moved"
+                 : skipped.empty() ? "nothing was left to move; `tierd where` shows where the files are"
+                                   : "nothing has moved");
   } else {
     console.tell(name(plan.state) + ": " + plan.reason + (plan.remedy.empty() ? "" : ". " + plan.remedy));
   }

@@ -7,6 +7,7 @@
 namespace tierd {
 
 // What the copies will cost. Empty if none are to be made.
+std::string relocation_text(const Survey& survey);
 std::string file_costs_text(const Survey& survey);
 std::vector<std::string> skipped_lines(const std::vector<SkippedFile>& skipped);
 Json files_report(const Survey& survey, const std::vector<SkippedFile>& skipped);

@@ -6,6 +6,7 @@
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "demand/surveyor.hpp"
+#include "policies/advice/first_claims.hpp"
 #include "pool/survey.hpp"
 
 namespace tierd {
@@ -33,10 +34,24 @@ std::string entry_for(const Survey& survey) {
       text += device_lines(member);
     }
   }
+  const FirstClaims chosen = survey.layout ? first_claims(*survey.layout) : FirstClaims{};
+  if (!chosen.reason.empty()) text += "    # " + chosen.reason + "\n";
+  if (chosen.hot)
+    text += std::string("    data:\n      small: ") + (chosen.small ? "true" : "false") + "\n      hot: true\n";
+  const std::string folder = yaml_scalar(printable(survey.pool.filesystem.path()) + "/some-folder");
+  if (chosen.hot)
+    return text + "      # fast: [" + folder +
+           "]  # always on the SSDs\n      # writes: true  # new data lands there first\n";
   return text +
-         "    # To keep files on the SSDs too, add what you want of this; see `man tierd.yaml`.\n    # data: {small: "
-         "true, hot: true, fast: [" +
-         yaml_scalar(printable(survey.pool.filesystem.path()) + "/some-folder") + "]}\n";
+         "    # To keep files there too, add what you want of this; see `man tierd.yaml`.\n    # data: {small: true, "
+         "hot: true, fast: [" +
+         folder + "]}\n";
+}
+
+std::string entry_for(const Pool& pool, const Store& store, bool tells) {
+  const Survey survey = take_survey(pool, store);
+  if (tells && survey.layout) say(pool.filesystem.path() + ": " + first_claims(*survey.layout).reason);
+  return entry_for(survey);
 }
 
 void write_new(const std::string& path, const std::string& text) {
@@ -68,10 +83,9 @@ int init_command(const Invocation& invocation) {
     if (invocation.write && pool.managed) {
       say(pool.filesystem.path() + " is already in the config, which is left as it is.");
     } else if (invocation.write && has_config) {
-      write_new(parent_of(path) + "/conf.d/" + pool.filesystem.uuid + ".yaml",
-                heading + entry_for(take_survey(pool, store)));
+      write_new(parent_of(path) + "/conf.d/" + pool.filesystem.uuid + ".yaml", heading + entry_for(pool, store, true));
     } else {
-      entries += entry_for(take_survey(pool, store));
+      entries += entry_for(pool, store, invocation.write);
     }
   }
   if (!invocation.write) print(heading + entries);

@@ -38,6 +38,25 @@ std::string format_summary(const Survey& survey, const Plan& plan) {
                  0);
 }
 
+std::string writes_text(const Survey& survey) {
+  const WriteRoom& room = survey.claims.room;
+  if (!room.configured || room.wanted.total() == 0 || survey.files.by_command) return "";
+  std::string text = "New data lands on the SSDs, which keep " + size_text(std::ranges::max(room.wanted.values)) +
+                     " ready for each size of write. ";
+  if (!room.to_compact.empty())
+    text += fmt::format(
+        "The HDDs' chunks have {} of gaps, which take new data first. Closing them moves {}. Until then, {} of a burst "
+        "that fits the room lands. ",
+        size_text(room.gaps), size_text(room.compaction), percent_text(room.share_that_lands()));
+  if (room.to_compact.empty() && room.gaps > room.most_held && room.most_held > 0)
+    text += "The first " + size_text(room.gaps - room.most_held) +
+            " goes to gaps on the HDDs that can be neither held nor closed. ";
+  return wrapped(text +
+                     "An fsync still waits for the HDDs, since btrfs writes a superblock to every disk. For the same "
+                     "reason they do not sleep while anything is written.",
+                 "", 0);
+}
+
 }  // namespace
 
 std::string format_plan(const Survey& survey, const Plan& plan, const std::vector<SkippedFile>& skipped) {
@@ -55,7 +74,7 @@ std::string format_plan(const Survey& survey, const Plan& plan, const std::vecto
   }
   for (const std::string& line : skipped_lines(skipped)) lines += "  Note: " + printable(line) + "\n";
   for (const HintChange& change : plan.hints) lines += wrapped("change " + describe(change), "   -  ", 6);
-  if (plan.steps.empty()) return lines;
+  if (plan.steps.empty()) return lines + writes_text(survey);
   for (size_t index = 0; index < std::min(plan.steps.size(), kStepsShown); ++index)
     lines += format_step(index + 1, plan.steps[index]);
   if (plan.steps.size() > kStepsShown)
@@ -68,8 +87,10 @@ std::string format_plan(const Survey& survey, const Plan& plan, const std::vecto
   }
   if (plan.strays_left == 0 && !plan.leftover_reason.empty())
     lines += wrapped("But " + plan.leftover_reason + ".", "      ", 6);
-  const std::string costs = file_costs_text(survey);
-  return lines + format_summary(survey, plan) + (costs.empty() ? "" : wrapped(costs, "", 0));
+  lines += format_summary(survey, plan);
+  for (const std::string& text : {relocation_text(survey), file_costs_text(survey)})
+    lines += text.empty() ? "" : wrapped(text, "", 0);
+  return lines + writes_text(survey);
 }
 
 std::string slowdown_warning(const Plan& plan) {

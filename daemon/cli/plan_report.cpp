@@ -34,10 +34,17 @@ Json plan_report(const Survey& survey, const Plan& plan) {
   report["steps"] = Json::array();
   for (const Step& step : plan.steps) report["steps"].push_back(step_report(step));
   const Dip dip = dip_of(plan, survey.free_space);
-  report["summary"] = {{"chunks_left", plan.strays_left},     {"why_left", or_null(plan.leftover_reason)},
-                       {"bytes_to_copy", plan.to_copy},       {"estimated_seconds", plan.estimate},
-                       {"lowest_free_bytes", dip.lowest},     {"low_free_seconds", dip.duration},
-                       {"min_free_bytes", survey.floor.free}, {"slowed_bytes", plan.slowed}};
+  report["summary"] = {
+      {"chunks_left", plan.strays_left},
+      {"why_left", or_null(plan.leftover_reason)},
+      {"bytes_to_copy", plan.to_copy},
+      {"estimated_seconds", plan.estimate},
+      {"lowest_free_bytes", dip.lowest},
+      {"low_free_seconds", dip.duration},
+      {"min_free_bytes", survey.floor.free},
+      {"slowed_bytes", plan.slowed},
+      {"compaction_bytes", survey.claims.room.compaction},
+      {"landing_share", survey.claims.room.configured ? Json(survey.claims.room.share_that_lands()) : Json()}};
   return report;
 }
 

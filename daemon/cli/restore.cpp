@@ -4,6 +4,7 @@
 #include "cli/each_pool.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
+#include "files/gap_keeper.hpp"
 #include "files/plug_keeper.hpp"
 #include "reads/read_control.hpp"
 #include "steps/undo.hpp"
@@ -16,7 +17,7 @@ int restore(const Filesystem& filesystem, const Paths& paths, Console& console) 
   if (!acting) return kNotReached;
   undo_leftover(filesystem, Store(paths.state_dir), console, kPatienceForUndo);
   drop_parked_reserve(filesystem, console);
-  if (const Bytes freed = release_plugs_and_empty_chunks(filesystem); freed > 0)
+  if (const Bytes freed = release_write_room(filesystem) + release_plugs_and_empty_chunks(filesystem); freed > 0)
     console.report(
         as_change({"undo", "plugs-released", "freed " + size_text(freed) + " that tierd had kept for files"}));
   drop_empty_home(filesystem, console);

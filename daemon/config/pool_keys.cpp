@@ -159,6 +159,8 @@ const std::vector<Key<DataSettings>>& data_keys() {
       paths_key("fast", &DataSettings::fast),
       paths_key("slow", &DataSettings::slow),
       flag_key("hot", &DataSettings::hot),
+      flag_key("writes", &DataSettings::writes),
+      optional_key("write_room", &DataSettings::write_room, parse_size, exact_size, "auto"),
       optional_key("daily_writes", &DataSettings::daily_writes, parse_size, exact_size),
       plain_key("settle_time", &DataSettings::settle_time, parse_duration, exact_duration),
       flag_key("allow_deduplicators", &DataSettings::allow_deduplicators),

@@ -52,24 +52,55 @@ void FileContext::conclude(const Poll& poll, const Claims& claims) {
   work.garbage = garbage;
   const bool has_work = claims.wanted_for_files() + work.to_demote > 0;
   if (looks_at(poll) && (command || needs_watching(poll.settings)))
-    work.obstacle = obstacle_to_rewriting(poll.facts, poll.btrfs, has_work, work.to_demote > 0);
+    work.obstacle = obstacle_to_rewriting(poll.facts, poll.btrfs, has_work || relocates_all,
+                                          work.to_demote > 0 || (command && command->motive == Motive::demoted_files));
+  if (const bool blocked = work.obstacle && work.obstacle->leaves_relocation;
+      blocked != relocates_all && (has_work || !blocked)) {
+    relocates_all = blocked;
+    if (has_work || !chosen.sightings().to_relocate.empty()) chosen.walk_next_time();
+    poll.must_poll_again = true;
+  }
   if (!has_work) renewed.clear();
 
   look_again_at = chosen.next_retry();
   const auto no_later_than = [&](Seconds time) { look_again_at = std::min(look_again_at.value_or(time), time); };
   if (work.obstacle && has_work) no_later_than(uptime() + kMinute);
-  if (std::ranges::any_of(claims.files,
-                          [](const auto& entry) { return entry.second.limit == ClaimLimit::daily_writes; }))
+  const auto is_spent = [](const auto& entry) {
+    return entry.second.limit == ClaimLimit::daily_writes || entry.second.why_unserved == ClaimLimit::daily_writes;
+  };
+  if (std::ranges::any_of(claims.files, is_spent) || claims.room.limit == ClaimLimit::daily_writes)
     no_later_than(uptime() + std::max(poll.memory.promoted.day_ends() - wall_time(), kMinute));
+}
+
+void FileContext::note_survey(Seconds duration) {
+  is_written_since_survey = false;
+  next_room_survey =
+      uptime() + std::clamp(duration / tunables::kShareOfTimeForSurveys, tunables::kRoomSurveyInterval, kMinute);
+}
+
+void FileContext::note_move(const MoveChunk& step, const Claims& claims) {
+  const Bytes moved = step.chunk.payload();
+  if (step.chunk.target == Tier::hdd) {
+    own_moves.to_hdds += moved;
+    displaced += claims.small_is_contested ? step.chunk.length : 0;
+  }
+  if (step.chunk.target != Tier::ssd) return;
+  own_moves.to_ssds += moved;
+  // Small data counts only where it takes the place of other data. The rest is a migration, like that of the metadata.
+  unrecorded_writes += step.chunk.owner == Claim::small ? std::min(moved, displaced) : moved;
+  displaced = minus_or_zero(displaced, moved);
 }
 
 bool FileContext::watch(const std::shared_ptr<const Survey>& survey, bool written) {
   const auto& settings = survey->pool.config.data;
-  if (!settings || !needs_watching(*settings) || !survey->layout || !newest) return false;
-  const uint64_t generation = written ? Sysfs(survey->uuid()).generation().value_or(0) : 0;
-  settling.observe(generation, uptime(), settings->settle_time);
+  if (!settings || !survey->layout || !newest) return false;
+  is_written_since_survey |= written;
   bool is_due = look_again_at && uptime() >= *look_again_at;
   if (is_due) look_again_at.reset();
+  is_due |= is_written_since_survey && survey->claims.room.wanted.total() > 0 && uptime() >= next_room_survey;
+  if (!needs_watching(*settings)) return is_due;
+  const uint64_t generation = written ? Sysfs(survey->uuid()).generation().value_or(0) : 0;
+  settling.observe(generation, uptime(), settings->settle_time);
   if (const auto settled = settling.take()) {
     newest = std::max(*newest, *settled);
     chosen.scan_next_time();

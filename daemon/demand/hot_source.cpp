@@ -14,17 +14,21 @@ class HotSource final : public DemandSource {
       files_.hot.reset();
     } else if (poll.facts.memory_is_known()) {
       if (!files_.hot) files_.hot.emplace(poll.facts, files_.store, files_.mode == FileMode::dry_daemon);
-      worth_ = files_.hot->find(poll.facts, files_.view_of(poll.facts, poll.layout, poll.btrfs), poll.files);
+      worth_ =
+          files_.hot->find(poll.facts, files_.view_of(poll.facts, poll.layout, poll.btrfs), poll.layout, poll.files);
+      if (std::ranges::any_of(poll.layout.chunks, [](const Chunk& chunk) { return chunk.worth.seeks > 0; }))
+        poll.take_census();
     }
-    return poll.settings.hot ? std::optional(Demand{Claim::hot, ForCopies{worth_}}) : std::nullopt;
+    return poll.settings.hot ? std::optional(Demand{Claim::hot, ForFiles{worth_}}) : std::nullopt;
   }
 
   std::optional<Demand> revise(const Poll& poll, const Claims& claims) override {
     if (!files_.hot) return std::nullopt;
-    const Bytes writes_left = minus_or_zero(files_.writes_left.value_or(~Bytes{0}), claims[Claim::fast].wanted());
+    const Bytes writes_left = minus_or_zero(files_.writes_left.value_or(~Bytes{0}),
+                                            claims[Claim::fast].wanted() + claims[Claim::fast].relocating);
     const BytesByClass chosen =
         files_.hot->choose(poll.layout, poll.btrfs, claims[Claim::hot], writes_left, poll.files);
-    return chosen.values != worth_.values ? std::optional(Demand{Claim::hot, ForCopies{chosen}}) : std::nullopt;
+    return chosen.values != worth_.values ? std::optional(Demand{Claim::hot, ForFiles{chosen}}) : std::nullopt;
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "demand/census.hpp"
 #include "pool/survey.hpp"
 
 namespace tierd {
@@ -16,7 +17,9 @@ struct Poll {
   Layout& layout;  // a source may add what it finds out about the chunks
   PoolMemory& memory;
   FileWork& files;
-  std::function<const Claims&()> settle;  // the demands so far
+  std::function<void()> take_census;  // so that the chunks have their contents. Only the first call costs anything
+  Census& census;
+  bool& must_poll_again;  // with what a source has learnt from the claims
 };
 
 class DemandSource {
@@ -30,8 +33,9 @@ class DemandSource {
 
 struct FileContext;
 std::unique_ptr<DemandSource> metadata_source();
-std::unique_ptr<DemandSource> small_source();
+std::unique_ptr<DemandSource> small_source(FileContext& files);
 std::unique_ptr<DemandSource> fast_source(FileContext& files);
 std::unique_ptr<DemandSource> hot_source(FileContext& files);
+std::unique_ptr<DemandSource> writes_source(FileContext& files);
 
 }  // namespace tierd

@@ -16,9 +16,11 @@ class Surveyor {
   FileContext files;
 
  private:
+  void poll_sources(Survey& survey, const Poll& poll);
   void settle(Survey& survey, const ReadOptions& options);
 
   std::vector<std::unique_ptr<DemandSource>> sources_;
+  Census census_;
 };
 
 // With no look at the files.

@@ -34,7 +34,11 @@ BytesByClass ChosenFiles::find(const PoolFacts& facts, ChosenFilesRecord& record
   if (std::string signature = signature_of(view); signature != signature_ || (record != last_stored_ && !by_command_))
     start_over(by_command_ ? ChosenFilesRecord{} : record, std::move(signature), generation);
 
-  const bool lost_a_chunk = has_lost_a_chunk(view.layout);
+  const bool relocated = has_relocated(view.layout);
+  // Only a walk tells how much of each chunk is theirs.
+  if (relocated && sightings_.to_relocate.empty() && uptime() >= next_cheap_walk_) walk_next_time();
+  if (relocated) looks_ = std::min(looks_, 1);
+  const bool lost_a_chunk = has_lost_a_chunk(view.layout) || relocated;
   scan_due_ |= has_reason_to_scan() || lost_a_chunk;
   // tierd's own copies are newer than its first look, and a balance may have taken them back.
   if (scan_due_ && mode_ == FileMode::apply && motive_ == Motive::fast_files && (lost_a_chunk || looks_ <= 1))
@@ -48,7 +52,7 @@ BytesByClass ChosenFiles::find(const PoolFacts& facts, ChosenFilesRecord& record
     const Seconds began = uptime();
     Inspector inspector(view, motive_);
     const bool is_first = looks_ == 0;
-    wants_to_look_ = scan(inspector, view.rules, generation);
+    wants_to_look_ = scan(inspector, view, generation, relocated);
     looks_ += mode_ == FileMode::apply && !pending_.has_unlisted_work() ? 1 : 0;
     // Nothing else tells a command of a file that was renamed during its walk.
     wants_to_look_ |= is_first && by_command_;
@@ -67,8 +71,10 @@ BytesByClass ChosenFiles::find(const PoolFacts& facts, ChosenFilesRecord& record
   work.settling = mode_ >= FileMode::daemon;
   // Each look has found more.
   if (looks_ >= kMostLooks && wants_to_look_ && work.files == 0) ++work.deferred;
-  had_work_ |= work.files > 0;
-  if (!by_command_ && !work.unseen && work.files + work.deferred + work.refused_files == 0) remember(record);
+  had_work_ |= work.files > 0 || relocated;
+  if (!by_command_ && !work.unseen &&
+      work.files + work.deferred + work.refused_files + sightings_.to_relocate.size() == 0)
+    remember(record);
   last_stored_ = record;
   if (motive_ == Motive::fast_files) return bytes;
   work.to_demote = bytes.total();
@@ -83,6 +89,27 @@ bool ChosenFiles::has_lost_a_chunk(const Layout& layout) {
   const bool has_left = motive_ == Motive::fast_files && !std::ranges::includes(ssd_chunks, ssd_chunks_);
   ssd_chunks_ = std::move(ssd_chunks);
   return has_left;
+}
+
+bool ChosenFiles::has_relocated(const Layout& layout) {
+  const auto is_gone = [&](const auto& entry) {
+    const Chunk* chunk = layout.chunk_at(entry.first);
+    return chunk == nullptr || chunk->kind != Kind::data ||
+           is_on_ssds(layout, *chunk) == (motive_ == Motive::fast_files);
+  };
+  if (pending_.is_idle()) sightings_.to_copy.clear();
+  return std::erase_if(sightings_.to_relocate, is_gone) > 0;
+}
+
+void ChosenFiles::walk_next_time() {
+  scanned_ = 0;
+  pending_ = {};
+  scan_due_ = true;
+}
+
+ChosenFiles::News ChosenFiles::take_news() {
+  return {std::exchange(sightings_.on_ssds, {}), std::exchange(is_whole_, false),
+          std::exchange(sightings_.is_live, false)};
 }
 
 bool ChosenFiles::has_reason_to_scan() {
@@ -102,28 +129,47 @@ void ChosenFiles::start_over(const ChosenFilesRecord& stored, std::string signat
   scanned_ = holds ? stored.generation : 0;
   recheck_ = holds ? stored.skipped : std::vector<FileId>{};
   pending_ = {};
+  sightings_ = {};
   scan_due_ = true;
 }
 
-bool ChosenFiles::scan(Inspector& inspector, const FileRules& rules, uint64_t generation) {
+bool ChosenFiles::scan(Inspector& inspector, const FileView& view, uint64_t generation, bool after_relocation) {
+  const Seconds began = uptime();
   const bool walks_all = scanned_ == 0 || pending_.needs_whole_walk(uptime());
   std::ranges::copy(pending_.take_due(uptime(), walks_all), std::back_inserter(recheck_));
   std::set<FileId> listed;
   for (const PendingFile& file : files()) listed.insert(file.id);
+  if (walks_all && listed.empty()) std::tie(sightings_, is_whole_) = std::pair(Sightings{}, true);
   bool has_found = false;
+  const auto is_of_interest = [&](const FileExtent& extent) {
+    if (inspector.is_misplaced(extent)) return true;
+    const Chunk* chunk = motive_ == Motive::fast_files ? chunk_holding(view.layout.chunks, extent.address) : nullptr;
+    if (chunk == nullptr) return false;
+    if (!known_to_be_live_ && extent.is_partly_overwritten()) return true;
+    return is_on_ssds(view.layout, *chunk) && view.layout.file_chunk_at(chunk->start) == nullptr &&
+           (after_relocation || !known_chunks_.contains(chunk->start));
+  };
   const auto take = [&](const PendingFile& file) {
     has_found |= file.is_ready();
     if (!file.is_done() && pending_.add(file, uptime())) listed.insert(file.id);
   };
   FileScan scan(
-      inspector.tree(), rules, generation,
+      inspector.tree(), view.rules, generation,
       {[&](FileId id) { take(listed.contains(id) ? PendingFile{} : inspector.inspect(id)); },
        [&](FileId id) { take({.id = id, .hindrance = listed.contains(id) ? Hindrance::none : Hindrance::read_only}); },
-       [&](const FileExtent& extent) { return inspector.is_misplaced(extent); }},
+       is_of_interest},
       stopping_);
   for (const FileId id : recheck_) scan.visit_again(id);
   walks_all ? scan.visit_all() : scan.visit_changed(scanned_, by_command_);
   recheck_.clear();
+  Sightings seen = inspector.take_sightings();
+  // New files that only a relocation can fetch are better sent to the SSDs in the first place.
+  seen.is_live |= mode_ == FileMode::daemon && !walks_all && !after_relocation &&
+                  std::ranges::any_of(seen.to_relocate,
+                                      [&](const auto& entry) { return !sightings_.to_relocate.contains(entry.first); });
+  sightings_.add(seen);
+  if (walks_all && mode_ >= FileMode::daemon)
+    next_cheap_walk_ = uptime() + (uptime() - began) / tunables::kShareOfTimeForSurveys;
   // Files that were made one after another mostly lie so on the disks too.
   std::ranges::sort(files(), {}, &PendingFile::id);
   return has_found;
@@ -137,19 +183,19 @@ void ChosenFiles::remember(ChosenFilesRecord& record) {
     record = std::move(now);
 }
 
-std::vector<Bytes> ChosenFiles::garbage_chunks(const FileView& view) const {
+BytesByChunk ChosenFiles::bytes_by_chunk(const FileView& view) const {
   FileTree tree(view.btrfs);
   std::map<Bytes, Bytes> claimed;
   const auto count = [&](FileId id) {
     tree.visit_extents(id, {}, [&](const FileExtent& extent) {
       if (const Chunk* chunk = chunk_holding(view.layout.chunks, extent.address))
-        claimed[chunk->start] += extent.length;
+        claimed[chunk->start] += extent.on_disks();
       return true;
     });
   };
   FileScan(tree, view.rules, Sysfs(view.btrfs.uuid()).generation().value_or(0), {count, [](FileId) {}}, stopping_)
       .visit_all();
-  return tierd::garbage_chunks(view.layout, Claim::fast, claimed);
+  return claimed;
 }
 
 }  // namespace tierd

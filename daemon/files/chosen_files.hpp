@@ -21,8 +21,23 @@ class ChosenFiles {
   void scan_next_time() { scan_due_ = true; }
   void forget() { start_over({}, "", 0); }
   std::optional<Seconds> next_retry() const { return pending_.next_retry(); }
-  // The fast chunks of which much belongs to no chosen file. It walks them all.
-  std::vector<Bytes> garbage_chunks(const FileView& view) const;
+  // It walks them all.
+  BytesByChunk bytes_by_chunk(const FileView& view) const;
+  void walk_next_time();
+
+  void note(const Sightings& seen) { sightings_.add(seen); }
+  const Sightings& sightings() const { return sightings_; }
+  // What the scans since the last call have seen on the SSDs, and whether that is all there is.
+  struct News {
+    BytesByChunk on_ssds;
+    bool is_whole = false;
+    bool is_live = false;
+  };
+  News take_news();
+  // Data on the SSDs is looked at only in chunks that are not among these, and overwrites only if `is_live` is news.
+  void set_known(std::set<Bytes> chunks, bool is_live) {
+    std::tie(known_chunks_, known_to_be_live_) = std::pair(std::move(chunks), is_live);
+  }
 
   std::vector<PendingFile>& files() { return pending_.files; }
   const std::vector<PendingFile>& files() const { return pending_.files; }
@@ -30,8 +45,10 @@ class ChosenFiles {
  private:
   void start_over(const ChosenFilesRecord& stored, std::string signature, uint64_t generation);
   bool has_lost_a_chunk(const Layout& layout);
+  bool has_relocated(const Layout& layout);
   bool has_reason_to_scan();
-  bool scan(Inspector& inspector, const FileRules& rules, uint64_t generation);  // true if it found a file to move
+  bool scan(Inspector& inspector, const FileView& view, uint64_t generation,
+            bool after_relocation);  // true if it found a file to move
   void remember(ChosenFilesRecord& record);
 
   const FileMode mode_;
@@ -46,6 +63,11 @@ class ChosenFiles {
   int looks_ = 0;               // of a command, in a row, that found something
   bool wants_to_look_ = false;  // again, once those files have moved
   std::vector<Bytes> ssd_chunks_;
+  Sightings sightings_;
+  bool is_whole_ = false;  // those on the SSDs
+  std::set<Bytes> known_chunks_;
+  bool known_to_be_live_ = false;
+  Seconds next_cheap_walk_ = 0;
   PendingFiles pending_;  // by id
   std::vector<FileId> recheck_;
 };

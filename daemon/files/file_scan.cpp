@@ -42,6 +42,12 @@ void FileScan::check_for_stop() {
   if (++visits_ % kVisitsBetweenChecks == 0 && stopping_()) throw Interrupted();
 }
 
+bool FileScan::is_listed(uint64_t subvolume) const {
+  return std::ranges::any_of(rules_.listed(), [&](const auto& entry) {
+    return entry.first.subvolume == subvolume && entry.second == Rule::chosen;
+  });
+}
+
 void FileScan::visit_all() {
   for (const auto& [file, rule] : rules_.listed()) visit_again(file);
 }
@@ -58,7 +64,8 @@ void FileScan::visit_beneath(const FolderEntry& top, uint64_t newest) {
     if ((own != rules_.listed().end() && own->second != Rule::chosen) ||
         (entry.file != top.file && entry.generation > newest))
       return false;
-    const bool is_locked = entry.is_folder && is_read_only(entry.file.subvolume);
+    // A snapshot counts only where it is listed itself.
+    const bool is_locked = entry.is_folder && is_read_only(entry.file.subvolume) && !is_listed(entry.file.subvolume);
     if (is_locked) visit_.read_only_subvolume(entry.file);
     if (!entry.is_folder) visit_.file(entry.file);
     return !is_locked;
@@ -74,7 +81,7 @@ void FileScan::visit_changed(uint64_t since, bool thorough) {
     if (!subvolume.read_only && finder_.rule_of({id, kRootFolderInode}) == Rule::chosen) subvolumes.insert(id);
   }
   for (const uint64_t subvolume : subvolumes) {
-    if (!is_read_only(subvolume) && !is_home(tree_, subvolume)) visit_changed_in(subvolume, since, thorough);
+    if (!is_home(tree_, subvolume)) visit_changed_in(subvolume, since, thorough);
   }
 }
 

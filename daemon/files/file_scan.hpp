@@ -32,6 +32,7 @@ class FileScan {
   void visit_beneath(const FolderEntry& top, uint64_t newest);
   void visit_changed_in(uint64_t subvolume, uint64_t since, bool thorough);
   bool is_read_only(uint64_t subvolume) { return tree_.subvolume(subvolume).read_only; }
+  bool is_listed(uint64_t subvolume) const;
   void check_for_stop();
 
   FileTree& tree_;

@@ -34,6 +34,10 @@ RegionBytes measure(Inspector& up, Inspector& down, const Layout& layout, const 
   const auto ready = [](const PendingFile& file) { return file.is_ready() ? file.bytes : BytesByClass{}; };
   const PendingFile file = up.inspect(region.file, region.range());
   RegionBytes bytes{ready(file), 0, rule != Rule::slow, file.refused};
+  const Sightings seen = up.take_sightings();
+  for (const auto& [start, amount] : seen.to_relocate)
+    bytes.refused += bytes.by_chunk.emplace_back(start, amount).second;
+  bytes.by_chunk.insert(bytes.by_chunk.end(), seen.on_ssds.begin(), seen.on_ssds.end());
   for (const auto& [chunk, amount] : promoted_bytes(up.tree(), layout, region)) bytes.promoted += amount;
   if (bytes.promoted > 0) bytes.demotable = ready(down.inspect(region.file, region.range())).total();
   return bytes;
@@ -69,11 +73,16 @@ bool HotFiles::watch(const std::shared_ptr<const Survey>& survey, const FileRule
   if (!has_news_ || uptime() - chosen_at_ < tunables::kHeatChoiceInterval) return false;
 
   const Filesystem& filesystem = survey->pool.filesystem;
-  const auto all = candidates({Btrfs(filesystem), filesystem, *survey->layout, rules, newest, {}},
+  const auto all = candidates({Btrfs(filesystem), filesystem, *survey->layout, rules, newest, {}, {}, relocates_all_},
                               survey->pool.config.data->settle_time);
   // A figure that creeps up is no reason for a survey every few seconds.
   const Bytes refused = refused_heat(all);
   if (refused != refused_ && (refused > refused_ + refused_ / 4 || uptime() > found_at_ + kMinute)) return true;
+  // A chunk's heat adds up from that of many regions, each of which may be too little to count.
+  const auto awaits_chunk = [](const Candidate& one) { return one.bytes.refused > 0 && one.bytes.eligible; };
+  if (uptime() > found_at_ + 2 * tunables::kHeatChoiceInterval * (claim_.why_unserved == ClaimLimit::none ? 1 : 6) &&
+      std::ranges::any_of(all, awaits_chunk))
+    return true;
   if (claim_.limit == ClaimLimit::none && worth_promoting(all).total() > claim_.granted.total()) return true;
   const HotChoice choice = choose_hot(all, claim_, writes_left_, wall_time());
   return regions_of(pending(choice.promote, true)) != regions_of(to_promote_) ||
@@ -101,7 +110,9 @@ std::vector<Candidate> HotFiles::candidates(const FileView& view, Seconds settle
   for (const auto& [region, heat] : table_.regions()) {
     if (!heat.is_reread() && !heat.promoted) continue;
     auto known = measured_.extract(region);
-    const bool holds = known && (!known.mapped().doubted || uptime() - known.mapped().time < settle_time);
+    const auto has_moved = [&](const auto& entry) { return view.layout.chunk_at(entry.first) == nullptr; };
+    const bool holds = known && std::ranges::none_of(known.mapped().bytes.by_chunk, has_moved) &&
+                       (!known.mapped().doubted || uptime() - known.mapped().time < settle_time);
     const Measurement& measurement = measured[region] =
         holds ? known.mapped() : Measurement{measure(up, down, view.layout, region), uptime()};
     if (heat.promoted != (measurement.bytes.promoted > 0)) {
@@ -116,18 +127,26 @@ std::vector<Candidate> HotFiles::candidates(const FileView& view, Seconds settle
   return all;
 }
 
-BytesByClass HotFiles::find(const PoolFacts& survey, const FileView& view, FileWork& work) {
+BytesByClass HotFiles::find(const PoolFacts& survey, const FileView& view, Layout& layout, FileWork& work) {
   const std::string members = join(survey.members, ";", [](const Member& member) { return member.uuid + member.path; });
   if (std::exchange(members_, members) != members) start_sampling(survey);
   std::vector<Bytes> hot_chunks;
   for (const FileChunk& chunk : view.layout.file_chunks) {
     if (chunk.claim == Claim::hot) hot_chunks.push_back(chunk.start);
   }
-  if (std::exchange(rules_, view.rules) != view.rules || !std::ranges::includes(hot_chunks, hot_chunks_))
+  if (std::exchange(rules_, view.rules) != view.rules || !std::ranges::includes(hot_chunks, hot_chunks_) ||
+      relocates_all_ != view.relocates_all)
     measured_.clear();
   hot_chunks_ = std::move(hot_chunks);
+  relocates_all_ = view.relocates_all;
+  Bytes space = 0;
+  for (const Device& device : layout.devices)
+    space = std::max(space, device.role == Role::prefer_metadata ? device.size : 0);
+  const DataBudget& budget = survey.pool.config.data->budget;
+  table_.fit_to(budget.bytes.value_or(share_of(space, budget.share.value_or(1))));
   candidates_ = candidates(view, survey.pool.config.data->settle_time);
   found_at_ = uptime();
+  add_heat_to_chunks(layout, candidates_);
   work.hot_refused = refused_ = refused_heat(candidates_);
   work.no_tracing = trouble_;
   return worth_promoting(candidates_);

@@ -18,7 +18,7 @@ class HotFiles {
   bool watch(const std::shared_ptr<const Survey>& survey, const FileRules& rules, uint64_t newest);
 
   // The two halves of a survey: what is worth promoting, and then what of that is to be promoted.
-  BytesByClass find(const PoolFacts& survey, const FileView& view, FileWork& work);
+  BytesByClass find(const PoolFacts& survey, const FileView& view, Layout& layout, FileWork& work);
   BytesByClass choose(const Layout& layout, const Btrfs& btrfs, const FileClaim& claim, Bytes writes_left,
                       FileWork& work);
 
@@ -48,6 +48,7 @@ class HotFiles {
   std::map<Region, Measurement> measured_;
   std::map<Region, PendingFile> setbacks_;
   FileRules rules_;
+  bool relocates_all_ = false;
   std::vector<Bytes> hot_chunks_;
   std::vector<Candidate> candidates_;  // between the halves of a survey
   FileClaim claim_;                    // for all that was worth promoting then

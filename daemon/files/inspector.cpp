@@ -39,6 +39,18 @@ bool Inspector::is_misplaced(const FileExtent& extent) const {
   return is_on_ssds(view_.layout, *chunk) != purpose_.promotes;
 }
 
+// With `ssd_spread`, one cursor places every extent, whatever is held.
+bool Inspector::may_relocate(const FileExtent& extent) const {
+  const Chunk* chunk = chunk_holding(view_.layout.chunks, extent.address);
+  return motive_ != Motive::cooled_files && !(purpose_.promotes && view_.filesystem.options.ssd_spread) &&
+         (chunk == nullptr || !view_.unserved.contains(chunk->start));
+}
+
+void Inspector::sight(BytesByChunk& chunks, const FileExtent& extent) const {
+  if (const Chunk* chunk = chunk_holding(view_.layout.chunks, extent.address))
+    chunks[chunk->start] += extent.on_disks();
+}
+
 Hindrance Inspector::lasting_hindrance(FileId id, const Inode& inode) {
   if (tree_.subvolume(id.subvolume).read_only) return Hindrance::read_only;
   if (inode.immutable) return Hindrance::immutable;
@@ -123,9 +135,14 @@ std::shared_ptr<const ExtentVerdict> Inspector::judge(InspectedFile& subject, co
   if (known != verdicts_.end() && known->second->sharers.contains(Sharer::of(subject.file.id, part)))
     return known->second;
   auto verdict = std::make_shared<ExtentVerdict>();
+  // That spares looking up who else holds it.
+  if ((part.compressed || view_.relocates_all) && may_relocate(part))
+    return std::make_shared<ExtentVerdict>(ExtentVerdict{Hindrance::shared, true});
   const ExtentFacts facts = facts_of(subject, part, verdict->sharers);
   verdict->in_snapshots = facts.in_snapshots;
   verdict->hindrance = hindrance_to_rewrite(part, facts, purpose_);
+  if (!is_free_to_rewrite(part, facts) && may_relocate(part))
+    std::tie(verdict->hindrance, verdict->relocates) = std::pair(Hindrance::shared, true);
   if (subject.file.hindrance != Hindrance::none) return verdict;
   if (verdict->hindrance == Hindrance::none && facts.in_snapshots)
     headroom_.charge_snapshots(subject.file.id.subvolume, part.disk_length);
@@ -143,24 +160,25 @@ void Inspector::count(InspectedFile& subject, const FileExtent& part, PieceTally
   const auto verdict = judge(subject, part);
   if (counted_.size() > 4 * kMostExtentsRemembered) counted_ = {};
   const auto fresh = verdict->sharers.size() > 1 ? counted_.add(part) : std::vector{part};
+  if (verdict->relocates) {
+    for (const FileExtent& own : fresh) sight(sightings_.to_relocate, own);
+    return;
+  }
   file.follows += part.length;
   for (const FileExtent& own : fresh) {
     file.follows -= own.length;
     if (verdict->hindrance != Hindrance::none) {
-      file.refused += share_of(own.length, real(own.disk_length) / real(own.whole_length));
+      file.refused += own.on_disks();
       file.refusal = verdict->hindrance;
       continue;
     }
     tally.add(own);
-    // A move of small data comes first, and takes it to the SSDs at no cost.
-    const Chunk* chunk = chunk_holding(view_.layout.chunks, own.address);
-    const bool is_relocated = purpose_.promotes && chunk != nullptr && chunk->owner == Claim::small &&
-                              own.disk_length <= tunables::kSmallExtent;
+    sight(sightings_.to_copy, own);
     const bool already_sent = own.generation <= tree_.subvolume(file.id.subvolume).newest_read_only_snapshot;
     RewriteCosts costs =
         costs_of_rewrite(own, std::exchange(is_first_part, false), verdict->in_snapshots, already_sent);
     if (!purpose_.promotes) costs.unpacked = 0;
-    if (!is_relocated) file.costs.add(costs);
+    file.costs.add(costs);
   }
 }
 
@@ -168,16 +186,28 @@ PendingFile Inspector::inspect(FileId id, FileRange range) {
   PendingFile file{id, range};
   PieceTally tally(view_.layout.size_classes);
   std::optional<InspectedFile> subject;
+  Hindrance untouchable = Hindrance::none;
   tree_.visit_extents(id, range, [&](const FileExtent& extent) {
-    if (!is_misplaced(extent)) return true;
+    sightings_.is_live |= extent.is_partly_overwritten();
+    if (!is_misplaced(extent)) {
+      const Chunk* chunk = purpose_.promotes ? chunk_holding(view_.layout.chunks, extent.address) : nullptr;
+      if (chunk != nullptr && is_on_ssds(view_.layout, *chunk) && view_.layout.file_chunk_at(chunk->start) == nullptr)
+        sight(sightings_.on_ssds, extent);
+      return true;
+    }
     if (!subject) {
       const auto inode = tree_.inode(id);
       if (!inode || !S_ISREG(inode->mode)) return false;
       subject.emplace(InspectedFile{file, *inode});
-      file.hindrance = lasting_hindrance(id, *inode);
+      untouchable = lasting_hindrance(id, *inode);
       // Only its contents tell a swapfile, and only a file without copy-on-write can be one.
-      if (inode->no_cow) open(*subject);
+      if (inode->no_cow && untouchable == Hindrance::none) open(*subject);
     }
+    if (untouchable != Hindrance::none && may_relocate(extent)) {
+      sight(sightings_.to_relocate, extent);
+      return true;
+    }
+    if (untouchable != Hindrance::none) file.hindrance = untouchable;
     count(*subject, extent, tally);
     return true;
   });

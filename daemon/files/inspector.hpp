@@ -11,6 +11,7 @@
 #include "policies/files/pending_files.hpp"
 #include "policies/files/pieces.hpp"
 #include "policies/files/rewrite_contract.hpp"
+#include "policies/files/sightings.hpp"
 
 namespace tierd {
 
@@ -22,6 +23,8 @@ struct FileView {
   const FileRules& rules;
   uint64_t newest;                 // extents of a later generation have not settled
   const std::set<Bytes>& renewed;  // but for these, which tierd wrote itself
+  std::set<Bytes> unserved;        // starts of the chunks that cannot be relocated
+  bool relocates_all = false;      // since nothing may be rewritten
 };
 
 // What is looked up once for all the extents of a file.
@@ -47,10 +50,14 @@ class Inspector {
   std::shared_ptr<const ExtentVerdict> judge(InspectedFile& subject, const FileExtent& part);
   // For reading. Negative, with the cause in the file, if it must not or cannot be opened.
   int open(InspectedFile& subject);
+  // Of the files that were inspected since the last call.
+  Sightings take_sightings() { return std::exchange(sightings_, {}); }
   bool would_be_compressed(const Inode& inode) const;
 
  private:
   Hindrance lasting_hindrance(FileId id, const Inode& inode);
+  bool may_relocate(const FileExtent& extent) const;
+  void sight(BytesByChunk& chunks, const FileExtent& extent) const;
   bool is_leased(FileId file);
   bool stays(FileId file);
   bool reaches_past_end(InspectedFile& subject, const FileExtent& part);
@@ -67,6 +74,7 @@ class Inspector {
   std::map<Bytes, std::shared_ptr<const ExtentVerdict>> verdicts_;  // by address
   size_t sharers_remembered_ = 0;
   Coverage counted_;  // of reflinked extents
+  Sightings sightings_;
   std::set<uint64_t> leased_;
   Seconds leases_read_at_ = -1;
 };

@@ -5,6 +5,7 @@
 #include "files/rules.hpp"
 #include "host/other_jobs.hpp"
 #include "levers/plugs.hpp"
+#include "levers/reserve_obstacles.hpp"
 #include "policies/model/commands.hpp"
 
 namespace tierd {
@@ -38,11 +39,25 @@ std::optional<FileObstacle> trouble_with_home(const Filesystem& filesystem, cons
 
 }  // namespace
 
+std::optional<FileObstacle> obstacle_to_write_room(const PoolFacts& facts, const Btrfs& btrfs) {
+  if (btrfs.options().ssd_spread) {
+    return FileObstacle{
+        "the pool is mounted with `ssd_spread`, under which the kernel does not fill chunks in their order",
+        "Take that option out, and mount the pool anew."};
+  }
+  if (automatic_reclaim(Sysfs(facts.uuid()))) {
+    return FileObstacle{"the kernel's automatic reclaim would remove the empty chunks",
+                        "Set `bg_reclaim_threshold` and `dynamic_reclaim` to 0 in " +
+                            Sysfs(facts.uuid()).path("allocation/data") + "."};
+  }
+  return trouble_with_home(facts.pool.filesystem, btrfs);
+}
+
 std::optional<FileObstacle> obstacle_to_rewriting(const PoolFacts& facts, const Btrfs& btrfs, bool has_work,
                                                   bool demotes) {
   if (has_simple_quotas(facts.uuid())) {
     return FileObstacle{"simple quotas would charge a copy to tierd, and no longer to the file's subvolume",
-                        "Metadata and small data still move. Files do with full quota groups, or with none."};
+                        "Files are copied only with full quota groups, or with none.", true};
   }
   if (btrfs.options().ssd_spread && !demotes) {
     return FileObstacle{"the pool is mounted with `ssd_spread`, under which the kernel ignores where a copy should go",
@@ -53,7 +68,7 @@ std::optional<FileObstacle> obstacle_to_rewriting(const PoolFacts& facts, const 
   const std::string program = has_work && !allowed ? running_deduplicator(facts.uuid()) : "";
   if (program.empty()) return std::nullopt;
   return FileObstacle{program + " is running, and its lookups can hang the kernel beside a rewrite",
-                      "Stop it for now, or accept the risk with `data.allow_deduplicators: true`."};
+                      "Stop it for now, or accept the risk with `data.allow_deduplicators: true`.", true};
 }
 
 }  // namespace tierd

@@ -3,6 +3,7 @@
 #include "btrfs/trees.hpp"
 #include "files/copy_file.hpp"
 #include "host/other_jobs.hpp"
+#include "levers/gaps.hpp"
 #include "levers/space_hold.hpp"
 #include "policies/files/plugging.hpp"
 
@@ -17,7 +18,7 @@ Bytes release(const Filesystem& filesystem, bool also_empty_chunks) {
   Plugs plugs(btrfs, Plugs::Access::change);
   if (plugs.home() < 0) return 0;
   Layout layout{.chunks = read_chunk_map(btrfs).chunks};
-  Bytes freed = 0;
+  Bytes freed = RoomFiles(btrfs).remove(RoomFiles::Part::gaps);
   for (const FileChunk& entry : plugs.file_chunks(layout)) {
     const Chunk& chunk = *layout.chunk_at(entry.start);
     const bool is_given_up = also_empty_chunks && (entry.held == 0 || entry.claim == Claim::none);

@@ -33,7 +33,7 @@ constexpr std::array<PlugFileKind, 3> kPlugFileKinds{
     {{"", true, true}, {"-nodatasum", false, false}, {"-nodatasum-stock", false, true}}};
 
 // A user's folder of the same name is not taken for it. One that a crash left unmarked is, if it is root's and empty.
-Fd open_home(const Btrfs& btrfs, const Fd& top) {
+Fd find_home(const Btrfs& btrfs, const Fd& top) {
   Fd home(openat(top.get(), kHomeName, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   struct stat status {};
   if (!home || fstat(home.get(), &status) != 0 || status.st_uid != 0 || status.st_ino != kRootFolderInode ||
@@ -56,18 +56,24 @@ auto pieces_in(Pieces& pieces, const Chunk& chunk) {
 
 }  // namespace
 
-Plugs::Plugs(const Btrfs& btrfs, Access access) : btrfs_(btrfs), size_classes_(Sysfs(btrfs.uuid()).has_size_classes()) {
-  const bool make_home = access == Access::make;
+Fd open_home(const Btrfs& btrfs, bool make) {
   const Fd top = open_top_level(btrfs);
-  home_ = open_home(btrfs, top);
-  if (!home_ && make_home) {
+  Fd home = find_home(btrfs, top);
+  if (!home && make) {
     if (btrfs_util_create_subvolume_fd(top.get(), kHomeName, 0, nullptr, nullptr) != BTRFS_UTIL_OK)
       fail_with_errno(std::string("cannot create the subvolume ") + kHomeName + " at the top level of the filesystem");
-    home_ = open_home(btrfs, top);
+    home = find_home(btrfs, top);
   }
-  if (make_home && fgetxattr(home(), kHomeMark, nullptr, 0) < 0 &&
-      (fchmod(home(), 0700) != 0 || fsetxattr(home(), kHomeMark, "", 0, 0) != 0))
+  if (make && fgetxattr(home.get(), kHomeMark, nullptr, 0) < 0 &&
+      (fchmod(home.get(), 0700) != 0 || fsetxattr(home.get(), kHomeMark, "", 0, 0) != 0))
     fail_with_errno(std::string("cannot set up the subvolume ") + kHomeName);
+  return home;
+}
+
+Plugs::Plugs(const Btrfs& btrfs, Access access)
+    : btrfs_(btrfs),
+      size_classes_(Sysfs(btrfs.uuid()).has_size_classes()),
+      home_(open_home(btrfs, access == Access::make)) {
   if (!home_) return;
 
   using Class = std::optional<SizeClass>;

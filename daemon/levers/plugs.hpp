@@ -60,6 +60,8 @@ class Plugs {
   std::vector<PlugFile> files_;
 };
 
+// Empty if there is none. With `make`, it throws if none can be made.
+Fd open_home(const Btrfs& btrfs, bool make);
 // By its name alone.
 bool is_home(FileTree& tree, uint64_t subvolume);
 // Without a name, in the home.

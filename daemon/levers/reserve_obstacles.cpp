@@ -27,6 +27,8 @@ std::optional<Blocker> quota_limit(const Btrfs& btrfs, const std::string& mount)
                      ", and set it again afterwards with " + join(restore, " and ") + "."};
 }
 
+}  // namespace
+
 std::optional<Blocker> automatic_reclaim(const Sysfs& sysfs) {
   const std::string dynamic = sysfs.path("allocation/data/dynamic_reclaim");
   const std::string file = read_number(dynamic) > 0U ? dynamic : sysfs.path("allocation/data/bg_reclaim_threshold");
@@ -37,8 +39,6 @@ std::optional<Blocker> automatic_reclaim(const Sysfs& sysfs) {
       BlockerCode::reclaim, "the kernel's automatic reclaim would remove them again",
       "Switch it off for the migration with " + set_to(0) + ", and on again afterwards with " + set_to(value) + "."};
 }
-
-}  // namespace
 
 std::optional<Blocker> obstacle_to_reserve(const Btrfs& btrfs, const std::string& mount) {
   auto quota = quota_limit(btrfs, mount);

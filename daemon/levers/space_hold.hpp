@@ -39,6 +39,8 @@ class SpaceHold {
   bool take_blindly(FileRange range);
   // From now on, each piece follows the last one, and the first follows this preallocated range of another file.
   void follow(int file, FileRange range);
+  // With `on`, the kernel searches for each next piece's place from the last one on, and not from the oldest chunk.
+  void follow_own(bool on) { overlap_ = on ? 4 * KiB : 0; }
   // About a MiB of tree blocks, as extended attributes. That is many times quicker than relocating as many.
   bool take_metadata();
   void free(FileRange range);  // it is usable again after the next commit

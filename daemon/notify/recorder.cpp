@@ -7,7 +7,7 @@
 #include "base/clock.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "notify/smart.hpp"
+#include "host/smart.hpp"
 
 namespace tierd {
 

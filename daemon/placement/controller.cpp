@@ -68,8 +68,11 @@ void PlacementController::advance(bool forced) {
   }
   const bool changed = needs_survey(forced);
   if (changed) state_ = resurvey();
+  if (changed && survey_ && pool_.managed && !dry_run_ && access_.space.release_excess_gaps(*survey_))
+    state_ = resurvey();
   if (state_ == State::waiting) state_ = try_to_move();
-  if (state_ == State::idle && pool_.managed && !dry_run_) restore_plugs();
+  if ((state_ == State::idle || state_ == State::waiting) && pool_.managed && !dry_run_ && !reserve_parked_)
+    restore_plugs();
   if ((changed || (pool_.config.standing_fence && !has_standing_fence())) && !dry_run_ && survey_)
     update_standing_fence();
 }
@@ -204,7 +207,8 @@ bool PlacementController::give_space_back() {
   if (!access_.space.has_run_short(pool_.filesystem, survey_ ? survey_->floor.free : pool_.config.mover.min_free))
     return false;
   const bool had_reserve = state_ != State::moving && release_parked_reserve();
-  return release_plugs("free space is running low") || had_reserve;
+  const bool had_gaps = !moves_a_chunk_ && access_.space.release_held_gaps();
+  return release_plugs("free space is running low") || had_reserve || had_gaps;
 }
 
 // A failure must hold up nothing else, and the next write brings another try.
@@ -285,7 +289,8 @@ Supervisor::Verdict PlacementController::consider(const Survey& survey, const Pl
   moving.state = PlacementState::moving;
   publish(moving);
   pacer_.step_begins();
-  moves_a_chunk_ = !traits(plan.steps.front()).is_for_files;
+  const StepTraits next = traits(plan.steps.front());
+  moves_a_chunk_ = !next.is_for_files || next.chunk != nullptr;
   return Verdict::go;
 }
 
@@ -301,7 +306,7 @@ void PlacementController::step_ended(const Step& step, const Judgement& judgemen
   moved_ += judgement.moved;
   progress_.note_step(judgement.moved, duration);
   // Files have `data.daily_writes` for a budget.
-  if (done.is_paced) pacer_.move_ended(done.chunk != nullptr ? done.to_copy : 0, duration);
+  if (done.is_paced) pacer_.move_ended(done.is_for_files ? 0 : done.to_copy, duration);
 }
 
 void PlacementController::observe(Survey survey) {

@@ -58,7 +58,9 @@ Convergence Converger::run(const Pool& pool, const Lock& /*acting*/, Supervisor&
   if (state.survey.layout && !state.survey.conditions.read_only) access_.space.take_up_parked_reserve(filesystem);
   try {
     state.reserve_parked = take_steps(state, supervisor) == Supervisor::Verdict::rest && access_.space.holds_reserve();
+    let_go_of_gaps(state);
   } catch (...) {
+    access_.space.release_held_gaps();
     if (access_.space.holds_reserve()) access_.space.release_reserve(pool.filesystem);
     throw;
   }
@@ -75,6 +77,14 @@ Convergence Converger::run(const Pool& pool, const Lock& /*acting*/, Supervisor&
   return state;
 }
 
+bool Converger::let_go_of_gaps(Convergence& state) {
+  if (!access_.space.release_held_gaps()) return false;
+  const Conditions& conditions = state.survey.conditions;
+  if (!conditions.degradation.any() && !conditions.read_only) access_.executor.commit(state.survey.pool.filesystem);
+  state.survey = resurvey(state.survey.pool);
+  return true;
+}
+
 // Returns why it ended.
 Supervisor::Verdict Converger::take_steps(Convergence& state, Supervisor& supervisor) {
   using Verdict = Supervisor::Verdict;
@@ -87,7 +97,11 @@ Supervisor::Verdict Converger::take_steps(Convergence& state, Supervisor& superv
       state.survey = resurvey(state.survey.pool);
       continue;
     }
-    if (state.plan.steps.empty()) break;
+    if (state.plan.steps.empty()) {
+      if (let_go_of_gaps(state)) continue;
+      break;
+    }
+    if (!traits(state.plan.steps.front()).holds_gaps && let_go_of_gaps(state)) continue;
     const Verdict verdict = supervisor.consider(state.survey, state.plan);
     if (verdict == Verdict::rest || verdict == Verdict::leave) return verdict;
     if (verdict == Verdict::plan_again) {
@@ -104,6 +118,8 @@ StepEnd Converger::take_step(Convergence& state, Supervisor& supervisor) {
   if (state.steps_taken++ == 0) measure_before_migration(access_.reader, store_, state.survey, state.plan);
   const Seconds began = clock_.uptime();
   const StepOutcome outcome = access_.executor.run_step(step, state.survey, supervisor);
+  if (outcome.end != StepEnd::finished && access_.space.release_held_gaps() && outcome.end != StepEnd::degraded)
+    access_.executor.commit(state.survey.pool.filesystem);
   const bool reserve_failed = traits(step).builds_reserve && outcome.end != StepEnd::finished;
   if (outcome.end == StepEnd::low_space || reserve_failed) access_.space.release_reserve(state.survey.pool.filesystem);
   const Survey before = std::exchange(
@@ -117,7 +133,7 @@ StepEnd Converger::take_step(Convergence& state, Supervisor& supervisor) {
   (judgement.chunk_moved() ? state.bytes_moved : state.files_moved) += judgement.moved;
   supervisor.step_ended(step, judgement, now - began);
   if (!judgement.event) return outcome.end;
-  if (judgement.result == StepResult::surprise && before.trusts_hints && common(step).motive != Motive::small_data) {
+  if (judgement.result == StepResult::surprise && before.trusts_hints && !traits(step).holds_gaps) {
     judgement.event->message += ": this kernel does not honour the hints, so for " +
                                 duration_text(tunables::kDistrustOfHints) + " tierd uses fences as on a stock kernel";
     store_.save(before.uuid(), {}, {.hint_distrust = HintDistrust{kernel_build(), std::floor(clock_.wall_time())}});

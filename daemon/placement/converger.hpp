@@ -35,6 +35,7 @@ class Converger {
 
  private:
   Survey resurvey(const Pool& pool, const ReadOptions& options = {}) const;
+  bool let_go_of_gaps(Convergence& state);  // true if any were held
   Supervisor::Verdict take_steps(Convergence& state, Supervisor& supervisor);
   StepEnd take_step(Convergence& state, Supervisor& supervisor);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "btrfs/disk_stats.hpp"
+#include "files/gap_keeper.hpp"
 #include "files/plug_keeper.hpp"
 #include "host/battery.hpp"
 #include "host/other_jobs.hpp"
@@ -93,6 +94,8 @@ class KernelExecutor final : public Executor {
 
 class KernelSpace final : public KeptSpace {
  public:
+  explicit KernelSpace(FileContext& files) : files_(files) {}
+
   Reserve reserve;
 
   bool holds_reserve() override { return reserve.held(); }
@@ -108,6 +111,9 @@ class KernelSpace final : public KeptSpace {
     reserve = {};
     remove_parked_reserve(Btrfs(filesystem));
   }
+  bool release_held_gaps() override { return static_cast<bool>(std::exchange(files_.held_gaps, {})); }
+  bool release_excess_gaps(const Survey& survey) override { return tierd::release_excess_gaps(survey); }
+
   bool has_run_short(const Filesystem& filesystem, Bytes floor) override {
     const Sysfs sysfs(filesystem.uuid);
     const std::pair now(sysfs.allocated(Kind::metadata) + floor, sysfs.space(Kind::data).claimed);
@@ -115,16 +121,21 @@ class KernelSpace final : public KeptSpace {
            is_short_of_space(sample_space(Btrfs(filesystem)).free, floor);
   }
   Bytes release_plugs(const Filesystem& filesystem) override { return tierd::release_plugs(filesystem); }
-  bool lacks_plugs(const Survey& survey) override { return !plugs_.open_chunks(survey).empty(); }
+  bool lacks_plugs(const Survey& survey) override {
+    return !plugs_.open_chunks(survey).empty() || gaps_.has_gaps_to_hold(survey);
+  }
   void restore_plugs(const Survey& survey, Supervisor& supervisor) override {
     run_audited(survey.pool.filesystem, supervisor, [&] {
-      plugs_.plug(survey, Execution::stop_check(supervisor));
+      if (!plugs_.open_chunks(survey).empty()) plugs_.plug(survey, Execution::stop_check(supervisor));
+      gaps_.hold(survey, Execution::stop_check(supervisor));
       return StepOutcome{};
     });
   }
 
  private:
+  FileContext& files_;
   PlugKeeper plugs_;
+  GapKeeper gaps_;
   std::pair<Bytes, Bytes> allocated_and_claimed_;
 };
 
@@ -172,7 +183,7 @@ class KernelActivity final : public Activity {
 std::shared_ptr<const PoolAccess> kernel_access(const Paths& paths, Surveyor& surveyor) {
   struct Owner {
     Owner(const Paths& paths, Surveyor& surveyor)
-        : reader(surveyor), executor(paths, surveyor.files, space.reserve), standing(paths) {}
+        : reader(surveyor), space(surveyor.files), executor(paths, surveyor.files, space.reserve), standing(paths) {}
 
     KernelReader reader;
     KernelLocks locks;

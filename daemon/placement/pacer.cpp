@@ -47,6 +47,7 @@ std::optional<Wait> Pacer::reason_to_wait(const Survey& survey, const Plan& plan
   now_.now = clock_.uptime();
   now_.into_week = into_week(clock_.wall_time());
   now_.to_copy = plan.to_copy;
+  if (!plan.steps.empty()) now_.motive = common(plan.steps.front()).motive;
   now_.going_down = going_down_;
   now_.on_battery = activity_.on_battery();
   // Finding other jobs may read from the disks, so it waits until nothing else is in the way.

@@ -39,7 +39,7 @@ class Executor {
   virtual void undo_leftover(const Filesystem& filesystem, Supervisor& supervisor, Seconds patience) = 0;
 };
 
-// The reserve and the plugs, which outlast a step.
+// The reserve, the plugs and the held gaps, which outlast a step.
 class KeptSpace {
  public:
   virtual ~KeptSpace() = default;
@@ -48,6 +48,9 @@ class KeptSpace {
   virtual void take_up_parked_reserve(const Filesystem& filesystem) = 0;
   virtual void park_reserve(const Filesystem& filesystem) = 0;
   virtual void release_reserve(const Filesystem& filesystem) = 0;  // held or parked
+  // Those that a run of moves holds. False if there were none.
+  virtual bool release_held_gaps() = 0;
+  virtual bool release_excess_gaps(const Survey& survey) = 0;
   // It opens the filesystem only after a writer has taken space.
   virtual bool has_run_short(const Filesystem& filesystem, Bytes floor) = 0;
   virtual Bytes release_plugs(const Filesystem& filesystem) = 0;  // which needs no lock

@@ -36,6 +36,7 @@ std::vector<Chunk*> worth_looking_up(Layout& layout, const Layout* before_step) 
   size_t data_chunks = 0;
   for (const Chunk* stray : strays(layout)) {
     if (stray->kind == Kind::data && ++data_chunks > kDataChunksLookedUp) break;
+    if (stray->contents.held > 0) continue;  // its sample has left that out
     Chunk& chunk = layout.chunks[static_cast<size_t>(stray - layout.chunks.data())];
     const Chunk* known =
         before_step != nullptr && data_chunks > kNextDataChunks ? before_step->chunk_at(chunk.start) : nullptr;
@@ -78,7 +79,7 @@ void discount_plugs_of_strays(Layout& layout) {
     if (own == nullptr) continue;
     Chunk& chunk = layout.chunks[static_cast<size_t>(stray - layout.chunks.data())];
     chunk.used = own->held;
-    chunk.small = std::min(chunk.small, own->held);
+    chunk.contents.small = std::min(chunk.contents.small, own->held);
     layout.free_inside[Kind::data] += own->plugs;
   }
 }
@@ -130,6 +131,7 @@ Layout read_layout(const Btrfs& btrfs, const std::vector<Member>& members, Condi
     const SpaceInfo space = sysfs.space(kind);
     layout.chunk_size[kind] = sysfs.chunk_size(kind, total_size);
     layout.free_inside[kind] = minus_or_zero(space.total, kind == Kind::data ? space.claimed : space.used);
+    if (kind == Kind::data) layout.data_used = space.used;
   }
   substitute_original_sizes(btrfs, members, layout);
   return layout;
@@ -140,8 +142,8 @@ void look_up_strays(const Btrfs& btrfs, Layout& layout, const Layout* before_ste
   discount_plugs_of_strays(layout);
   // A sample may be older than these figures.
   for (Chunk& chunk : layout.chunks) {
-    chunk.small = std::min(chunk.small, chunk.used);
-    chunk.small_room = std::min(chunk.small_room, chunk.length - chunk.used);
+    chunk.contents.small = std::min(chunk.contents.small, chunk.used);
+    chunk.contents.room = std::min(chunk.contents.room, chunk.length - chunk.used);
   }
 }
 

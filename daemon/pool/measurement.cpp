@@ -21,7 +21,7 @@ struct WeightedChunk {
 
   double weight(ReadOf subject) const {
     if ((chunk.kind == Kind::metadata) != (subject == ReadOf::metadata)) return 0;
-    return stands_for * real(subject == ReadOf::small_files ? chunk.small : chunk.used - chunk.small);
+    return stands_for * real(subject == ReadOf::small_files ? chunk.contents.small : chunk.used - chunk.contents.small);
   }
 };
 
@@ -94,11 +94,12 @@ class Measurement {
  private:
   // Plugs are nobody's files.
   void weigh(Chunk& chunk) const {
-    chunk.kind == Kind::data ? sample_chunk(btrfs_, chunk) : look_up_usage(btrfs_, {&chunk});
+    if (chunk.kind != Kind::data) return look_up_usage(btrfs_, {&chunk});
+    sample_chunk(btrfs_, chunk);
     const auto own = std::ranges::find(layout_.file_chunks, chunk.start, &FileChunk::start);
     if (own == layout_.file_chunks.end()) return;
     chunk.used = own->held;
-    chunk.small = own->size_class == SizeClass::small ? own->held : 0;
+    chunk.contents.small = own->size_class == SizeClass::small ? own->held : 0;
   }
 
   // The kernel fills a chunk from its start, so where a random place has nothing behind it, an earlier one is tried.
@@ -177,7 +178,7 @@ Bytes estimate_small_data(const Btrfs& btrfs, const Layout& layout) {
   for (const Seconds end = uptime() + kTimeForEstimate; sampled < most && uptime() < end; ++sampled) {
     Chunk chunk = *chunks[sampled];
     sample_chunk(btrfs, chunk);
-    small += chunk.small;
+    small += chunk.contents.small;
   }
   return sampled == chunks.size() ? small : share_of(small, real(chunks.size()) / real(std::max<size_t>(sampled, 1)));
 }

@@ -41,6 +41,7 @@ void add_claims(PoolStatus& status, const Layout& layout, const Survey& survey) 
   const Claims& claims = survey.claims;
   const auto ssds = devices_up_to(layout, kMetadataOnSsds, kWanted);
   if (ssds.empty()) return;
+  const WriteRoom& room = claims.room;
   const auto if_counted = [&](Bytes amount) { return claims.small ? std::optional(amount) : std::nullopt; };
   status.claims = {claims.metadata_reserved,
                    claims.budget,
@@ -48,13 +49,21 @@ void add_claims(PoolStatus& status, const Layout& layout, const Survey& survey) 
                    if_counted(claims.small_data),
                    if_counted(claims.small_on_ssds),
                    if_counted(claims.small_left),
-                   claims[Claim::fast].held,
+                   claims[Claim::fast].held + claims[Claim::fast].relocated,
                    claims[Claim::fast].left + survey.files.refused,
                    claims[Claim::hot].configured,
-                   claims[Claim::hot].held,
+                   claims[Claim::hot].held + claims[Claim::hot].relocated,
                    survey.files.hot_refused,
-                   survey.memory.promoted.bytes};
+                   survey.memory.promoted.bytes,
+                   room.configured,
+                   room.configured ? std::ranges::max(room.wanted.values) : 0,
+                   room.least_ready(),
+                   room.configured ? room.to_drain : 0,
+                   room.gaps,
+                   room.gaps_held,
+                   survey.memory.landed.ssd_share(wall_time())};
   for (DeviceStatus& device : status.devices) {
+    if (survey.files.wear.contains(device.id)) device.wear = survey.files.wear.at(device.id);
     if (std::ranges::count(ssds, device.id) > 0) device.ssd_space = space_by_claim(layout, layout.device(device.id));
   }
 }

@@ -65,12 +65,14 @@ void add_device(Exposition& out, const std::string& pool, const DeviceStatus& de
   for (const auto& [kind, bytes] : {std::pair("data", device.data), {"metadata", device.metadata}})
     out.add("device_allocated_bytes", "Space in chunks, which need not be full.", id + "," + label("kind", kind),
             bytes);
+  out.add("device_wear_ratio", "The share of its life that an SSD has used, by SMART.", id, device.wear);
   if (const auto& space = device.ssd_space) {
     for (const auto& [claim, bytes] : {std::pair("metadata", space->metadata),
                                        {"metadata-room", space->metadata_reserved},
                                        {"small-data", space->small_data},
                                        {"fast-data", space->fast_data},
                                        {"hot-data", space->hot_data},
+                                       {"write-room", space->write_room},
                                        {"other-data", space->other_data},
                                        {"free", space->free}})
       out.add("ssd_space_bytes", "An SSD's space by claim.", id + "," + label("claim", claim), bytes);
@@ -112,8 +114,16 @@ void add_pool(Exposition& out, const PoolStatus& pool) {
     out.add("fast_data_on_ssds_bytes", "Data of chosen files that was promoted.", id, claims->fast_on_ssds);
     out.add("fast_data_left_bytes", "Data of chosen files that cannot be promoted.", id, claims->fast_left);
     out.add("hot_data_on_ssds_bytes", "Data of hot files that was promoted.", id, claims->hot_on_ssds);
-    out.add("hot_data_left_bytes", "Data of hot files that a copy would make cost more space.", id, claims->hot_left);
-    out.add("promoted_today_bytes", "Promoted within the day that daily_writes limits.", id, claims->promoted_today);
+    out.add("hot_data_left_bytes", "Data of hot files that only moves with its chunks, and has not.", id,
+            claims->hot_left);
+    out.add("promoted_today_bytes", "Promoted or landed within the day that daily_writes limits.", id,
+            claims->promoted_today);
+    out.add("write_room_bytes", "Room that is to be ready for new data of each size.", id, claims->write_room);
+    out.add("write_room_ready_bytes", "Room that is ready for new data of any size.", id, claims->write_room_ready);
+    out.add("to_drain_bytes", "Data that waits to leave the SSDs.", id, claims->to_drain);
+    out.add("hdd_gaps_held_bytes", "Free space on the HDDs that is held so that new data passes it by.", id,
+            claims->gaps_held);
+    out.add("landed_ratio", "The share of the last day's new data that landed on the SSDs.", id, claims->landed_share);
   }
   out.add("ssd_read_ratio", "The share of the last day's reads that the SSDs served.", id, pool.ssd_read_share);
   for (const auto& [when, measured] : {std::pair("before", pool.latency.before), {"now", pool.latency.now}}) {

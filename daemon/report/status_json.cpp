@@ -17,6 +17,7 @@ void for_each_field(SsdSpace& value, auto field) {
   field("small_data_bytes", value.small_data);
   field("fast_data_bytes", value.fast_data);
   field("hot_data_bytes", value.hot_data);
+  field("write_room_bytes", value.write_room);
   field("other_data_bytes", value.other_data);
   field("free_bytes", value.free);
 }
@@ -34,6 +35,13 @@ void for_each_field(ClaimsStatus& value, auto field) {
   field("hot_on_ssds_bytes", value.hot_on_ssds);
   field("hot_left_bytes", value.hot_left);
   field("promoted_today_bytes", value.promoted_today);
+  field("writes", value.writes);
+  field("write_room_bytes", value.write_room);
+  field("write_room_ready_bytes", value.write_room_ready);
+  field("to_drain_bytes", value.to_drain);
+  field("hdd_gaps_bytes", value.gaps);
+  field("hdd_gaps_held_bytes", value.gaps_held);
+  field("landed_share", value.landed_share);
 }
 
 void for_each_field(ProgressStatus& value, auto field) {
@@ -57,6 +65,7 @@ void for_each_field(DeviceStatus& value, auto field) {
   field("data_bytes", value.data);
   field("metadata_bytes", value.metadata);
   field("ssd_space", value.ssd_space);
+  field("wear", value.wear);
   field("health", value.health);
   field("health_reason", value.health_reason);
   field("error_count", value.error_count);

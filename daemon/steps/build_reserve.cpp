@@ -4,7 +4,8 @@
 namespace tierd {
 
 StepOutcome execute(const BuildReserve& step, const Execution& execution) {
-  return execution.under_guard(order_for(step, step, execution.survey), true);
+  const int reserve = execution.reserve.descriptor(Btrfs(execution.survey.pool.filesystem));
+  return execution.under_guard(order_for(step, step, execution.survey), reserve);
 }
 
 // The file is the parent's, and so outlasts the hold.

@@ -13,9 +13,9 @@ std::function<bool()> Execution::stop_check(Supervisor& supervisor) {
   };
 }
 
-StepOutcome Execution::under_guard(GuardOrder order, bool builds_reserve) const {
-  order.reserve_held = reserve.held() || builds_reserve;
-  Guard guard(paths, std::move(order), survey.pool.filesystem, supervisor, builds_reserve ? &reserve : nullptr);
+StepOutcome Execution::under_guard(GuardOrder order, int passed) const {
+  order.reserve_held = reserve.held();
+  Guard guard(paths, std::move(order), survey.pool.filesystem, supervisor, passed);
   StepOutcome outcome = guard.wait(supervisor);
   settle_step(outcome, survey.pool.filesystem, Store(paths.state_dir), supervisor);
   return outcome;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "demand/file_context.hpp"
+#include "levers/reserve.hpp"
 #include "steps/guard.hpp"
 #include "steps/guarded_step.hpp"
 
@@ -18,7 +19,8 @@ struct Execution {
   std::function<bool()> stopping = stop_check(supervisor);
   static std::function<bool()> stop_check(Supervisor& supervisor);
 
-  StepOutcome under_guard(GuardOrder order, bool builds_reserve = false) const;
+  // The guard gets the `passed` file, if there is one.
+  StepOutcome under_guard(GuardOrder order, int passed = -1) const;
 };
 
 // It audits the new chunks, however the step ends. Throws where a guard failed, or could not lift a fence.

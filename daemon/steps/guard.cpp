@@ -35,24 +35,24 @@ void settle_step(const StepOutcome& outcome, const Filesystem& filesystem, const
   throw Error(outcome.detail);
 }
 
-Guard::Guard(Paths paths, GuardOrder order, const Filesystem& filesystem, Supervisor& supervisor, Reserve* reserve)
+Guard::Guard(Paths paths, GuardOrder order, const Filesystem& filesystem, Supervisor& supervisor, int passed)
     : paths_(std::move(paths)), order_(std::move(order)) {
   const Store store(paths_.state_dir);
   const Btrfs btrfs(filesystem);
   try {
     write_undo(btrfs, store, order_.bias);
-    start(reserve != nullptr ? reserve->descriptor(btrfs) : -1);
+    start(passed);
   } catch (const Error&) {
     drop_undo(btrfs, store, supervisor);
     throw;
   }
 }
 
-void Guard::start(int reserve) {
+void Guard::start(int passed) {
   // Not by its path, which after an upgrade names a program that may speak another protocol.
   child_.emplace(std::vector<std::string>{"/proc/self/exe", "--state-dir", paths_.state_dir, "--runtime-dir",
                                           paths_.runtime_dir, "guard"},
-                 reserve);
+                 passed);
   bytes_read_ = 0;
   child_->send(order_line(order_));
 }

@@ -12,9 +12,8 @@ namespace tierd {
 
 class Guard {
  public:
-  // It first writes the order's undo record. `reserve` is given to a guard that is to build one.
-  Guard(Paths paths, GuardOrder order, const Filesystem& filesystem, Supervisor& supervisor,
-        Reserve* reserve = nullptr);
+  // It first writes the order's undo record. A guard that is to fill a file of its parent is `passed` that.
+  Guard(Paths paths, GuardOrder order, const Filesystem& filesystem, Supervisor& supervisor, int passed = -1);
 
   // Passes on what the guard reports within `timeout`, and returns its outcome once it has one. If the guard is
   // killed or suspended, another takes over and lifts the fences.
@@ -26,7 +25,7 @@ class Guard {
   bool fences_are_up() const { return fences_are_up_; }  // those of HoldBias
 
  private:
-  void start(int reserve);
+  void start(int passed);
 
   Paths paths_;
   GuardOrder order_;

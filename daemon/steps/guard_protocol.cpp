@@ -7,7 +7,7 @@ namespace tierd {
 // Of each step, what its guard needs.
 TIERD_JSON(Chunk, start, length, kind)
 TIERD_JSON(Plugging, limit, unfenced)
-TIERD_JSON(MoveChunk, chunk, timing, may_allocate, small_extents_to, plugging)
+TIERD_JSON(MoveChunk, chunk, timing, may_allocate, steered_to, small_extents_only, plugging)
 TIERD_JSON(BuildReserve, bytes, smallest_chunk)
 TIERD_JSON(OpenChunks, claim, size_class, count, bytes, tier_devices, most_plugged)
 TIERD_JSON(GuardOrder, min_free, min_metadata_free, fence_limit, reserve_held)

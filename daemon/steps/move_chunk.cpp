@@ -4,12 +4,12 @@
 #include "btrfs/extents.hpp"
 #include "btrfs/trees.hpp"
 #include "files/mirror_check.hpp"
+#include "levers/gaps.hpp"
 #include "steps/executor.hpp"
+#include "steps/steering.hpp"
 
 namespace tierd {
 namespace {
-
-constexpr const char* kMadeUnfenced = "the kernel made a new chunk while no fence stood";
 
 class Move {
  public:
@@ -19,7 +19,12 @@ class Move {
   StepOutcome run() {
     look_up_usage(btrfs_, {&chunk_});
     guard_.own_claim = chunk_.kind == Kind::data ? chunk_.used : 0;
-    if (!step_.small_extents_to.empty() && step_.timing == FenceTiming::while_room_is_made) return move_small_data();
+    if (!step_.steered_to.empty()) {
+      if (!has_chunk(btrfs_, chunk_.start)) return {};
+      steer_extents(step_, guard_, btrfs_);
+      guard_.yield_to_queued_command();
+      return balance_until([] { return false; }, tunables::kWatchInterval).value_or(StepOutcome{});
+    }
     FenceTiming timing = guard_.has_bias() ? step_.timing : FenceTiming::never;
     if (timing == FenceTiming::if_room_is_short) timing = timing_for_room(chunk_, room_in_other_chunks());
     if (timing == FenceTiming::while_room_is_made) {
@@ -43,35 +48,6 @@ class Move {
   SpaceHold& hold(Bytes cap) { return guard_.hold(btrfs_, nameless_file(btrfs_), cap); }
   Bytes room_in_other_chunks() const {
     return minus_or_zero(sysfs_.writable_room(chunk_.kind), chunk_.length - chunk_.used);
-  }
-
-  StepOutcome move_small_data() {
-    const auto chunks = read_chunk_map(btrfs_, 0, chunk_.start).chunks;
-    if (chunk_holding(chunks, chunk_.start) == nullptr) return {};
-    sample_chunk(btrfs_, chunk_ = chunks.front());
-    SpaceHold& plugs = hold(step_.plugging.limit + chunk_.length + 2 * chunk_.small + MiB);
-    RoomTally tally(chunk_.start, step_.small_extents_to);
-    const auto take_until = [&](Bytes most, bool may_land_anywhere) {
-      while (tally.room < chunk_.small && tally.plugged <= step_.plugging.limit) {
-        if (plugs.held() >= most ||
-            !plugs.take(tunables::kSmallExtent, [&](const HeldPiece& piece) { tally.add(piece); }))
-          return false;
-        if (tally.made_wrong_chunk && !may_land_anywhere)
-          interrupt(StepEnd::missed, guard_.is_raised() ? "a new chunk landed against the prediction" : kMadeUnfenced);
-      }
-      return true;
-    };
-    if (!take_until(step_.plugging.unfenced, false)) guard_.raise();
-    // A striped chunk takes the HDDs' holes along until they are closed.
-    take_until(~Bytes{0}, geometry(chunk_.profile).striped && guard_.has_bias());
-    if (tally.room < chunk_.small && tally.made_wrong_chunk)
-      interrupt(StepEnd::missed, "the HDDs have more holes than predicted");
-    guard_.lift();
-    for (const FileRange& range : tally.to_free) plugs.free(range);
-    // Past the limit, the other chunks on the HDDs have room for it all, and take it.
-    tally.room < chunk_.small ? guard_.drop_holds() : btrfs_.commit();
-    guard_.yield_to_queued_command();
-    return balance_until([] { return false; }, tunables::kWatchInterval).value_or(StepOutcome{});
   }
 
   void make_data_chunks() {
@@ -172,13 +148,32 @@ class Move {
   Chunk chunk_;
 };
 
+// A balance would write tierd's own pieces out in full. And data that leaves the SSDs is to fill the gaps.
+void clear_the_way(const MoveChunk& step, const Btrfs& btrfs, const std::vector<Chunk>& chunks) {
+  const RoomFiles room(btrfs);
+  if (step.chunk.target == Tier::hdd) room.remove(RoomFiles::Part::gaps);
+  for (const auto part : {RoomFiles::Part::anchors, RoomFiles::Part::gaps})
+    room.free(part, chunks, [&](const Chunk& chunk) { return chunk.start == step.chunk.start; });
+}
+
 }  // namespace
 
 StepOutcome execute(const MoveChunk& step, const Execution& execution) {
   if (has_differing_mirrors(execution.survey, step.chunk, execution.stopping)) return {.error = kMirrorsDiffer};
   GuardOrder order = order_for(step, step, execution.survey);
   order.bias.balanced_chunk = step.chunk.start;
-  return execution.under_guard(order);
+  if (step.chunk.kind != Kind::data) return execution.under_guard(order);
+
+  FileContext& files = execution.files;
+  {
+    const Btrfs btrfs(execution.survey.pool.filesystem);
+    clear_the_way(step, btrfs, execution.survey.layout->chunks);
+    if (!step.steered_to.empty() && !files.held_gaps) files.held_gaps = nameless_file_for_gaps(btrfs);
+  }
+  StepOutcome outcome = execution.under_guard(order, step.steered_to.empty() ? -1 : files.held_gaps.get());
+  if (outcome.end == StepEnd::finished && outcome.error == 0 && step.motive != Motive::hdd_gaps)
+    files.note_move(step, execution.survey.claims);
+  return outcome;
 }
 
 StepOutcome carry_out(const MoveChunk& step, GuardedStep& guard, const Btrfs& btrfs) {

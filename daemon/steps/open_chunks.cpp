@@ -3,6 +3,7 @@
 #include "btrfs/sysfs.hpp"
 #include "levers/plugs.hpp"
 #include "steps/executor.hpp"
+#include "steps/steering.hpp"
 
 namespace tierd {
 
@@ -11,6 +12,10 @@ StepOutcome execute(const OpenChunks& step, const Execution& execution) {
 }
 
 StepOutcome carry_out(const OpenChunks& step, GuardedStep& guard, const Btrfs& btrfs) {
+  if (step.claim == Claim::writes) {
+    open_write_room(step, guard, btrfs);
+    return {};
+  }
   Plugs plugs(btrfs, Plugs::Access::make);
   const Bytes length = longest_extent(step.size_class);
   SpaceHold& anchors = guard.hold(btrfs, nameless_file_in(plugs.home(), false), step.most_plugged + step.bytes);

@@ -1,4 +1,5 @@
 // See levers/plugs.hpp.
+#include "levers/gaps.hpp"
 #include "levers/plugs.hpp"
 #include "steps/executor.hpp"
 
@@ -10,6 +11,9 @@ StepOutcome execute(const ReleasePlugs& step, const Execution& execution) try {
   Plugs plugs(btrfs, Plugs::Access::change);
   for (const Bytes start : step.abandoned) plugs.abandon(*layout.chunk_at(start));
   for (const Bytes start : step.unplugged) plugs.release(*layout.chunk_at(start), ~Bytes{0});
+  RoomFiles(btrfs).free(RoomFiles::Part::anchors, layout.chunks,
+                        [&](const Chunk& chunk) { return std::ranges::count(step.unanchored, chunk.start) > 0; });
+  if (!step.unanchored.empty()) RoomFiles(btrfs).remove(RoomFiles::Part::gaps);
   plugs.remove_home_if_empty();
   execution.files.garbage.clear();
   btrfs.commit();

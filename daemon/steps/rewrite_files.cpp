@@ -1,5 +1,6 @@
 // See files/rewriter.hpp.
 #include "files/rewriter.hpp"
+#include "levers/gaps.hpp"
 #include "steps/executor.hpp"
 
 namespace tierd {
@@ -12,6 +13,7 @@ StepOutcome execute(const RewriteFiles& step, const Execution& execution) try {
   const Btrfs btrfs(survey.pool.filesystem);
   const Layout& layout = *survey.layout;
   const bool is_hot = step.motive == Motive::hot_files || step.motive == Motive::cooled_files;
+  if (!step.promotes()) RoomFiles(btrfs).remove(RoomFiles::Part::gaps);
   btrfs.commit();  // until then, the extent tree lacks the latest reflinks
   StepOutcome outcome;
   {
@@ -32,6 +34,8 @@ StepOutcome execute(const RewriteFiles& step, const Execution& execution) try {
       HddDestination hdds(btrfs, plugs, layout, step, survey.floor.free, stopping);
       outcome = run(hdds);
     }
+    // A snapshot may have come since the files were listed.
+    if (!is_hot) files.chosen.note(inspector.take_sightings());
   }
   if (is_hot) files.hot->note_moves();
   // The chunks' usage shows only after a commit.

@@ -50,7 +50,11 @@ void each_record(auto& memory, auto visit) {
   visit("making-room", memory.evicting);
   visit("lowered-hints", memory.lowered_hints);
   visit("chosen-files", memory.chosen_files);
+  visit("chosen-chunk", memory.chosen_chunks);
+  visit("promoted-chunk", memory.promoted_chunks);
+  visit("live-until", memory.live_until);
   visit("promoted", memory.promoted);
+  visit("landed", memory.landed);
   visit("latency-before", memory.gain.before);
   visit("latency-now", memory.gain.now);
   visit("latency-measured-for", memory.gain_measured_for);

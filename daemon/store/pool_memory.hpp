@@ -49,7 +49,13 @@ struct PoolMemory {
   bool evicting = false;      // see Claims
   std::string lowered_hints;  // see undo_record.hpp
   ChosenFilesRecord chosen_files;
+  // How much of each chunk on the SSDs, by its start, belongs to the files that the config lists and that commands
+  // named.
+  std::map<Bytes, Bytes> chosen_chunks;
+  std::map<Bytes, Bytes> promoted_chunks;
+  Seconds live_until = 0;  // wall time
   DailyWrites promoted;
+  DayOfReads landed;  // bytes of new data, in place of reads
   Gain gain;
   std::string gain_measured_for;  // the SSDs and claims of the last migration that was measured
   DayOfReads reads;

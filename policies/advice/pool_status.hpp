@@ -30,6 +30,7 @@ struct DeviceStatus {
   std::optional<Bytes> data;
   std::optional<Bytes> metadata;
   std::optional<SsdSpace> ssd_space;
+  std::optional<double> wear;  // the share of its life that it has used
   Health health = Health::unknown;
   std::string health_reason;
   uint64_t error_count = 0;
@@ -98,6 +99,13 @@ struct ClaimsStatus {
   Bytes hot_on_ssds = 0;
   Bytes hot_left = 0;  // which no free rewrite can move
   Bytes promoted_today = 0;
+  bool writes = false;
+  Bytes write_room = 0;        // in each size class
+  Bytes write_room_ready = 0;  // in the one that has least
+  Bytes to_drain = 0;
+  Bytes gaps = 0;
+  Bytes gaps_held = 0;
+  std::optional<double> landed_share;  // of the last day's new data
 };
 
 struct PoolStatus {

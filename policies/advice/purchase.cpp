@@ -32,7 +32,7 @@ Bytes small_files_in(const FileChunk& chunk) { return chunk.size_class == SizeCl
 // A sample of a file chunk takes its plugs for data.
 Bytes small_data_in(const Layout& layout, const Chunk& chunk) {
   const auto own = std::ranges::lower_bound(layout.file_chunks, chunk.start, {}, &FileChunk::start);
-  return own != layout.file_chunks.end() && own->start == chunk.start ? small_files_in(*own) : chunk.small;
+  return own != layout.file_chunks.end() && own->start == chunk.start ? small_files_in(*own) : chunk.contents.small;
 }
 
 void add_idle_space(Purchase& purchase, const Layout& layout) {

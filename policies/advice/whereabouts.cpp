@@ -24,7 +24,7 @@ PlacementRule rule_for(const Layout& layout, const Chunk& chunk, bool small, std
   if (chunk.owner == Claim::hot) return PlacementRule::hot;
   const bool placed = cost(layout, chunk) == kWanted;
   if (chunk.owner == Claim::small) return placed ? PlacementRule::small : PlacementRule::small_waiting;
-  if (chunk.owner == Claim::chance) return PlacementRule::chance;
+  if (chunk.owner == Claim::chance || chunk.owner == Claim::writes) return PlacementRule::chance;
   if (!placed) return PlacementRule::leaving;
   return small && chunk.is_mostly_small() ? PlacementRule::small_left : listed.value_or(PlacementRule::bulk);
 }

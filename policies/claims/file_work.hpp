@@ -2,6 +2,8 @@
 // daemon/files.
 #pragma once
 
+#include <map>
+
 #include "policies/model/layout.hpp"
 
 namespace tierd {
@@ -21,6 +23,7 @@ struct RewriteCosts {
 struct FileObstacle {
   std::string reason;
   std::string remedy;
+  bool leaves_relocation = false;  // so that even what a free rewrite could move goes with its chunk
 };
 
 struct ChosenFigures {
@@ -36,15 +39,17 @@ struct ChosenFigures {
 
 struct FileWork : ChosenFigures {
   Bytes to_demote = 0;
-  Bytes hot_refused = 0;                 // which no free rewrite can move
-  size_t missing_paths = 0;              // that `data.fast` lists
-  bool unseen = false;                   // nobody has looked at the chosen files
-  bool settling = false;                 // nor at their latest writes
-  std::vector<Bytes> garbage;            // file chunks that mostly hold what has no claim any more
-  std::optional<FileObstacle> obstacle;  // to every rewrite
-  std::string no_tracing;                // why the daemon sees no heat
-  bool has_empty_home = false;           // the subvolume for tierd's own files
-  bool by_command = false;               // `promote` or `demote`, which move nothing else
+  Bytes hot_refused = 0;                      // which no free rewrite can move
+  size_t missing_paths = 0;                   // that `data.fast` lists
+  bool unseen = false;                        // nobody has looked at the chosen files
+  bool settling = false;                      // nor at their latest writes
+  std::vector<Bytes> garbage;                 // file chunks that mostly hold what has no claim any more
+  std::optional<FileObstacle> obstacle;       // to every rewrite
+  std::string no_tracing;                     // why the daemon sees no heat
+  bool has_empty_home = false;                // the subvolume for tierd's own files
+  std::map<DevId, double> wear;               // the share of its life that an SSD has used
+  std::optional<FileObstacle> no_write_room;  // why none can be kept
+  bool by_command = false;                    // `promote` or `demote`, which move nothing else
 };
 
 }  // namespace tierd

@@ -79,6 +79,8 @@ inline constexpr double kMostMovedToJoinHoles = 0.05;
 
 // After a move that slowed readers down, resting this many times as long keeps it out of their 99th percentile.
 inline constexpr double kRestForReaders = 100;
+// But a move that relieves those very readers waits only this many times as long.
+inline constexpr double kRestBeforeRelief = 3;
 inline constexpr Seconds kUnnoticedMove = 1;
 inline constexpr double kNoticeableSlowdown = 1.25;
 
@@ -86,10 +88,11 @@ inline constexpr double kNoticeableSlowdown = 1.25;
 inline constexpr Bytes kSmallExtent = 128 * KiB;
 // A chunk of large extents is rewritten for the sake of its small ones only if they are at least this share of it.
 inline constexpr double kLeastSmallShare = 0.001;
-// The most free space in other small-extent chunks that is plugged, so that a move does not end up there.
+// Holding a gap takes two or three pieces, and each some 50 microseconds and 150 bytes of metadata.
+inline constexpr size_t kMostGapsHeld = 1'000'000;
+// The most that a striped chunk may take along in the holes of the wrong devices.
 inline constexpr Bytes kMostPlugged = 4 * GiB;
-
-// Writers may take this much of that space before the plugs do.
+// Writers may take this much of the room in small-extent chunks before a hold does.
 inline constexpr Bytes kLeastSmallRoomUnfenced = 32 * MiB;
 
 // Files are copied in pieces of up to this length, which is the longest of the kernel's medium size class. Streaming
@@ -107,6 +110,24 @@ inline constexpr size_t kMostChunksOpenedAtOnce = 16;
 inline constexpr double kBudgetTolerance = 0.25;
 inline constexpr Bytes kLeastBudgetTolerance = 64 * MiB;
 
+// A chunk takes the place of another only if it is worth this many times as much.
+inline constexpr double kWorthToDisplace = 2;
+// A chunk of which this share is wanted is worth its space, whatever else is waiting for it.
+inline constexpr double kEnoughOfAChunk = 0.75;
+// This much compressed bulk is worth as much as one small file.
+inline constexpr Bytes kBulkPerSmallFile = 16 * MiB;
+inline constexpr Bytes kLargestSmallFile = MiB;
+// A part of a file, or a chunk, is worth moving once it has cost a seek for every so many bytes. That takes about as
+// long as copying a quarter of them.
+inline constexpr Bytes kBytesPerSeek = 4 * MiB;
+// Room for new writes counts as used up when less than this share of a chunk is left.
+inline constexpr double kLeastOpenRoom = 0.125;
+// `write_room: auto`, for each size class.
+inline constexpr double kWriteRoomShareOfSsds = 0.05;
+inline constexpr Bytes kMostAutomaticWriteRoom = 8 * GiB;
+// Outside a step, `df` lacks at most 2% of the free space under `writes`: this much in gaps, and the rest in plugs.
+inline constexpr double kShareHeldInGaps = 0.015;
+inline constexpr double kShareHeldInPlugs = 0.005;
 // `metadata_room: auto` lets metadata double, or grow to this share of the pool, which few exceed.
 inline constexpr double kMetadataShareOfPool = 0.01;
 // But a forecast alone gets no more than this share of the SSDs.

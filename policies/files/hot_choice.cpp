@@ -39,6 +39,21 @@ Bytes refused_heat(const std::vector<Candidate>& candidates) {
   return total;
 }
 
+void add_heat_to_chunks(Layout& layout, const std::vector<Candidate>& candidates) {
+  for (Chunk& chunk : layout.chunks) chunk.worth.seeks = 0;
+  for (const Candidate& candidate : candidates) {
+    const RegionBytes& bytes = candidate.bytes;
+    if (!bytes.eligible || !candidate.heat.is_reread()) continue;
+    Bytes all = bytes.on_hdds.total() + bytes.promoted;
+    for (const auto& [start, amount] : bytes.by_chunk) all += amount;
+    for (const auto& [start, amount] : bytes.by_chunk) {
+      const auto chunk = std::ranges::lower_bound(layout.chunks, start, {}, &Chunk::start);
+      if (chunk != layout.chunks.end() && chunk->start == start)
+        chunk->worth.seeks += static_cast<float>(candidate.heat.seeks * real(amount) / real(all + 1));
+    }
+  }
+}
+
 HotChoice choose_hot(std::vector<Candidate> candidates, const FileClaim& claim, Bytes writes_left, Seconds now) {
   std::ranges::stable_sort(candidates, std::greater{}, &Candidate::seeks_per_byte);
   HotChoice choice;

@@ -13,6 +13,8 @@ struct RegionBytes {
   bool eligible = true;        // or else it is listed as slow, or must not be touched
   Bytes refused = 0;           // on the HDDs, where no free rewrite can move it
   Bytes demotable = promoted;  // by a free rewrite
+  // That, and what lies on the SSDs in other chunks than the hot ones, by the start of each.
+  std::vector<std::pair<Bytes, Bytes>> by_chunk;
 };
 
 struct Candidate {
@@ -31,6 +33,9 @@ struct Candidate {
 BytesByClass worth_promoting(const std::vector<Candidate>& candidates);
 // What would be worth promoting too, if a free rewrite could move it.
 Bytes refused_heat(const std::vector<Candidate>& candidates);
+
+// Gives each chunk the seeks of the data that can only move with it.
+void add_heat_to_chunks(Layout& layout, const std::vector<Candidate>& candidates);
 
 struct HotChoice {
   std::vector<Candidate> promote;  // hottest first

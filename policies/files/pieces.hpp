@@ -24,6 +24,7 @@ struct Sharer {
 
 struct ExtentVerdict {
   Hindrance hindrance = Hindrance::none;
+  bool relocates = false;  // with its chunk, and so is not rewritten
   bool in_snapshots = false;
   std::set<Sharer> sharers;  // that move together, with the file itself
 };

@@ -26,6 +26,8 @@ void ChunkExperience::correct(std::vector<FileChunk>& chunks) {
 
 bool is_short_of_space(Bytes free, Bytes floor) { return free < std::max(floor + kReleaseMargin, tunables::kMinFree); }
 
+bool may_plug(Bytes amount, Bytes free_above_floor) { return free_above_floor >= amount + kPlugMargin; }
+
 std::vector<FileChunk> chunks_to_plug(const Layout& layout, const Claims& claims, Bytes free_above_floor,
                                       std::map<Bytes, Bytes>& left_open) {
   std::vector<FileChunk> chunks;
@@ -33,9 +35,9 @@ std::vector<FileChunk> chunks_to_plug(const Layout& layout, const Claims& claims
   for (const FileChunk& entry : layout.file_chunks) {
     const Bytes left = left_open[entry.start] =
         earlier.contains(entry.start) ? std::min(earlier.at(entry.start), entry.open_room()) : 0;
-    const bool is_claimed = claims[entry.claim].configured;
+    const bool is_claimed = claims[entry.claim].keeps_plugs;
     if (!is_claimed || layout.chunk_at(entry.start)->owner != entry.claim ||
-        entry.open_room() < left + kWorthPlugging || free_above_floor < entry.open_room() + kPlugMargin)
+        entry.open_room() < left + kWorthPlugging || !may_plug(entry.open_room(), free_above_floor))
       continue;
     free_above_floor -= entry.open_room();
     chunks.push_back(entry);

@@ -24,6 +24,9 @@ class ChunkExperience {
 // Then the plugs and any resting reserve go, whatever else is going on.
 bool is_short_of_space(Bytes free, Bytes floor);
 
+// With a margin, so that it need not be given back soon.
+bool may_plug(Bytes amount, Bytes free_above_floor);
+
 // `left_open` has what each earlier try could not plug, by chunk, and is kept up to date.
 std::vector<FileChunk> chunks_to_plug(const Layout& layout, const Claims& claims, Bytes free_above_floor,
                                       std::map<Bytes, Bytes>& left_open);

@@ -19,6 +19,10 @@ Hindrance hindrance_to_rewrite(const FileExtent& extent, const ExtentFacts& fact
   return Hindrance::none;
 }
 
+bool is_free_to_rewrite(const FileExtent& extent, const ExtentFacts& facts) {
+  return hindrance_to_rewrite(extent, facts, {}) == Hindrance::none;
+}
+
 RewriteCosts costs_of_rewrite(const FileExtent& part, bool is_first_part, bool in_snapshots, bool already_sent) {
   const Bytes packed = share_of(part.length, real(part.disk_length) / real(part.whole_length));
   return {.held_by_snapshots = in_snapshots && is_first_part ? part.disk_length : 0,

@@ -23,6 +23,7 @@ struct RewritePurpose {
   bool promotes = false;
 };
 
+bool is_free_to_rewrite(const FileExtent& extent, const ExtentFacts& facts);
 Hindrance hindrance_to_rewrite(const FileExtent& extent, const ExtentFacts& facts, RewritePurpose purpose);
 
 // Of rewriting `part`. What the whole extent costs is added for the first part of it.

@@ -1,6 +1,7 @@
 // The fixed numbers behind heat and the moves of files, each with its reason.
 #pragma once
 
+#include "policies/core/tunables.hpp"
 #include "policies/core/units.hpp"
 
 namespace tierd::tunables {
@@ -28,8 +29,6 @@ inline constexpr double kSamplesToHalvePerRegion = 32;
 inline constexpr double kForgottenReads = 0.1;
 // A region is hot once reading has been seen to go back in it about three times.
 inline constexpr double kLeastRereads = 2.5;
-// And once it has cost a seek for every so many bytes, which takes about as long as copying a quarter of them.
-inline constexpr Bytes kBytesPerSeek = 4 * MiB;
 // One pass through a file steps back this far, and this soon, where an extent is compressed or spans two stripes.
 inline constexpr Bytes kReorderingDistance = MiB;
 inline constexpr Seconds kReorderingTime = 1;
@@ -43,6 +42,12 @@ inline constexpr double kMostUnclaimedShare = 0.25;
 // Finding such chunks takes a walk of the chosen files, and clearing one means promoting the rest of it again.
 inline constexpr Seconds kGarbageScanInterval = kHour;
 
+// After a chosen file was last seen to be written to, room is kept open for it for this long.
+inline constexpr Seconds kLiveFor = kDay;
+// While new data is to land on the SSDs, a pool that is written to is surveyed this often, or for this share of the
+// time.
+inline constexpr Seconds kRoomSurveyInterval = 2;
+inline constexpr double kShareOfTimeForSurveys = 0.02;
 // For a file that was leased, kept changing or could not be read.
 inline constexpr Seconds kRetryFilesAfter = 10 * kMinute;
 // For one whose rewrite would have cost too much. Snapshots expire and limits change with no sign in the file.

@@ -6,7 +6,7 @@ namespace tierd {
 namespace {
 
 constexpr Seconds kStepOverhead = 0.5;
-constexpr double kDataBytesPerSecond = 120 * MiB;  // the inner tracks of an HDD
+constexpr double kDataBytesPerSecond = 120 * MiB;      // the inner tracks of an HDD
 constexpr double kSmallDataBytesPerSecond = 20 * MiB;  // the references to each extent are rewritten
 
 constexpr double kSmallFileBytesPerSecond = 4 * MiB;  // an HDD seeks for each
@@ -27,8 +27,8 @@ constexpr Seconds kTimePerChunkPassed = 1e-6;
 
 Seconds time_to_move(const Layout& layout, const Chunk& chunk) {
   if (chunk.kind == Kind::data)
-    return kStepOverhead + real(chunk.used - chunk.small) / kDataBytesPerSecond +
-           real(chunk.small) / kSmallDataBytesPerSecond;
+    return kStepOverhead * (chunk.is_steered ? 2 : 1) + real(chunk.used - chunk.contents.small) / kDataBytesPerSecond +
+           real(chunk.contents.small) / kSmallDataBytesPerSecond;
   Seconds latency = 0;
   for (const Stripe& stripe : chunk.stripes)
     latency += layout.device(stripe.devid).read_latency.value_or(kUnknownReadLatency) / real(chunk.stripes.size());

@@ -10,8 +10,6 @@ namespace tierd {
 
 FenceTiming fence_timing(const Chunk& chunk, int misses, bool may_allocate) {
   if (chunk.kind == Kind::system) return FenceTiming::whole_move;
-  // A fence that spanned the move would take a mixed chunk's large extents to the SSDs too.
-  if (chunk.owner == Claim::small && may_allocate) return FenceTiming::while_room_is_made;
   const bool may_fill = misses == 0 && may_allocate;
   if (chunk.kind == Kind::metadata) return may_fill ? FenceTiming::if_room_is_short : FenceTiming::until_chunk_made;
   return may_fill && chunk.used > tunables::kBriefDataMove ? FenceTiming::while_room_is_made : FenceTiming::whole_move;
@@ -34,12 +32,15 @@ Seconds fence_limit(FenceTiming timing, Seconds move_estimate, int misses) {
   return std::max(tunables::kFenceLimit, spans_the_move ? 4 * move_estimate : 0) * std::pow(2, misses);
 }
 
-Plugging plugging_for(const Layout& layout, const Chunk& chunk, Bytes spare, bool fence_first) {
+Plugging plugging_for(const Layout& layout, Bytes spare, bool fence_first) {
   Bytes room = 0;
-  // The kernel may have given a mixed chunk any class.
-  for (const Chunk& other : layout.chunks) room += other.small > 0 && other.small == other.used ? other.small_room : 0;
-  return {chunk.small + std::min(tunables::kMostPlugged, spare / 2),
-          fence_first ? 0 : minus_or_zero(room - room / 16, tunables::kLeastSmallRoomUnfenced)};
+  for (const Chunk& other : layout.chunks) {
+    const Contents& own = other.contents;
+    // The kernel may have given a mixed chunk any class.
+    room += own.small > 0 && own.small == other.used ? minus_or_zero(own.room, own.held) : 0;
+    fence_first |= own.held > 0 && !is_on_ssds(layout, other);
+  }
+  return {spare, fence_first ? 0 : minus_or_zero(room - room / 8, tunables::kLeastSmallRoomUnfenced)};
 }
 
 bool RoomWatch::runs_out(Seconds now, Bytes room) {

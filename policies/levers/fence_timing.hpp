@@ -25,13 +25,13 @@ bool makes_chunk_beforehand(const Chunk& chunk, Bytes room_in_other_chunks, Byte
 // After this long the fence is lifted, whether or not it has done its work.
 Seconds fence_limit(FenceTiming timing, Seconds move_estimate, int misses);
 
-// How the room for a move of small data is found; see RoomTally.
+// How the room for a steered move is found; see RoomTally.
 struct Plugging {
   Bytes limit = 0;     // of the plugs
-  Bytes unfenced = 0;  // the kernel surely has room for this much, and so makes no chunk yet
+  Bytes unfenced = 0;  // the kernel surely has room for this much in small extents, and so makes no chunk yet
 };
 // `spare` is the free space above the floor that the move itself does not need.
-Plugging plugging_for(const Layout& layout, const Chunk& chunk, Bytes spare, bool fence_first);
+Plugging plugging_for(const Layout& layout, Bytes spare, bool fence_first);
 
 // Follows the room in the chunks that are being filled.
 class RoomWatch {

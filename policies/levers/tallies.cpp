@@ -1,14 +1,13 @@
 #include "policies/levers/tallies.hpp"
 
+#include <bit>
+
 namespace tierd {
-namespace {
 
 bool lies_on(const Chunk& chunk, const std::vector<DevId>& devids) {
   return std::ranges::all_of(chunk.stripes,
                              [&](const Stripe& stripe) { return std::ranges::count(devids, stripe.devid) > 0; });
 }
-
-}  // namespace
 
 void OpeningTally::add(const HeldPiece& piece) {
   const bool is_anchor = next_is_anchor();
@@ -31,17 +30,26 @@ bool OpeningTally::last_is_full(Bytes piece_length) const {
   return overflowed_ || opened_.back().unplugged <= 2 * piece_length + MiB;
 }
 
-void RoomTally::add(const HeldPiece& piece) {
-  const bool is_in_moving = piece.chunk.start == moving_ && !piece.is_in_new_chunk;
-  if (!is_in_moving && !lies_on(piece.chunk, wanted_)) {
+bool RoomTally::add(const HeldPiece& piece) {
+  if (piece.chunk.start == moving_ && !piece.is_in_new_chunk) return false;
+  if (!lies_on(piece.chunk, wanted_)) {
     plugged += piece.length();
     made_wrong_chunk |= piece.is_in_new_chunk;
-  } else if (piece.is_in_new_chunk && anchored_.insert(piece.chunk.start).second) {
-    room += piece.chunk.length;
-  } else {
-    append_run(to_free, piece.range);
-    room += is_in_moving || piece.is_in_new_chunk ? 0 : piece.length();
+    return false;
   }
+  newest = std::max(newest, piece.chunk.start);
+  const bool is_first = piece.is_in_new_chunk && opened_.insert(piece.chunk.start).second;
+  room += is_first                ? piece.chunk.length - std::min(waste_, piece.chunk.length / 2)
+          : piece.is_in_new_chunk ? 0
+                                  : piece.length();
+  return is_first;
+}
+
+std::vector<Bytes> falling_lengths(Bytes longest, Bytes shortest) {
+  std::vector<Bytes> lengths;
+  for (Bytes length = longest; length > shortest; length = std::bit_floor(length - 1)) lengths.push_back(length);
+  lengths.push_back(shortest);
+  return lengths;
 }
 
 }  // namespace tierd

@@ -49,23 +49,32 @@ class OpeningTally {
   bool made_wrong_chunk_ = false;
 };
 
-// For a move of small extents. The pieces on the wrong devices stay as plugs while the chunk moves.
+// For finding room of one size class on the wanted devices. The pieces on the others stay while the chunk moves.
 class RoomTally {
  public:
-  RoomTally(Bytes moving, std::vector<DevId> wanted) : moving_(moving), wanted_(std::move(wanted)) {}
+  // `moving` is the start of the chunk that is to move, if any. In a new chunk, `waste` is not counted on.
+  RoomTally(std::optional<Bytes> moving, std::vector<DevId> wanted, Bytes waste = 0)
+      : moving_(moving), wanted_(std::move(wanted)), waste_(waste) {}
 
-  void add(const HeldPiece& piece);
+  // True if the piece is the first in a new chunk on the wanted devices.
+  bool add(const HeldPiece& piece);
+  size_t opened() const { return opened_.size(); }
 
-  Bytes room = 0;  // found on the wanted devices
+  Bytes room = 0;
   Bytes plugged = 0;
   bool made_wrong_chunk = false;
-  // That room, and the pieces in the moving chunk. One piece stays in each new chunk, and keeps its size class.
-  std::vector<FileRange> to_free;
+  Bytes newest = 0;  // the start of the last chunk with such room: no gap before it may stay open
 
  private:
-  Bytes moving_;
+  std::optional<Bytes> moving_;
   std::vector<DevId> wanted_;
-  std::set<Bytes> anchored_;
+  Bytes waste_;
+  std::set<Bytes> opened_;
 };
+
+bool lies_on(const Chunk& chunk, const std::vector<DevId>& devids);
+
+// Of the pieces that leave no gap for an extent of `shortest` or more.
+std::vector<Bytes> falling_lengths(Bytes longest, Bytes shortest);
 
 }  // namespace tierd

@@ -39,6 +39,8 @@ struct FileExtent {
   bool compressed = false;
 
   Bytes end() const { return offset + length; }
+  Bytes on_disks() const { return compressed ? share_of(length, real(disk_length) / real(whole_length)) : length; }
+  bool is_partly_overwritten() const { return written && length < whole_length; }
   // Where the whole extent would lie in the file.
   FileRange span() const { return {minus_or_zero(offset, skipped), offset + whole_length - skipped}; }
   FileExtent within(FileRange range) const {

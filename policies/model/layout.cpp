@@ -61,6 +61,19 @@ const FileChunk* Layout::file_chunk_at(Bytes start) const {
 }
 
 // A device that is newer than the layout counts as neither an SSD nor an HDD.
+BytesByClass payload_by_class(const Layout& layout, const Chunk& chunk) {
+  const Contents& own = chunk.contents;
+  if (!layout.size_classes) return {{0, chunk.used}};
+  if (chunk.owner == Claim::small) return {{own.small}};
+  return {{own.small, own.medium, minus_or_zero(chunk.used, own.small + own.medium)}};
+}
+
+bool offers_room(const Layout& layout, const Chunk& chunk) {
+  const auto keeps_data = [&](const Stripe& stripe) { return layout.device(stripe.devid).keeps_data; };
+  return chunk.contents.size_class && std::ranges::all_of(chunk.stripes, keeps_data) &&
+         layout.file_chunk_at(chunk.start) == nullptr;
+}
+
 bool is_on_ssds(const Layout& layout, const Chunk& chunk) {
   return std::ranges::all_of(chunk.stripes, [&](const Stripe& stripe) {
     const auto place = find_place(stripe.devid, layout.devices);

@@ -25,8 +25,8 @@ constexpr auto names_of(Kind) { return std::array{"data", "metadata", "system"};
 inline constexpr std::array kKinds{Kind::data, Kind::metadata, Kind::system};
 
 // Who has a right to SSD space, in the order in which they get it.
-enum class Claim { metadata, fast, small, hot, chance, none };
-constexpr auto names_of(Claim) { return std::array{"metadata", "fast", "small", "hot", "chance", "none"}; }
+enum class Claim { metadata, fast, small, hot, writes, chance, none };
+constexpr auto names_of(Claim) { return std::array{"metadata", "fast", "small", "hot", "writes", "chance", "none"}; }
 
 // Where a chunk belongs. One that may lie on either stays where it is.
 enum class Tier { ssd, hdd, either };
@@ -78,30 +78,6 @@ struct Stripe {
   bool operator==(const Stripe&) const = default;
 };
 
-struct Chunk {
-  Bytes start = 0;
-  Bytes length = 0;
-  Bytes used = 0;  // the whole length where it was not looked up
-  Kind kind = Kind::data;
-  Profile profile = Profile::single;
-  std::vector<Stripe> stripes;
-  Claim owner = kind == Kind::data ? Claim::none : Claim::metadata;
-  Tier target = usual_affinity(kind).tier;
-  Bytes small = 0;            // of `used`, in small extents; zero where it was not sampled
-  Bytes small_room = 0;       // free, in runs that fit any small extent
-  bool is_requested = false;  // it stands for a ChunkRequest, and is in no chunk map
-
-  Bytes stripe_length() const { return length / geometry(profile).data_stripes(stripes.size()); }
-  bool is_mostly_small() const { return small > used / 2; }
-  Affinity affinity() const { return {kind == Kind::data, target}; }
-  // What must find room on its target tier. Large extents leave small ones when their chunk moves.
-  Bytes payload() const { return owner == Claim::small ? small : used; }
-  // Whether the step that places it plugs every chunk that lands badly, so that nothing goes there.
-  bool comes_with_plugs() const { return owner == Claim::small || is_requested; }
-  bool touches(DevId devid) const;
-  std::vector<DevId> devids() const;  // sorted, each once
-};
-
 // As btrfs_calc_block_group_size_class() has them. A data chunk takes the class of its first extent.
 enum class SizeClass { small, medium, large };
 constexpr auto names_of(SizeClass) { return std::array{"small", "medium", "large"}; }
@@ -112,16 +88,76 @@ constexpr SizeClass size_class_of(Bytes length) {
   if (length <= longest_extent(SizeClass::small)) return SizeClass::small;
   return length <= longest_extent(SizeClass::medium) ? SizeClass::medium : SizeClass::large;
 }
+// About the shortest, and whole sectors of any size.
+constexpr Bytes short_extent(SizeClass size_class) {
+  return std::array{Bytes{0}, tunables::kSmallExtent, tunables::kLongestPiece}.at(static_cast<size_t>(size_class)) +
+         kStripeUnit;
+}
+// The longest that a write makes. Only preallocation makes longer ones.
+constexpr Bytes longest_write(SizeClass size_class) { return std::min(longest_extent(size_class), 128 * MiB); }
+inline constexpr std::array kSizeClasses{SizeClass::small, SizeClass::medium, SizeClass::large};
 // Those in which copies of files are written. Where the kernel has none, every copy counts as medium.
 inline constexpr std::array kCopyClasses{SizeClass::small, SizeClass::medium};
 
-struct BytesByClass {
-  std::array<Bytes, kCopyClasses.size()> values{};
+template <class Value>
+struct ByClass {
+  std::array<Value, kSizeClasses.size()> values{};
 
-  Bytes& operator[](SizeClass size_class) { return values.at(static_cast<size_t>(size_class)); }
-  Bytes operator[](SizeClass size_class) const { return values.at(static_cast<size_t>(size_class)); }
-  Bytes total() const { return values[0] + values[1]; }
-  void add(const BytesByClass& more) { values = {values[0] + more.values[0], values[1] + more.values[1]}; }
+  Value& operator[](SizeClass size_class) { return values.at(static_cast<size_t>(size_class)); }
+  const Value& operator[](SizeClass size_class) const { return values.at(static_cast<size_t>(size_class)); }
+  Value total() const { return values[0] + values[1] + values[2]; }
+  void add(const ByClass& more) {
+    for (const SizeClass size_class : kSizeClasses) (*this)[size_class] += more[size_class];
+  }
+};
+using BytesByClass = ByClass<Bytes>;
+
+// Of a data chunk, from a sample of its extents. What tierd merely holds there counts as free.
+struct Contents {
+  std::optional<SizeClass> size_class;  // none if it was not sampled, or is empty. Medium where the kernel has none
+  Bytes small = 0;                      // of what is used, in small extents
+  Bytes medium = 0;
+  Bytes room = 0;  // free, in runs that fit any write of its class
+  Bytes gaps = 0;  // free, in runs that fit some
+  Bytes gap_count = 0;
+  Bytes held = 0;
+  bool is_anchored = false;  // as room for writes
+};
+
+// What a data chunk is worth to each claim.
+struct Worth {
+  Bytes named = 0;     // of files that their owner wants on the SSDs
+  Bytes copyable = 0;  // of that, what a free rewrite would move otherwise
+  float small_files = 0;
+  float doubt = 0;  // of that estimate; zero where none was made
+  float slow_share = 0;
+  float seeks = 0;
+  bool is_demoted = false;  // its owner wants it off the SSDs
+};
+
+struct Chunk {
+  Bytes start = 0;
+  Bytes length = 0;
+  Bytes used = 0;  // the whole length where it was not looked up
+  Kind kind = Kind::data;
+  Profile profile = Profile::single;
+  std::vector<Stripe> stripes;
+  Claim owner = kind == Kind::data ? Claim::none : Claim::metadata;
+  Tier target = usual_affinity(kind).tier;
+  bool is_requested = false;  // it stands for a ChunkRequest, and is in no chunk map
+  bool is_steered = false;    // when it moves, the gaps on the other tier are held, so that none of it ends there
+  Contents contents;
+  Worth worth;
+
+  Bytes stripe_length() const { return length / geometry(profile).data_stripes(stripes.size()); }
+  bool is_mostly_small() const { return contents.small > used / 2; }
+  Affinity affinity() const { return {kind == Kind::data, target}; }
+  // What must find room on its target tier. Large extents leave small ones when their chunk moves.
+  Bytes payload() const { return owner == Claim::small ? contents.small : used; }
+  // Whether the step that places it plugs every chunk that lands badly, so that nothing goes there.
+  bool comes_with_plugs() const { return is_steered || is_requested; }
+  bool touches(DevId devid) const;
+  std::vector<DevId> devids() const;  // sorted, each once
 };
 
 // A data chunk that tierd made for copies of files. Its unused room is plugged, so that no other writer takes it.
@@ -175,6 +211,7 @@ struct Layout {
   std::vector<FileChunk> file_chunks;  // by start
   PerKind<Bytes> chunk_size;           // the kernel's limit for a new chunk
   PerKind<Bytes> free_inside;          // unused room in existing chunks
+  Bytes data_used = 0;                 // as of the last commit
   bool narrow_stripes = true;          // raid0 on one device and raid10 on two
   bool data_only_ranks_last = false;   // a bug of the hint patches for 6.12
   bool size_classes = true;            // the kernel keeps small extents in chunks of their own
@@ -191,6 +228,14 @@ bool is_on_ssds(const Layout& layout, const Chunk& chunk);
 // Whether it keeps off those devices, or partly so where the others are too few for its profile.
 bool suits_demoted_data(const Layout& layout, const Chunk& chunk);
 
+// Whether it lies on SSDs that keep data, is known to have a size class, and is not kept for copies.
+bool offers_room(const Layout& layout, const Chunk& chunk);
+// Long extents leave some of it unused.
+constexpr Bytes usable_in_new_chunk(Bytes length, SizeClass size_class) {
+  return length - (size_class == SizeClass::small ? 0 : std::min(longest_write(size_class), length / 8));
+}
+// What of it must find room on its target tier.
+BytesByClass payload_by_class(const Layout& layout, const Chunk& chunk);
 // Of chunks by start.
 const Chunk* chunk_holding(const std::vector<Chunk>& chunks, Bytes address);
 const FileChunk* file_chunk_holding(const Layout& layout, Bytes address);

@@ -35,7 +35,8 @@ std::optional<Wait> reason_to_wait(const MoverSettings& settings, const Circumst
                 "waiting for " + join(settings.windows, " or ", [](const Window& window) { return window.text; })};
   }
   if (circumstances.on_battery && !settings.on_battery) return Wait{WaitCode::battery, "waiting for mains power"};
-  if (settings.daily_budget && circumstances.repeated_today >= std::max<Bytes>(*settings.daily_budget, 1)) {
+  if (settings.daily_budget && is_repair(circumstances.motive) &&
+      circumstances.repeated_today >= std::max<Bytes>(*settings.daily_budget, 1)) {
     return Wait{WaitCode::budget,
                 "today's budget of " + size_text(*settings.daily_budget) + " for repeat moves is spent" +
                     (circumstances.rival.empty() ? "" : ", after a balance by " + circumstances.rival)};
@@ -49,9 +50,12 @@ std::optional<Wait> reason_to_wait(const MoverSettings& settings, const Circumst
   if (circumstances.cleanup_since && now - *circumstances.cleanup_since < settings.max_defer) {
     return Wait{WaitCode::cleanup, "waiting for deleted snapshots to be cleaned up"};
   }
+  // Opening a chunk copies nothing.
+  if (circumstances.motive == Motive::write_room) return std::nullopt;
   const Seconds rested = now - circumstances.last_step_end;
-  if (slowed_readers(circumstances) &&
-      rested < std::min(settings.max_defer, tunables::kRestForReaders * circumstances.last_step_length)) {
+  const double rest =
+      claim_of(circumstances.motive) == Claim::none ? tunables::kRestForReaders : tunables::kRestBeforeRelief;
+  if (slowed_readers(circumstances) && rested < std::min(settings.max_defer, rest * circumstances.last_step_length)) {
     return Wait{WaitCode::foreground, "the last move slowed readers down, and they are still reading", true};
   }
   if (rested < circumstances.last_step_length * (1 / settings.duty_cycle - 1))

@@ -8,6 +8,7 @@
 
 #include "policies/core/names.hpp"
 #include "policies/core/tunables.hpp"
+#include "policies/steps/step_common.hpp"
 
 namespace tierd {
 
@@ -42,8 +43,9 @@ struct Circumstances {
   Seconds latency_during_step = 0;
   std::optional<Seconds> latency_now;  // of other people's reads, if there are any
   Bytes to_copy = 0;
-  Bytes repeated_today = 0;  // moved since the first migration ended
-  bool going_down = false;   // for suspend or shutdown
+  Bytes repeated_today = 0;               // moved since the first migration ended
+  Motive motive = Motive::slow_metadata;  // of the next step
+  bool going_down = false;                // for suspend or shutdown
   bool on_battery = false;
   std::string other_job;                 // a scrub or the like
   std::optional<Seconds> cleanup_since;  // of deleted snapshots

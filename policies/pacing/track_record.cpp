@@ -12,8 +12,8 @@ Judgement TrackRecord::judge(const Step& step, const StepOutcome& outcome, const
   const Chunk* chunk = traits(step).chunk;
   lessons_.judging_files = traits(step).is_for_files;
   // A writer that made a chunk while the plugs were set would do so again at each try.
-  if (chunk != nullptr && chunk->owner == Claim::small)
-    lessons_.small_move_overtaken = outcome.end == StepEnd::outdated || outcome.end == StepEnd::missed;
+  if (chunk != nullptr && chunk->is_steered)
+    lessons_.steered_move_overtaken = outcome.end == StepEnd::outdated || outcome.end == StepEnd::missed;
   switch (outcome.end) {
     case StepEnd::finished:
     case StepEnd::missed:
@@ -39,7 +39,7 @@ Judgement TrackRecord::judge(const Step& step, const StepOutcome& outcome, const
 
 void TrackRecord::inform(PlanOptions& options, Seconds now) const {
   options.misses = lessons_.misses;
-  options.fence_before_plugging = lessons_.small_move_overtaken;
+  options.fence_before_plugging = lessons_.steered_move_overtaken;
   options.may_gather = now >= lessons_.no_gathering_until;
   options.may_reserve = !lessons_.reserved_since_move;
   if (now < lessons_.hdd_chunks.until_next_try.until) options.hdds_lack_chunk = lessons_.hdd_chunks.lacking;

@@ -10,8 +10,9 @@ namespace {
 
 constexpr Bytes kEverything = ~Bytes{0};
 
-BytesByClass lesser(const BytesByClass& one, const BytesByClass& other) {
-  return {{std::min(one.values[0], other.values[0]), std::min(one.values[1], other.values[1])}};
+BytesByClass lesser(BytesByClass one, const BytesByClass& other) {
+  for (const SizeClass size_class : kSizeClasses) one[size_class] = std::min(one[size_class], other[size_class]);
+  return one;
 }
 
 std::optional<ReleasePlugs> plugs_to_release(const Layout& layout, const PlanOptions& options, bool pool_is_full) {
@@ -25,8 +26,9 @@ std::optional<ReleasePlugs> plugs_to_release(const Layout& layout, const PlanOpt
     }
     const FileClaim& claim = options.claims[chunk.claim];
     const bool awaited = claim.granted[chunk.size_class] > 0 && !pool_is_full;
-    const bool keeps_room = claim.configured && !pool_is_full;
-    const bool is_spare = !keeps_room || chunk.room == 0 || with_room.contains({chunk.claim, chunk.size_class});
+    const bool keeps_room = claim.keeps_plugs && !pool_is_full;
+    const bool is_spare =
+        !claim.configured || pool_is_full || chunk.room == 0 || with_room.contains({chunk.claim, chunk.size_class});
     if (layout.chunk_at(chunk.start)->owner != chunk.claim || std::ranges::count(work.garbage, chunk.start) > 0 ||
         (chunk.held == 0 && is_spare && !awaited)) {
       step.abandoned.push_back(chunk.start);
@@ -36,9 +38,17 @@ std::optional<ReleasePlugs> plugs_to_release(const Layout& layout, const PlanOpt
     if (chunk.releasable > 0 && !keeps_room && !awaited) step.unplugged.push_back(chunk.start);
   }
   const bool home_is_idle =
-      work.has_empty_home && layout.file_chunks.empty() && work.to_demote == 0 &&
+      work.has_empty_home && std::ranges::none_of(layout.chunks, &Chunk::is_steered) &&
+      options.claims.room.to_compact.empty() && layout.file_chunks.empty() && work.to_demote == 0 &&
       std::ranges::all_of(options.claims.files, [](const auto& entry) { return entry.second.granted.total() == 0; });
-  return step.abandoned.empty() && step.unplugged.empty() && !home_is_idle ? std::nullopt : std::optional(step);
+  for (const Chunk& chunk : layout.chunks) {
+    const auto size_class = chunk.contents.size_class;
+    if (chunk.contents.is_anchored && size_class && options.claims.room.wanted[*size_class] == 0 && !work.by_command)
+      step.unanchored.push_back(chunk.start);
+  }
+  return step.abandoned.empty() && step.unplugged.empty() && step.unanchored.empty() && !home_is_idle
+             ? std::nullopt
+             : std::optional(step);
 }
 
 }  // namespace

@@ -5,12 +5,13 @@
 #include "policies/claims/goal.hpp"
 #include "policies/levers/estimates.hpp"
 #include "policies/model/commands.hpp"
+#include "policies/planner/room_steps.hpp"
 #include "policies/planner/verdicts.hpp"
 
 namespace tierd {
 namespace {
 
-std::string what_is_misplaced(const Plan& plan) {
+std::string what_is_misplaced(const Plan& plan, const WriteRoom& room, bool room_has_work) {
   std::vector<std::string> parts;
   if (plan.misplaced_metadata > 0) parts.push_back(size_text(plan.misplaced_metadata) + " of metadata");
   if (plan.misplaced_data > plan.small_to_move)
@@ -18,6 +19,9 @@ std::string what_is_misplaced(const Plan& plan) {
   if (plan.small_to_move > 0) parts.push_back(size_text(plan.small_to_move) + " of small data");
   if (!parts.empty()) parts = {join(parts, " and ") + " in " + counted(plan.strays, "chunk") + " on the wrong devices"};
   if (plan.files_to_move > 0) parts.push_back(size_text(plan.files_to_move) + " of files to move");
+  if (room_has_work && room.to_open.total() > 0) parts.emplace_back("room to make on the SSDs for new data");
+  if (room_has_work && !room.to_compact.empty())
+    parts.push_back(counted(room.to_compact.size(), "chunk") + " on the HDDs to compact");
   return parts.empty() ? "space that tierd kept for files is to be freed" : join(parts, ", and ");
 }
 
@@ -62,17 +66,22 @@ std::vector<const Chunk*> strays_to_move(const Layout& layout, const PlanOptions
   auto found = strays(layout);
   if (!options.files.by_command) return found;
   const FileClaim& claim = options.claims[Claim::fast];
-  const bool needs_room =
-      std::ranges::any_of(kCopyClasses, [&](SizeClass c) { return claim.granted[c] > claim.room[c]; });
-  std::erase_if(found, [&](const Chunk* chunk) { return !needs_room || chunk->target != Tier::hdd; });
+  const bool needs_room = claim.relocating > 0 || std::ranges::any_of(kCopyClasses, [&](SizeClass c) {
+                            return claim.granted[c] > claim.room[c];
+                          });
+  std::erase_if(found, [&](const Chunk* chunk) {
+    return chunk->target == Tier::hdd ? !needs_room && !chunk->worth.is_demoted : chunk->owner != Claim::fast;
+  });
   return found;
 }
 
-void add_steps(Plan& plan, Stepper& stepper, FileSteps& files, const PlanOptions& options) {
+void add_steps(Plan& plan, Stepper& stepper, FileSteps& files, RoomSteps& rooms, const PlanOptions& options) {
   while (plan.steps.size() < options.max_steps) {
     auto step = files.next_urgent();
+    if (!step) step = rooms.next_urgent();
     if (!step && plan.strays_left > 0) step = stepper.next();
     if (!step) step = files.next();
+    if (!step) step = rooms.next();
     if (!step) return;
     plan.strays_left = stepper.strays_left();
     if (traits(*step).is_preparation) plan.estimate += common(*step).estimate;
@@ -105,7 +114,17 @@ Plan make_plan(const Layout& layout, const Conditions& conditions, const PlanOpt
   plan.files_to_move = files.bytes();
   plan.to_copy += files.bytes();
   plan.estimate += files.estimate();
-  const bool has_work = !misplaced.empty() || files.has_work() || options.files.unseen;
+  RoomSteps rooms(layout, options, stepper);
+  const WriteRoom& room = options.claims.room;
+  for (const Bytes start : rooms.has_work() ? room.to_compact : std::vector<Bytes>{}) {
+    plan.to_copy += layout.chunk_at(start)->used;
+    plan.estimate += time_to_move(layout, *layout.chunk_at(start));
+  }
+  bool has_work = !misplaced.empty() || files.has_work() || options.files.unseen;
+  if (!has_work && rooms.has_work()) {
+    Stepper trial(layout, misplaced, options);
+    has_work = RoomSteps(layout, options, trial).next().has_value();
+  }
 
   plan.blockers = find_blockers(conditions, layout);
   if (!has_work) std::erase_if(plan.blockers, [](const Blocker& blocker) { return blocker.only_for_moves; });
@@ -126,8 +145,8 @@ Plan make_plan(const Layout& layout, const Conditions& conditions, const PlanOpt
   }
 
   if (has_work) {
-    conclude(plan, {PlacementState::pending, what_is_misplaced(plan), ""});
-    add_steps(plan, stepper, files, options);
+    conclude(plan, {PlacementState::pending, what_is_misplaced(plan, room, rooms.has_work()), ""});
+    add_steps(plan, stepper, files, rooms, options);
   } else if (!plan.hints.empty()) {
     conclude(plan, {PlacementState::pending, counted(plan.hints.size(), "hint") + " to set", ""});
   } else {

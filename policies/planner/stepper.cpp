@@ -12,11 +12,23 @@
 namespace tierd {
 namespace {
 
-Motive motive_for(const Layout& layout, const Chunk& chunk) {
+Motive motive_for(const Layout& layout, const Chunk& chunk, const Claims& claims) {
   if (chunk.owner == Claim::small) return Motive::small_data;
+  if (chunk.affinity() == kDataOnSsds) return motive_to_promote(chunk.owner);
   if (cost(layout, chunk) >= kLastResort) return Motive::unwanted_device;
+  if (chunk.worth.is_demoted) return Motive::demoted_files;
+  if (chunk.is_steered && claims.room.configured) return Motive::landed_data;
   return chunk.target == Tier::hdd ? Motive::data_on_fast_device : Motive::slow_metadata;
 }
+
+// The levers for a new chunk are those that would bring so much data over from the other tier.
+Chunk stand_in(const Layout& layout, Tier target) {
+  const auto from = devices_up_to(layout, target == Tier::ssd ? kDataOnHdds : kDataOnSsds, kWanted);
+  return {.profile = layout.profile(Kind::data), .stripes = {{from.front()}}, .target = target, .is_requested = true};
+}
+
+// Its copy, and the pieces that fill its own gaps.
+Bytes room_to_steer(const Chunk& chunk) { return chunk.length + chunk.payload(); }
 
 }  // namespace
 
@@ -24,19 +36,20 @@ Stepper::Stepper(const Layout& layout, const std::vector<const Chunk*>& strays, 
     : options_(std::move(options)),
       pool_(SimulatedPool::of(layout, options_.trust_hints)),
       strays_left_(strays.size()),
-      small_room_(small_room_on_ssds(layout)) {
+      ssd_room_(open_room_on_ssds(layout)) {
   for (const HintChange& change : hint_changes(layout)) pool_.allocator.set_hint(change.devid, change.to);
   for (const Chunk& chunk : layout.chunks) allocated_[chunk.kind] += chunk.length;
   for (const Chunk* chunk : strays) {
     stray_length_[chunk->kind] += chunk->length;
     stray_used_[chunk->kind] += chunk->used;
-    if (chunk->owner == Claim::small) small_to_move_ += chunk->length;
-    if (!options_.stuck.contains(chunk->start)) line(*chunk).waiting.push_back(chunk);
+    if (chunk->affinity() == kDataOnSsds) to_promote_ += chunk->length;
+    const bool rests = options_.files_stopped && !is_repair(motive_for(layout, *chunk, options_.claims));
+    if (!options_.stuck.contains(chunk->start) && !rests) line(*chunk).waiting.push_back(chunk);
   }
 }
 
 Bytes Stepper::free_in_placed_chunks(Kind kind) const {
-  const Bytes for_others = stray_length_[kind] - stray_used_[kind] + (kind == Kind::data ? small_room_ : 0);
+  const Bytes for_others = stray_length_[kind] - stray_used_[kind] + (kind == Kind::data ? ssd_room_.total() : 0);
   return minus_or_zero(pool_.free_inside[kind], for_others);
 }
 
@@ -88,8 +101,12 @@ std::variant<Landing, Obstacle> Stepper::landing_for(const Chunk& chunk) const {
 std::optional<Step> Stepper::step_for(const Chunk& chunk) {
   // An empty data chunk is simply deleted.
   const bool is_empty = chunk.kind == Kind::data && chunk.used == 0 && allocated_[Kind::data] > chunk.length;
-  const bool needs_no_chunk =
-      chunk.owner == Claim::small && options_.misses[Kind::data] == 0 && fits_without_new_chunk(chunk, 0);
+  const bool promotes = chunk.affinity() == kDataOnSsds;
+  if (promotes && pool_.visible_free() <= options_.floor.free + room_to_steer(chunk)) {
+    line(chunk).obstacle = Obstacle::free_space_floor;
+    return std::nullopt;
+  }
+  const bool needs_no_chunk = promotes && options_.misses[Kind::data] == 0 && fits_without_new_chunk(chunk, 0);
   if (is_empty || needs_no_chunk) return move_step(chunk, {.lowest_free = pool_.visible_free()});
   const auto outcome = landing_for(chunk);
   if (const auto* landing = std::get_if<Landing>(&outcome)) {
@@ -126,13 +143,8 @@ std::variant<Step, Obstacle> Stepper::opening(Motive motive, ChunkRequest reques
   const bool promotes = request.target == Tier::ssd;
   const auto hdds = devices_up_to(layout, kDataOnHdds, kWanted);
   const auto ssds = devices_up_to(layout, kDataOnSsds, kWanted);
-  const auto& from = promotes ? hdds : ssds;
-  if (from.empty()) return Obstacle::no_room;
-  // The levers are those that would bring so much data over from the other tier.
-  Chunk wanted{.profile = layout.profile(Kind::data),
-               .stripes = {{from.front()}},
-               .target = request.target,
-               .is_requested = true};
+  if ((promotes ? hdds : ssds).empty()) return Obstacle::no_room;
+  Chunk wanted = stand_in(layout, request.target);
   Bytes& bytes = request.bytes;
   const Bytes stripe = pool_.allocator.stripe_size(Kind::data);
   const Bytes spare = minus_or_zero(pool_.visible_free(), options_.floor.free) / 4;
@@ -161,6 +173,20 @@ std::variant<Step, Obstacle> Stepper::opening(Motive motive, ChunkRequest reques
   Obstacle& obstacle = line(wanted).obstacle = std::get<Obstacle>(outcome);
   if (auto step = reserve_or_compact(wanted, obstacle)) return *step;
   return obstacle;
+}
+
+std::optional<Step> Stepper::closing_gaps(const Chunk& chunk) {
+  if (options_.stuck.contains(chunk.start) || pool_.metadata_free() < pool_.metadata_free_needed() ||
+      pool_.visible_free() <= options_.floor.free + room_to_steer(chunk) + ssd_room_.total())
+    return std::nullopt;
+  Chunk wanted = stand_in(*pool_.layout, Tier::hdd);
+  wanted.length = wanted.used = std::max<Bytes>(chunk.used, 1);
+  const auto outcome = landing_for(wanted);
+  const Landing landing = std::holds_alternative<Landing>(outcome) ? std::get<Landing>(outcome)
+                                                                   : Landing{.lowest_free = pool_.visible_free()};
+  MoveChunk step{{Motive::hdd_gaps, landing.fences, landing.lowest_free, time_to_move(*pool_.layout, chunk)}, chunk};
+  steer(step);
+  return step;
 }
 
 std::vector<const Chunk*> Stepper::movable() const {
@@ -204,7 +230,7 @@ std::optional<Step> Stepper::compaction_step(Affinity affinity) {
   pool_.allocator.remove(old);
   Chunk& landed = landed_.emplace_back(landing.new_chunks.front());
   landed.used = std::min(old.used, landed.length);
-  landed.small = std::min(old.small, landed.used);
+  landed.contents.small = std::min(old.contents.small, landed.used);
   if (std::erase(line(old).waiting, compaction->chunk) > 0) line(old).waiting.push_back(&landed);
   MoveChunk step{{Motive::compaction, landing.fences, landing.lowest_free, time_to_move(*pool_.layout, old)},
                  old,
@@ -216,7 +242,7 @@ std::optional<Step> Stepper::compaction_step(Affinity affinity) {
 
 std::optional<Step> Stepper::reserve_step(const Chunk& chunk, Motive motive) {
   const Bytes to_move = stray_length_[Kind::metadata] +
-                        (chunk.kind == Kind::data ? small_to_move_ + options_.claims[Claim::fast].granted.total() : 0);
+                        (chunk.kind == Kind::data ? to_promote_ + options_.claims[Claim::fast].granted.total() : 0);
   auto outcome = reserve_for(pool_, chunk, to_move, options_.floor);
   auto* reserve = std::get_if<Reservation>(&outcome);
   if (reserve == nullptr) {
@@ -237,25 +263,42 @@ std::optional<Step> Stepper::reserve_step(const Chunk& chunk, Motive motive) {
       {motive, reserve->fences, reserve->lowest_free, estimate, fence_limit}, reserve->bytes, reserve->smallest_chunk};
 }
 
+void Stepper::steer(MoveChunk& step) const {
+  const Chunk& chunk = step.chunk;
+  const bool promotes = chunk.target == Tier::ssd;
+  step.steered_to = devices_up_to(*pool_.layout, chunk.affinity(), kWanted);
+  step.small_extents_only = chunk.owner == Claim::small;
+  step.plugging =
+      plugging_for(*pool_.layout, minus_or_zero(pool_.visible_free(), options_.floor.free + room_to_steer(chunk)),
+                   options_.fence_before_plugging || !promotes);
+  if (promotes && !step.destination.empty()) step.hints = hints_for_promotion(*pool_.layout);
+  // A fence that spanned the move would take a mixed chunk's large extents to the SSDs too.
+  step.timing = FenceTiming::while_room_is_made;
+  step.fence_limit = fence_limit(step.timing, step.estimate, options_.misses[Kind::data]);
+}
+
 void Stepper::time_fence(MoveChunk& step) const {
-  const int misses = options_.misses[step.chunk.kind];
-  const bool small = step.chunk.owner == Claim::small;
-  // Small fillers take up all the room in the chunk itself before they go anywhere else.
-  const Bytes filled = small ? step.chunk.length + step.chunk.small : 2 * step.chunk.used;
-  const Bytes spare = minus_or_zero(step.lowest_free, options_.floor.free + filled);
-  const bool may_allocate = !options_.no_reserve && spare > 0;
+  const Chunk& chunk = step.chunk;
+  const int misses = options_.misses[chunk.kind];
+  // Data that must leave does so even where the SSDs' room cannot be held.
+  const bool can_hold = misses < tunables::kSurprisesToStop &&
+                        pool_.visible_free() > options_.floor.free + room_to_steer(chunk) + ssd_room_.total();
+  if (chunk.is_steered && step.motive != Motive::compaction && (chunk.target == Tier::ssd || can_hold))
+    return steer(step);
   step.may_allocate = !options_.no_reserve;
-  if (small) step.small_extents_to = devices_up_to(*pool_.layout, kDataOnSsds, kWanted);
-  if (small) step.plugging = plugging_for(*pool_.layout, step.chunk, spare, options_.fence_before_plugging);
-  if (small && !step.destination.empty()) step.hints = hints_for_promotion(*pool_.layout);
-  step.timing = fence_timing(step.chunk, misses, may_allocate);
+  const bool has_spare = step.lowest_free > options_.floor.free + 2 * chunk.used;
+  step.timing = fence_timing(chunk, misses, step.may_allocate && has_spare);
   step.fence_limit = fence_limit(step.timing, step.estimate, misses);
 }
 
 bool Stepper::fits_without_new_chunk(const Chunk& chunk, Bytes room) const {
   const Kind kind = chunk.kind;
-  if (chunk.owner == Claim::small)
-    return chunk.small <= small_room_ && pool_.metadata_free() >= pool_.metadata_free_needed();
+  if (chunk.affinity() == kDataOnSsds) {
+    const BytesByClass payload = payload_by_class(*pool_.layout, chunk);
+    return std::ranges::all_of(kSizeClasses, [&](SizeClass c) { return payload[c] <= ssd_room_[c]; }) &&
+           pool_.visible_free() > options_.floor.free + room_to_steer(chunk) &&
+           pool_.metadata_free() >= pool_.metadata_free_needed();
+  }
   if (kind == Kind::system || room < chunk.used + pool_.allocator.stripe_size(kind) / 2) return false;
   const Bytes used = minus_or_zero(allocated_[kind], pool_.free_inside[kind]);
   const bool too_tight = real(used) > tunables::kFullestPacking * real(allocated_[kind] - chunk.length);
@@ -282,17 +325,28 @@ std::optional<Step> Stepper::gathering_step(const Chunk& chunk) {
 }
 
 void Stepper::add_new_chunks(const Chunk& chunk, const Landing& landing) {
-  const bool small = chunk.owner == Claim::small;
-  for (const Chunk& added : landing.new_chunks) {
-    if (small ? small_room_ >= chunk.small : free_in_placed_chunks(chunk.kind) > chunk.used) break;
+  const auto add = [&](const Chunk& added) {
     pool_.allocator.add(added);
     pool_.free_inside[chunk.kind] += added.length;
     allocated_[chunk.kind] += added.length;
-    if (small) small_room_ += added.length;
+  };
+  if (chunk.affinity() != kDataOnSsds) {
+    for (const Chunk& added : landing.new_chunks) {
+      if (free_in_placed_chunks(chunk.kind) <= chunk.used) add(added);
+    }
+    return;
   }
-  if (!small) return;
-  small_room_ = minus_or_zero(small_room_, chunk.small);
-  small_to_move_ = minus_or_zero(small_to_move_, chunk.length);
+  const BytesByClass payload = payload_by_class(*pool_.layout, chunk);
+  auto next = landing.new_chunks.begin();
+  for (const SizeClass size_class : kSizeClasses) {
+    Bytes& room = ssd_room_[size_class];
+    for (; room < payload[size_class] && next != landing.new_chunks.end(); ++next) {
+      add(*next);
+      room += usable_in_new_chunk(next->length, size_class);
+    }
+    room = minus_or_zero(room, payload[size_class]);
+  }
+  to_promote_ = minus_or_zero(to_promote_, chunk.length);
 }
 
 MoveChunk Stepper::move_step(const Chunk& stray, const Landing& landing) {
@@ -309,10 +363,10 @@ MoveChunk Stepper::move_step(const Chunk& stray, const Landing& landing) {
   options_.may_reserve |= chunk.used > 0;
   moved_.insert(chunk.start);
   --strays_left_;
-  MoveChunk step{
-      {motive_for(*pool_.layout, chunk), landing.fences, landing.lowest_free, time_to_move(*pool_.layout, chunk)},
-      chunk,
-      landing.destination};
+  MoveChunk step{{motive_for(*pool_.layout, chunk, options_.claims), landing.fences, landing.lowest_free,
+                  time_to_move(*pool_.layout, chunk)},
+                 chunk,
+                 landing.destination};
   time_fence(step);
   return step;
 }

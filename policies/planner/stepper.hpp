@@ -22,6 +22,8 @@ class Stepper {
   std::optional<Step> next();
   // The step that opens up to so many file chunks, or one that must come before it.
   std::variant<Step, Obstacle> opening(Motive motive, ChunkRequest request);
+  // Moves a chunk on the HDDs into the gaps of the others.
+  std::optional<Step> closing_gaps(const Chunk& chunk);
 
   const SimulatedPool& pool() const { return pool_; }
   const std::deque<const Chunk*>& waiting(Queue queue) const { return queues_.at(static_cast<size_t>(queue)).waiting; }
@@ -47,6 +49,7 @@ class Stepper {
   std::vector<const Chunk*> movable() const;
   std::optional<Step> compaction_step(Affinity affinity);
   Step joining_step(const Compaction& compaction);
+  void steer(MoveChunk& step) const;
   void time_fence(MoveChunk& step) const;
   void add_new_chunks(const Chunk& chunk, const Landing& landing);
   MoveChunk move_step(const Chunk& stray, const Landing& landing);
@@ -58,8 +61,8 @@ class Stepper {
   PerKind<Bytes> stray_length_;
   PerKind<Bytes> stray_used_;
   size_t strays_left_;
-  Bytes small_room_;  // in the small-extent chunks on the SSDs
-  Bytes small_to_move_ = 0;
+  BytesByClass ssd_room_;
+  Bytes to_promote_ = 0;
   std::set<Bytes> moved_;  // starts
   std::deque<Chunk> landed_;
   std::map<Bytes, Bytes> gathered_;  // what each stray, by its start, has taken in from others

@@ -77,7 +77,8 @@ Verdict attracted_by_holes(const std::string& what) {
 
 Verdict why_stopped(const Stepper& stepper, Queue queue, const PlanOptions& options, const std::string& mount) {
   const Kind kind = stepper.waiting(queue).front()->kind;
-  const std::string what = kind != Kind::data ? "metadata" : queue == Queue::data_to_ssds ? "small data" : "data";
+  const bool is_small = stepper.waiting(queue).front()->owner == Claim::small;
+  const std::string what = kind != Kind::data ? "metadata" : is_small ? "small data" : "data";
   const Obstacle obstacle = stepper.obstacle(queue);
   const Bytes lacking = shortfall(stepper, queue);
   if (obstacle != Obstacle::needs_lever && (lacking > 0 || obstacle == Obstacle::no_room)) {

@@ -37,7 +37,7 @@ struct Lessons {
   HddChunks hdd_chunks;
   bool judging_files = false;
   bool reserved_since_move = false;
-  bool small_move_overtaken = false;
+  bool steered_move_overtaken = false;
   Seconds no_gathering_until = -1;
 
   Setbacks& setbacks() { return all_setbacks.at(judging_files ? 1 : 0); }

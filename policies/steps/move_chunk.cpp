@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "policies/claims/goal.hpp"
+#include "policies/levers/tallies.hpp"
 
 namespace tierd {
 namespace {
@@ -39,6 +40,23 @@ bool is_as_planned(const MoveChunk& step, const Layout& after, const Chunk& land
   return as_aimed || improves(after, step.chunk, landed) || plugs_hole(step.chunk, landed);
 }
 
+// Users write and delete meanwhile, so it takes both signs: the SSDs have gained little, and the rest has lost little.
+bool has_not_arrived(const MoveChunk& step, const Layout& before, const Layout& after) {
+  const auto data_there_and_elsewhere = [&](const Layout& layout) {
+    Bytes there = 0;
+    Bytes held = 0;
+    for (const Chunk& chunk : layout.chunks) {
+      held += chunk.contents.held;
+      if (chunk.kind == Kind::data && lies_on(chunk, step.steered_to)) there += chunk.used;
+    }
+    return std::pair(there, minus_or_zero(layout.data_used, there + held));
+  };
+  const auto [there_before, away_before] = data_there_and_elsewhere(before);
+  const auto [there_after, away_after] = data_there_and_elsewhere(after);
+  const Bytes half = step.chunk.payload() / 2;
+  return half > tunables::kLeastUsefulRoom && there_after < there_before + half && away_after + half > away_before;
+}
+
 std::string chunk_name(const Chunk& chunk) { return name(chunk.kind) + " chunk " + std::to_string(chunk.start); }
 
 Event move_event(const MoveChunk& step) {
@@ -63,9 +81,11 @@ StepTraits MoveChunk::traits() const {
           .destination = destination,
           .chunk = &chunk,
           .time_fenced = fenced,
+          .is_for_files = !is_repair(motive),
           .is_preparation = motive == Motive::compaction,
           .is_paced = true,
-          .uses_reserve = chunk.target != Tier::hdd};
+          .uses_reserve = chunk.target != Tier::hdd,
+          .holds_gaps = !steered_to.empty()};
 }
 
 // The balance's errno explains a verdict, but never decides one.
@@ -93,13 +113,20 @@ Judgement MoveChunk::judge_move(const Layout& before, const Layout& after, int e
     event.effect = Effect::none;
     return {StepResult::stuck, event};
   }
-  if (!fences.empty() || chunk.owner == Claim::small) lessons.misses[chunk.kind] = 0;
+  if (!fences.empty() || !steered_to.empty()) lessons.misses[chunk.kind] = 0;
   // A device that came or went moved chunks of its own, so the prediction says nothing about them.
   const bool same_members = std::ranges::equal(before.devices, after.devices, {}, &Device::id, &Device::id);
   auto added = same_members ? new_chunks(before, after, chunk.kind) : std::vector<const Chunk*>{};
-  // Writers and the move's large extents make chunks too, and what overflows moves next.
-  if (chunk.owner == Claim::small)
-    std::erase_if(added, [&](const Chunk* landed) { return landed->small <= chunk.small / 2; });
+  if (!steered_to.empty()) {
+    // Writers and the move's large extents make chunks too, and what overflows moves next.
+    std::erase_if(added,
+                  [&](const Chunk* landed) { return !lies_on(*landed, steered_to) || motive == Motive::hdd_gaps; });
+    if (same_members && chunk.target == Tier::ssd && has_not_arrived(*this, before, after)) {
+      setback("surprise", "was moved, but most of its data is still not on the SSDs");
+      lessons.count_setback(event.message, now);
+      return {StepResult::surprise, event};
+    }
+  }
   for (const Chunk* landed : added) {
     if (is_as_planned(*this, after, *landed)) continue;
     if (fits_existing_chunks) {

@@ -10,9 +10,10 @@ struct MoveChunk : StepCommon {
   std::vector<DevId> destination;
   std::vector<Stripe> aim;  // of a compaction: the places that it is to take
   FenceTiming timing = FenceTiming::whole_move;
-  bool fits_existing_chunks = false;    // so no new one is expected
-  bool may_allocate = true;             // no quota limit or automatic reclaim rules out a hold
-  std::vector<DevId> small_extents_to;  // empty unless the chunk moves for their sake
+  bool fits_existing_chunks = false;  // so no new one is expected
+  bool may_allocate = true;           // no quota limit or automatic reclaim rules out a hold
+  std::vector<DevId> steered_to;      // any of which will do; empty unless the gaps on the others are to be held
+  bool small_extents_only = false;
   Plugging plugging;
 
   StepTraits traits() const;

@@ -1,4 +1,5 @@
 // Has the kernel make file chunks, and plugs them. Those without a claim lie on the HDDs, and await demoted files.
+// Those for writes are only anchored.
 #pragma once
 
 #include "policies/steps/step_common.hpp"

@@ -8,6 +8,7 @@ namespace tierd {
 struct ReleasePlugs : StepCommon {
   std::vector<Bytes> abandoned;  // starts of chunks that lose their anchors too
   std::vector<Bytes> unplugged;
+  std::vector<Bytes> unanchored;  // that were room for writes
 
   StepTraits traits() const;
   Judgement judge(const Trial& trial, Lessons& lessons) const;

@@ -24,7 +24,10 @@ std::string explain(Motive motive) {
                              "these files keep the HDDs seeking",
                              "these files have cooled, or hotter ones need their room",
                              "they are to leave the SSDs",
-                             "the space is unused, or the pool is nearly full"};
+                             "the space is unused, or the pool is nearly full",
+                             "new data is to land on the SSDs",
+                             "its room is needed for newer data",
+                             "its gaps would take new data before the SSDs do"};
   return texts.at(static_cast<size_t>(motive));
 }
 

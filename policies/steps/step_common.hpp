@@ -21,12 +21,15 @@ enum class Motive {
   hot_files,
   cooled_files,
   demoted_files,
-  unneeded_plugs
+  unneeded_plugs,
+  write_room,
+  landed_data,
+  hdd_gaps
 };
 constexpr auto names_of(Motive) {
-  return std::array{"slow-metadata",  "data-on-fast-device", "unwanted-device", "beyond-fence",
-                    "long-migration", "compaction",          "small-data",      "fast-files",
-                    "hot-files",      "cooled-files",        "demoted-files",   "unneeded-plugs"};
+  return std::array{"slow-metadata", "data-on-fast-device", "unwanted-device", "beyond-fence", "long-migration",
+                    "compaction",    "small-data",          "fast-files",      "hot-files",    "cooled-files",
+                    "demoted-files", "unneeded-plugs",      "write-room",      "landed-data",  "hdd-gaps"};
 }
 
 std::string explain(Motive motive);
@@ -34,9 +37,13 @@ std::string explain(Motive motive);
 // Whose files are, once they have moved for this motive.
 constexpr Claim claim_of(Motive motive) {
   if (motive == Motive::hot_files) return Claim::hot;
+  if (motive == Motive::write_room) return Claim::writes;
   return motive == Motive::fast_files ? Claim::fast : Claim::none;
 }
 constexpr Motive motive_to_promote(Claim claim) { return claim == Claim::hot ? Motive::hot_files : Motive::fast_files; }
+
+// `data.daily_writes` bounds these, and `mover.daily_budget` the repairs.
+constexpr bool is_repair(Motive motive) { return motive <= Motive::small_data; }
 
 struct StepCommon {
   Motive motive = Motive::slow_metadata;
@@ -61,6 +68,7 @@ struct StepTraits {
   bool is_paced = false;
   bool uses_reserve = false;  // a reserve serves moves to the SSDs alone, and its chunks would confuse other steps
   bool builds_reserve = false;
+  bool holds_gaps = false;  // and leaves them held for a next such step
 };
 
 // A step that has finished or missed.

@@ -29,7 +29,7 @@ void grow_small(TestPool& pool, size_t count, double fullness = 1) {
   const size_t first = pool.layout.chunks.size();
   pool.grow(Kind::data, count, fullness);
   for (size_t index = first; index < pool.layout.chunks.size(); ++index)
-    pool.layout.chunks[index].small = pool.layout.chunks[index].used;
+    pool.layout.chunks[index].contents.small = pool.layout.chunks[index].used;
 }
 
 TestPool data_on_ssds(size_t chunks) {
@@ -85,7 +85,7 @@ TEST(Claims, PartitionsOfOneSsdDoNotHoldBothCopiesOfSmallData) {
 TEST(Claims, AfterAWriterSpoiledAMoveOfSmallDataTheNextIsFencedFromItsStart) {
   TestPool pool = common_pool();
   grow_small(pool, 1, 0.25);
-  pool.layout.chunks.back().small_room = GiB / 2;
+  pool.layout.chunks.back().contents.room = GiB / 2;
   settle(pool.layout, kSmallOn, {}, false);
   TrackRecord record;
   const auto next_small_move = [&] {
@@ -119,8 +119,8 @@ TEST(Claims, RandomPoolsSettleWithinTheirLimitsAndNoSmallChunkMovesTwice) {
       const MoveChunk move = as_move(plan.steps.front());
       ASSERT_NE(move.chunk.owner, Claim::none) << round;
       pool.carry_out(move);
-      pool.layout.chunks.back().small = move.chunk.small;
-      promoted += move.chunk.small / GiB;
+      pool.layout.chunks.back().contents.small = move.chunk.contents.small;
+      promoted += move.chunk.contents.small / GiB;
     }
     EXPECT_TRUE(strays(pool.layout).empty()) << round;
     EXPECT_LE(claims.small_on_ssds, claims.budget.value_or(TiB));
@@ -147,21 +147,21 @@ Chunk sampled(Bytes filled, const std::function<Bytes(size_t)>& length_of) {
     const auto count = std::min<ptrdiff_t>(160, extents.end() - first);
     return ExtentWindow{{first, first + count}, count < 160};
   };
-  sample_extents(chunk, window_at, [&] { return used; });
+  sample_extents(chunk, true, window_at, [&] { return used; });
   EXPECT_EQ(chunk.used, used);
   return chunk;
 }
 
 TEST(ExtentSample, IsExactForChunksOfOneClassAndNearForMixedOnes) {
-  EXPECT_EQ(sampled(GiB, [](size_t) { return 132 * KiB; }).small, 0U);
+  EXPECT_EQ(sampled(GiB, [](size_t) { return 132 * KiB; }).contents.small, 0U);
   const Chunk fresh = sampled(100 * MiB, [](size_t) { return 16 * KiB; });
-  EXPECT_EQ(fresh.small, 100 * MiB);
-  EXPECT_NEAR(real(fresh.small_room), real(924 * MiB), real(30 * MiB));
+  EXPECT_EQ(fresh.contents.small, 100 * MiB);
+  EXPECT_NEAR(real(fresh.contents.room), real(924 * MiB), real(30 * MiB));
   const Chunk aged = sampled(GiB - MiB, [](size_t index) { return index % 3 == 0 ? 0 : 128 * KiB; });
-  EXPECT_EQ(aged.small, aged.used);
-  EXPECT_LT(aged.small_room, GiB - aged.used);
+  EXPECT_EQ(aged.contents.small, aged.used);
+  EXPECT_LT(aged.contents.room, GiB - aged.used);
   const Chunk mixed = sampled(GiB, [](size_t index) { return index % 17 == 0 ? 3 * MiB : 64 * KiB; });
-  EXPECT_NEAR(real(mixed.small) / real(mixed.used), 0.25, 0.03);
+  EXPECT_NEAR(real(mixed.contents.small) / real(mixed.used), 0.25, 0.03);
 }
 
 }  // namespace

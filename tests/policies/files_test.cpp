@@ -31,7 +31,7 @@ struct FilePool {
   Claims settle() {
     return settle_claims(pool.layout,
                          {{Claim::metadata, ForRoom{4 * GiB}},
-                          {Claim::fast, ForCopies{fast}, !settings.fast.empty()},
+                          {Claim::fast, ForFiles{fast}, !settings.fast.empty()},
                           {Claim::hot, ForCopies{hot}, settings.hot}},
                          {settings.budget, writes_left});
   }

@@ -64,9 +64,7 @@ TEST(Room, IsCountedOnceAndOnlyOnTheWantedDevices) {
   tally.add(hold.piece(4 * GiB, kSsd, true));
   tally.add(hold.piece(4 * GiB, kSsd, true));
   EXPECT_EQ(tally.room, 72 * MiB);
-  Bytes freed = 0;
-  for (const FileRange range : tally.to_free) freed += range.to - range.from;
-  EXPECT_EQ(freed, 24 * MiB) << "all but the plug and the new chunk's first piece";
+  EXPECT_EQ(tally.newest, 4 * GiB);
 }
 
 }  // namespace

@@ -94,6 +94,8 @@ struct FakeKernel : PoolReader, PoolLocks, Executor, KeptSpace, Activity {
   }
 
   bool has_run_short(const Filesystem& /*filesystem*/, Bytes /*floor*/) override { return is_nearly_full; }
+  bool release_held_gaps() override { return false; }
+  bool release_excess_gaps(const Survey& /*survey*/) override { return false; }
   Bytes release_plugs(const Filesystem& /*filesystem*/) override { return std::exchange(plugs, 0); }
   bool lacks_plugs(const Survey& /*survey*/) override { return false; }
   void restore_plugs(const Survey& /*survey*/, Supervisor& /*supervisor*/) override {}

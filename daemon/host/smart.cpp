@@ -1,4 +1,4 @@
-#include "notify/smart.hpp"
+#include "host/smart.hpp"
 
 #include <future>
 #include <thread>
@@ -36,10 +36,17 @@ SmartFigures parse_smart(const std::string& json) {
   take("power_on_hours", report, "/power_on_time/hours");
   take("media_errors", report, "/nvme_smart_health_information_log/media_errors");
   take("percentage_used", report, "/nvme_smart_health_information_log/percentage_used");
+  take("percentage_used", report, "/endurance_used/current_percent");
   take("grown_defects", report, "/scsi_grown_defect_list");
   const Json::json_pointer table("/ata_smart_attributes/table");
   if (!report.is_object() || !report.contains(table)) return figures;
   for (const Json& row : report[table]) {
+    // Makers number it as they like, and count it down from 100.
+    for (const char* life :
+         {"Wear_Leveling_Count", "SSD_Life_Left", "Media_Wearout_Indicator", "Percent_Lifetime_Remain"}) {
+      if (row.is_object() && row.value("name", Json()) == life && row.value("value", Json()).is_number())
+        figures.try_emplace("percentage_used", std::max(0.0, 100 - row["value"].get<double>()));
+    }
     for (const auto& [id, key] : {std::pair(5, "reallocated_sectors"),
                                   {197, "pending_sectors"},
                                   {198, "uncorrectable_sectors"},

@@ -1,0 +1,95 @@
+#include "demand/census.hpp"
+
+#include "base/clock.hpp"
+#include "btrfs/backrefs.hpp"
+#include "btrfs/extents.hpp"
+#include "policies/claims/appraisal.hpp"
+
+namespace tierd {
+namespace {
+
+constexpr size_t kNewestSampled = 64;
+constexpr size_t kSampledInTurn = 256;
+constexpr Seconds kTimeToAppraise = 3;
+
+}  // namespace
+
+void Census::take(const Btrfs& btrfs, Layout& layout, int held_gaps) {
+  std::map<Bytes, HeldPieces> held;
+  if (held_gaps >= 0) count_pieces(btrfs, held_gaps, layout.chunks, false, held);
+  const RoomFiles room(btrfs);
+  for (const auto part : {RoomFiles::Part::anchors, RoomFiles::Part::gaps}) {
+    if (const Fd file = room.open(part))
+      count_pieces(btrfs, file.get(), layout.chunks, part == RoomFiles::Part::anchors, held);
+  }
+
+  std::vector<Sample> samples;
+  size_t turns = kSampledInTurn;
+  const Bytes first_in_turn = std::exchange(next_in_turn_, 0);
+  const Bytes newest_from = layout.chunks[minus_or_zero(layout.chunks.size(), kNewestSampled)].start;
+  for (Chunk& chunk : layout.chunks) {
+    if (chunk.kind != Kind::data) continue;
+    const auto last = std::ranges::lower_bound(samples_, chunk.start, {}, &Sample::start);
+    const bool known = last != samples_.end() && last->start == chunk.start && last->used > 0;
+    const bool in_turn = chunk.start >= first_in_turn && turns > 0;
+    if (in_turn && --turns == 0) next_in_turn_ = chunk.start + 1;
+    const HeldPieces pieces = held.contains(chunk.start) ? held.at(chunk.start) : HeldPieces{};
+    // Moves and writes count on the room in those on the SSDs.
+    const bool has_room = known && last->contents.room > 0 && is_on_ssds(layout, chunk);
+    if (!known || in_turn || has_room || chunk.start >= newest_from) {
+      sample_chunk(btrfs, chunk, layout.size_classes);
+      discount(chunk, pieces);
+    } else {
+      std::tie(chunk.used, chunk.contents) = std::pair(last->used, last->contents);
+      chunk.contents.held = pieces.bytes.total();
+      chunk.contents.is_anchored = pieces.has_anchor;
+    }
+    samples.push_back({chunk.start, chunk.used, chunk.contents});
+  }
+  samples_ = std::move(samples);
+  recall_appraisals(layout);
+}
+
+void Census::recall_appraisals(Layout& layout) {
+  std::erase_if(appraisals_, [&](const auto& entry) {
+    const Chunk* chunk = layout.chunk_at(entry.first);
+    return chunk == nullptr ||
+           std::max(chunk->used, entry.second.used) - std::min(chunk->used, entry.second.used) > chunk->used / 8;
+  });
+  for (const auto& [start, appraisal] : appraisals_) {
+    Worth& worth = std::ranges::lower_bound(layout.chunks, start, {}, &Chunk::start)->worth;
+    worth.small_files = appraisal.worth.small_files;
+    worth.doubt = appraisal.worth.doubt;
+    worth.slow_share = appraisal.worth.slow_share;
+  }
+}
+
+bool Census::appraise(const Btrfs& btrfs, Layout& layout, const FileRules& rules,
+                      const std::function<bool()>& stopping) {
+  if (std::exchange(appraised_under_, rules) != rules) appraisals_.clear();
+  std::vector<const Chunk*> waiting;
+  for (const Chunk& chunk : layout.chunks) {
+    if (chunk.contents.small > 0 && !appraisals_.contains(chunk.start) && layout.file_chunk_at(chunk.start) == nullptr)
+      waiting.push_back(&chunk);
+  }
+  std::ranges::stable_partition(waiting, [&](const Chunk* chunk) { return is_on_ssds(layout, *chunk); });
+  FileTree tree(btrfs);
+  Backrefs backrefs(btrfs, tree);
+  RuleFinder finder(rules, tree);
+  const auto owner_of = [&](Bytes address) -> std::optional<ExtentOwner> {
+    const auto holders = backrefs.readers_of(address, {});
+    const auto inode = holders.empty() ? std::nullopt : tree.inode(holders.front().file);
+    if (!inode) return std::nullopt;
+    return ExtentOwner{inode->size, !rules.listed().empty() && finder.rule_of(holders.front().file) == Rule::slow};
+  };
+  size_t done = 0;
+  for (const Seconds end = uptime() + kTimeToAppraise; done < waiting.size() && uptime() < end && !stopping(); ++done) {
+    Chunk chunk = *waiting[done];
+    appraisals_[chunk.start] = {waiting[done]->used, appraise_small_extents(sample_chunk(btrfs, chunk), owner_of)};
+  }
+  has_more_ = done < waiting.size();
+  recall_appraisals(layout);
+  return done > 0;
+}
+
+}  // namespace tierd
