@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tierd VERSION 0.1.1 LANGUAGES CXX)
+project(tierd VERSION 0.2.0 LANGUAGES CXX)
 
 option(TIERD_DAEMON "Build the program, and not only its policies" ON)
 option(TIERD_TESTS "Build the tests and their tools" OFF)

@@ -45,6 +45,7 @@ struct FolderEntry {
   FileId file;  // for a subvolume, its root folder
   bool is_folder = false;
   uint64_t generation = 0;  // in which it got this name
+  size_t depth = 0;         // in a walk, beneath its top
 };
 
 class FileTree {

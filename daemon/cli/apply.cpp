@@ -86,7 +86,8 @@ int apply_to(const Pool& pool, const Paths& paths, Console& console, const std::
                  : skipped.empty() ? "nothing was left to move; `tierd where` shows where the files are"
                                    : "nothing has moved");
   } else {
-    console.tell(name(plan.state) + ": " + plan.reason + (plan.remedy.empty() ? "" : ". " + plan.remedy));
+    console.tell(state_text(plan.state, plan.is_full) + ": " + plan.reason +
+                 (plan.remedy.empty() ? "" : ". " + plan.remedy));
   }
   if (result.gain) console.tell_and_record(*result.gain);
   const auto is_missed = [&](const SkippedFile& file) {

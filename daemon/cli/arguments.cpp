@@ -29,15 +29,18 @@ class Parser {
     app_.description(help_text("").summary)->footer(help_text("").footer);
 
     dry_run(add(app_, "run", run_command));
-    json(on_pool(add(app_, "status", status_command)))
-        ->add_flag("--watch", call_.watch, "Keep showing each device's latency and share of reads");
-    json(on_pool(add(app_, "plan", plan_command)))
-        ->add_option("--add", call_.add, "As if these disks were added, such as ssd:500G,ssd:500G")
-        ->check(refuse_empty)
-        ->type_name("DISKS");
+    auto* status = json(on_pool(add(app_, "status", status_command)));
+    status->add_flag("--verbose", call_.verbose, "Also show the kernel, the read policy, and tables of the devices");
+    status->add_flag("--watch", call_.watch, "Keep showing each device's latency and share of reads");
+    auto* plan = json(on_pool(add(app_, "plan", plan_command)));
+    auto* disks = plan->add_option("--add", call_.add, "As if these disks were added, such as ssd:500G,ssd:500G")
+                      ->check(refuse_empty)
+                      ->type_name("DISKS");
+    for_a_time(plan)->get_option("--for")->needs(disks)->description(
+        "Watch reads for this long, to predict the SSDs' share");
     dry_run(json(on_pool(add(app_, "apply", apply_command))));
     json(on_pool(add(app_, "measure", measure_command)));
-    on_paths(json(add(app_, "where", where_command)));
+    add_where();
     for_a_time(json(on_pool(add(app_, "hot", hot_command))));
     on_paths(dry_run(json(add(app_, "promote", promote_command))));
     on_paths(dry_run(json(add(app_, "demote", demote_command))));
@@ -130,11 +133,26 @@ class Parser {
         ->allow_extra_args(false)
         ->check(refuse_empty)
         ->type_name("KINDS");
-    const auto take = [this](const std::string& text) {
-      call_.limit = parse_number(text);
-      if (call_.limit.value_or(0) == 0) throw UsageError("--limit: '" + text + "' is not a whole number above zero");
+    count(history, "--limit", call_.limit, "Only the latest so many");
+  }
+
+  void add_where() {
+    auto* where = json(add(app_, "where", where_command));
+    on_paths(where);
+    auto* files = where->add_flag("--files", call_.lists_files, "List each file");
+    count(where, "--depth", call_.depth, "List the folders down to this depth")->excludes(files);
+    where->add_option("--sort", call_.sort, "By what lies on the HDDs (the default), or by heat")
+        ->check(CLI::IsMember({"hdd", "heat"}));
+    count(where, "--limit", call_.limit, "Only the first so many");
+  }
+
+  static CLI::Option* count(CLI::App* command, const std::string& option, std::optional<size_t>& value,
+                            const std::string& help) {
+    const auto take = [&value, option](const std::string& text) {
+      value = parse_number(text);
+      if (value.value_or(0) == 0) throw UsageError(option + ": '" + text + "' is not a whole number above zero");
     };
-    history->add_option_function<std::string>("--limit", take, "Only the latest so many")->type_name("COUNT");
+    return command->add_option_function<std::string>(option, take, help)->type_name("COUNT");
   }
 
   // An unset variable in a script must not widen a command to every filesystem, or to all time.

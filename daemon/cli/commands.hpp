@@ -20,6 +20,10 @@ struct Invocation {
   bool dry_run = false;
   bool write = false;
   bool watch = false;
+  bool verbose = false;
+  bool lists_files = false;
+  std::optional<size_t> depth;
+  std::string sort;
   std::string policy;
   std::optional<Seconds> duration;
   bool cancel = false;

@@ -1,6 +1,7 @@
 #include "base/quantities.hpp"
 #include "base/text.hpp"
 #include "cli/files_format.hpp"
+#include "cli/heat_watch.hpp"
 #include "cli/plan_format.hpp"
 #include "cli/plan_report.hpp"
 #include "cli/purchase_format.hpp"
@@ -44,28 +45,44 @@ Plan remaining_plan(Survey& survey) {
   return plan;
 }
 
-std::optional<Purchase> purchase_for(const Survey& survey, size_t added) {
+// From the daemon's heat, or with --for from a watch of its own.
+void add_predictions(Purchase& purchase, const Survey& survey, Bytes size, const Invocation& invocation) {
+  std::deque<HeatWatch> watches(1);
+  if (!invocation.duration && !daemons_heat(survey.pool, invocation.paths)) return;
+  begin_watch(watches.front(), survey.pool, invocation.paths, !invocation.duration);
+  watch_reads(watches, Store(invocation.paths.state_dir), invocation.duration.value_or(0));
+  const HotFindings found = findings_of(watches.front(), 0);
+  if (found.reads > 0)
+    purchase.predictions = predict_reads(*survey.layout, purchase, size, found.metadata_reads / found.reads,
+                                         [&](Bytes space) { return found.report.share_with(space); });
+}
+
+std::optional<Purchase> purchase_for(const Survey& survey, const std::vector<NewDisk>& disks,
+                                     const Invocation& invocation) {
   if (!survey.layout || survey.conditions.mixed_block_groups) return std::nullopt;
   const Bytes small = survey.claims.small ? survey.claims.small_data
                                           : estimate_small_data(Btrfs(survey.pool.filesystem), *survey.layout);
-  return assess_purchase(*survey.layout, added, survey.pool.config.metadata_room, small);
+  Purchase purchase = assess_purchase(*survey.layout, disks.size(), survey.pool.config.metadata_room, small);
+  if (disks.empty()) return purchase;
+  purchase.bulk = share_of(purchase.small_data, estimate_bulk_share(Btrfs(survey.pool.filesystem), *survey.layout));
+  const auto ssd = std::ranges::find(disks, DeviceClass::ssd, &NewDisk::device_class);
+  if (ssd != disks.end()) add_predictions(purchase, survey, ssd->size, invocation);
+  return purchase;
 }
 
-Json whole_report(const Survey& survey, const Plan& plan, const std::vector<NewDisk>& disks) {
+Json whole_report(const Survey& survey, const Plan& plan, const std::optional<Purchase>& purchase) {
   Json report = plan_report(survey, plan);
-  const auto purchase = purchase_for(survey, disks.size());
   report["sizing"] = purchase ? purchase_report(*purchase) : Json();
   return report;
 }
 
 std::string whole_text(const Survey& survey, const Plan& plan, const std::vector<NewDisk>& disks,
-                       const std::vector<SkippedFile>& skipped) {
+                       const std::optional<Purchase>& purchase, const std::vector<SkippedFile>& skipped) {
   std::string text;
   for (const std::string& warning :
        {slowdown_warning(plan), survey.layout ? first_hdd_warning(disks, *survey.layout) : ""}) {
     if (!warning.empty()) text += wrapped(warning + ".", "Warning: ", 9);
   }
-  const auto purchase = purchase_for(survey, disks.size());
   if (!purchase) return text + format_plan(survey, plan, skipped);
   if (disks.empty()) return text + format_plan(survey, plan, skipped) + "\n" + format_sizing(*purchase, survey);
   return text + format_purchase(*purchase, disks, survey, plan) + format_plan(survey, plan, skipped);
@@ -89,11 +106,12 @@ int plan_command(const Invocation& invocation) {
     const auto skipped = surveyor.files.skipped(pool.filesystem);
     const Plan plan = remaining_plan(survey);
     if (survey.layout && !disks.empty()) survey.free_space = plan.free_now;
+    const auto purchase = purchase_for(survey, disks, invocation);
     if (invocation.json) {
-      plans.push_back(whole_report(survey, plan, disks));
+      plans.push_back(whole_report(survey, plan, purchase));
       plans.back()["files"] = files_report(survey, skipped);
     } else {
-      texts.push_back(whole_text(survey, plan, disks, skipped));
+      texts.push_back(whole_text(survey, plan, disks, purchase, skipped));
     }
   }
   if (invocation.json) {

@@ -21,7 +21,7 @@ std::string format_step(size_t number, const Step& step) {
   const auto fence_text = [](const Fence& f) {
     return fmt::format("devid {} from {} to {}", f.devid, size_text(f.from), size_text(f.to));
   };
-  return lines + wrapped(join(common(step).fences, ", ", fence_text), "      fence: ", 13);
+  return lines + wrapped(join(common(step).fences, ", ", fence_text), "      shrink: ", 14);
 }
 
 std::string format_summary(const Survey& survey, const Plan& plan) {
@@ -30,7 +30,7 @@ std::string format_summary(const Survey& survey, const Plan& plan) {
       fmt::format("About {} to copy, in roughly {}. ", size_text(plan.to_copy), duration_text(plan.estimate));
   if (std::ranges::none_of(plan.steps, lowers_free_space))
     return wrapped(text + "Free space in `df` is not affected.", "", 0);
-  text += "A fence shrinks a device for a moment, so that btrfs puts the new chunk elsewhere. ";
+  text += "A device is shrunk for a moment, so that btrfs puts the new chunk elsewhere. ";
   text += fmt::format("Free space in `df` drops from {} to as low as {} ", size_text(survey.free_space.value_or(0)),
                       size_text(dip.lowest));
   text += dip.duration > 0 ? "for about " + duration_text(dip.duration) : "while chunks move";
@@ -60,8 +60,8 @@ std::string writes_text(const Survey& survey) {
 }  // namespace
 
 std::string format_plan(const Survey& survey, const Plan& plan, const std::vector<SkippedFile>& skipped) {
-  std::string lines =
-      wrapped(survey.pool.filesystem.path() + ": " + name(plan.state) + ": " + plan.reason + ".", "", 2);
+  std::string lines = wrapped(
+      survey.pool.filesystem.path() + ": " + state_text(plan.state, plan.is_full) + ": " + plan.reason + ".", "", 2);
   if (!plan.remedy.empty()) lines += wrapped(plan.remedy, "  Next: ", 8);
   for (size_t index = 1; index < plan.blockers.size(); ++index) {
     lines += wrapped(plan.blockers[index].reason + ". " + plan.blockers[index].remedy, "  Also: ", 8);

@@ -49,6 +49,9 @@ Json plan_report(const Survey& survey, const Plan& plan) {
 }
 
 Json purchase_report(const Purchase& purchase) {
+  Json predictions = Json::array();
+  for (const auto& [size, share] : purchase.predictions)
+    predictions.push_back({{"ssd_size_bytes", size}, {"read_share", share}});
   return {{"ssds_needed", purchase.ssds_needed},
           {"ssds", purchase.ssds},
           {"metadata_bytes", purchase.metadata},
@@ -56,6 +59,8 @@ Json purchase_report(const Purchase& purchase) {
           {"advised_size_bytes", purchase.advised_size},
           {"slow_metadata_read_share", purchase.slow_read_share},
           {"small_data_bytes", purchase.small_data},
+          {"compressed_bulk_bytes", purchase.bulk ? Json(*purchase.bulk) : Json()},
+          {"predictions", predictions},
           {"ssds_needed_with_small", purchase.ssds_needed_with_small},
           {"advised_size_with_small_bytes", purchase.advised_size_with_small},
           {"idle_bytes", purchase.idle},

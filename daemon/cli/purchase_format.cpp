@@ -23,9 +23,16 @@ bool can_take_small_data(const Purchase& purchase, const Survey& survey) {
 
 std::string small_data_text(const Purchase& purchase, const Survey& survey) {
   if (purchase.small_data == 0) return "none was found.";
-  const std::string text = fmt::format("about {}, in extents of up to 128 KiB. To hold it too, you need {} of {} each.",
-                                       size_text(purchase.small_data), counted(purchase.ssds_needed_with_small, "SSD"),
-                                       size_text(purchase.advised_size_with_small));
+  const std::string kinds =
+      !purchase.bulk
+          ? ""
+          : fmt::format(
+                " Of that, {} is small files, and {} is parts of large files, mostly compressed ones, which gain less.",
+                size_text(purchase.small_data - *purchase.bulk), size_text(*purchase.bulk));
+  const std::string text =
+      fmt::format("about {}, in extents of up to 128 KiB.{} To hold it too, you need {} of {} each.",
+                  size_text(purchase.small_data), kinds, counted(purchase.ssds_needed_with_small, "SSD"),
+                  size_text(purchase.advised_size_with_small));
   if (!survey.layout->size_classes) return text + " Moving it takes Linux 6.3 or later, which has size classes.";
   return survey.claims.small ? text : text + " To keep it there, set `data: {small: true}`.";
 }
@@ -87,6 +94,16 @@ std::string format_purchase(const Purchase& purchase, const std::vector<NewDisk>
     text += paragraph("Not faster",
                       std::string("reading or writing files of over ") + (plan.small_to_move > 0 ? "128" : "2") +
                           " KiB, and most of a scrub. To choose larger files for the SSDs, see `tierd help promote`.");
+  const auto prediction_text = [](const Purchase::Prediction& one) {
+    return percent_text(one.read_share) + " with SSDs of " + size_text(one.size);
+  };
+  if (adds_ssd)
+    text += paragraph(
+        "Reads",
+        purchase.predictions.empty()
+            ? "to learn what share of the reads SSDs of each size would serve, add `--for 10m` while the pool is busy."
+            : "with `hot` on, they would serve this share of what the HDDs do now: " +
+                  join(purchase.predictions, ", ", prediction_text) + ".");
   if (adds_ssd)
     text += paragraph("Mind", "the SSDs become members, not a cache: losing them is losing disks of the pool.");
   return text + "\n";

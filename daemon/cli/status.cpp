@@ -56,7 +56,8 @@ int status_command(const Invocation& invocation) {
   }
   const Status status = gather_status(invocation.paths, invocation.filesystem);
   const auto problems = problems_in(status);
-  print(invocation.json ? json_text(status_json(status, problems), 2) + "\n" : format_status(status, problems));
+  print(invocation.json ? json_text(status_json(status, problems), 2) + "\n"
+                        : format_status(status, problems, invocation.verbose));
   return kDone;
 }
 

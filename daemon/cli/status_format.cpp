@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "cli/bars.hpp"
 #include "cli/terminal.hpp"
 #include "policies/advice/claims_advice.hpp"
+#include "policies/core/escaping.hpp"
 
 namespace tierd {
 namespace {
@@ -62,26 +64,26 @@ std::string device_table(const DeviceList& devices) {
 
 std::string ssd_table(const DeviceList& devices) {
   std::vector<std::vector<std::string>> rows{
-      {"ID", "METADATA", "FOR ITS GROWTH", "FAST", "SMALL", "HOT", "OTHER DATA", "SPARE"}};
+      {"ID", "METADATA", "FOR ITS GROWTH", "FAST", "SMALL", "HOT", "WRITES", "OTHER DATA", "SPARE"}};
   for (const DeviceStatus& device : devices) {
     if (const auto& space = device.ssd_space) {
       rows.push_back({std::to_string(device.id)});
       for (const Bytes size : {space->metadata, space->metadata_reserved, space->fast_data, space->small_data,
-                               space->hot_data, space->other_data, space->free})
+                               space->hot_data, space->write_room, space->other_data, space->free})
         rows.back().push_back(short_size(size));
     }
   }
-  return rows.size() > 1 ? "\n  What the SSDs' space is allocated to:\n" + table(rows, "rrrrrrrr") : "";
+  return rows.size() > 1 ? "\n  What the SSDs' space is allocated to:\n" + table(rows, "rrrrrrrrr") : "";
 }
 
 std::string claims_text(const ClaimsStatus& claims) {
-  std::string text = size_text(claims.metadata_reserved) + " is kept for metadata to grow into";
-  if (claims.budget) text += "; data may take " + size_text(*claims.budget);
+  std::string text = size_text(claims.metadata_reserved) + " is kept unallocated for metadata to grow into";
+  if (claims.budget) text += "; data may use " + size_text(*claims.budget);
   if (claims.small_data)
-    text += "; " + size_text(claims.small_on_ssds.value_or(0)) + " of " + size_text(*claims.small_data) +
-            " of small data is there";
-  if (claims.fast_on_ssds > 0) text += "; chosen files take " + size_text(claims.fast_on_ssds);
-  if (claims.hot) text += "; hot files take " + size_text(claims.hot_on_ssds);
+    text += "; small data uses " + size_text(claims.small_on_ssds.value_or(0)) + " there, of " +
+            size_text(*claims.small_data) + " in all";
+  if (claims.fast_on_ssds > 0) text += "; chosen files use " + size_text(claims.fast_on_ssds);
+  if (claims.hot) text += "; hot files use " + size_text(claims.hot_on_ssds);
   return text;
 }
 
@@ -116,20 +118,83 @@ std::string reads_field(const PoolStatus& pool) {
   return field("Reads", pool.read_policy.current + ": " + pool.read_policy.reason);
 }
 
-std::string evidence(const DeviceList& devices) {
-  const bool unclear = std::ranges::any_of(devices, [](const DeviceStatus& device) {
+bool has_unclear_class(const DeviceList& devices) {
+  return std::ranges::any_of(devices, [](const DeviceStatus& device) {
     return device.device_class == DeviceClass::unknown && device.health != Health::missing &&
            device.role_source == RoleSource::detected;
   });
+}
+
+std::string evidence(const DeviceList& devices) {
   const std::string lines = join(devices, "; ", [](const DeviceStatus& device) {
     return std::to_string(device.id) + ": " + device.class_evidence;
   });
-  return field("Classes",
-               lines + (unclear ? ". Where it is unknown, set `class: ssd` or `class: hdd` in the config." : ""));
+  return field("Classes", lines + (has_unclear_class(devices)
+                                       ? ". Where it is unknown, set `class: ssd` or `class: hdd` in the config."
+                                       : ""));
+}
+
+std::string heading(const PoolStatus& pool) {
+  return "\n" + wrapped(pool.mount + (pool.label.empty() ? "" : " (" + pool.label + ")"), "", 2);
+}
+
+std::string progress_fields(const PoolStatus& pool) {
+  const PlacementStatus& placement = pool.placement;
+  const bool has_tip = placement.state == PlacementState::converged && !placement.remedy.empty();
+  std::string lines = field("Placement", state_text(placement.state, placement.is_full) + ": " + placement.reason +
+                                             (has_tip ? ". " + placement.remedy : ""));
+  if (placement.progress)
+    lines += field("Progress", placement.progress->text(is_under_way(placement.state, placement.waiting_for)));
+  if (const std::string times = pool.latency.text(); !times.empty())
+    lines += field(pool.latency.gained.empty() ? "Latency" : "Gain", times);
+  if (!pool.claims || !pool.claims->writes) return lines;
+  const ClaimsStatus& claims = *pool.claims;
+  std::string writes = size_text(claims.write_room_ready) + " of room is ready";
+  if (claims.landed_share)
+    writes += "; " + percent_text(*claims.landed_share) + " of the last day's new data landed on the SSDs";
+  if (claims.to_drain > 0) writes += "; data that uses " + size_text(claims.to_drain) + " waits to drain";
+  return lines + field("Writes", writes);
+}
+
+std::string daemon_field(const PoolStatus& pool, const DaemonStatus& daemon) {
+  return field("Daemon", std::string(!daemon.running  ? "not running"
+                                     : daemon.dry_run ? "in a dry run"
+                                                      : "running") +
+                             (pool.managed ? "; the config lists this pool" : "; the config does not list this pool"));
+}
+
+std::string device_line(const DeviceStatus& device) {
+  std::string line =
+      fmt::format("  {:>2} {:<12} {:<8}", device.id, printable(short_path(device.path)), name(device.device_class));
+  if (device.size)
+    line += fmt::format("{:>6} of {:>6} allocated", short_size(*device.size - device.unallocated.value_or(0)),
+                        short_size(device.size));
+  if (device.health != Health::unknown) line += ", " + name(device.health);
+  if (device.wear) line += ", " + percent_text(*device.wear) + " worn";
+  return line + "\n" + (device.ssd_space ? "     " + space_bar(*device.ssd_space) + "\n" : "");
+}
+
+std::string format_at_a_glance(const PoolStatus& pool, const DaemonStatus& daemon) {
+  std::string lines = heading(pool) + progress_fields(pool);
+  if (!daemon.running || daemon.dry_run || !pool.managed) lines += daemon_field(pool, daemon);
+  if (pool.read_policy.mode == ReadMode::pinned || pool.read_policy.switches.value_or(0) > 0)
+    lines += reads_field(pool);
+  if (pool.claims && pool.ssd_read_share)
+    lines += "  Last day   " + share_bar(*pool.ssd_read_share) + " " + percent_text(*pool.ssd_read_share) +
+             " of disk reads came from SSDs\n";
+  if (pool.free) lines += field("Free", size_text(*pool.free) + " for files");
+  if (pool.devices.empty()) return lines;
+  if (has_unclear_class(pool.devices)) lines += evidence(pool.devices);
+  lines += "\n" + join(pool.devices, "", device_line);
+  std::vector<SsdSpace> spaces;
+  for (const DeviceStatus& device : pool.devices) {
+    if (device.ssd_space) spaces.push_back(*device.ssd_space);
+  }
+  return lines + (spaces.empty() ? "" : wrapped("allocated to: " + space_legend(spaces), "     ", 5));
 }
 
 std::string format_pool(const PoolStatus& pool, const DaemonStatus& daemon) {
-  std::string lines = "\n" + wrapped(pool.mount + (pool.label.empty() ? "" : " (" + pool.label + ")"), "", 2);
+  std::string lines = heading(pool);
   lines += field("UUID", pool.uuid);
   if (pool.profiles.data && pool.profiles.metadata) {
     lines += field("Layout", fmt::format("data {}, metadata {}; {} free", name(*pool.profiles.data),
@@ -140,24 +205,13 @@ std::string format_pool(const PoolStatus& pool, const DaemonStatus& daemon) {
                                  size_text(pool.room->free_for_metadata) + " for metadata");
   lines += field("Kernel",
                  pool.kernel.release + (pool.kernel.hints ? ", with allocator hints" : ", without allocator hints"));
-  const PlacementStatus& placement = pool.placement;
-  const bool has_tip = placement.state == PlacementState::converged && !placement.remedy.empty();
-  lines +=
-      field("Placement", name(placement.state) + ": " + placement.reason + (has_tip ? ". " + placement.remedy : ""));
-  if (placement.progress)
-    lines += field("Progress", placement.progress->text(is_under_way(placement.state, placement.waiting_for)));
-  if (const std::string times = pool.latency.text(); !times.empty())
-    lines += field(pool.latency.gained.empty() ? "Latency" : "Gain", times);
+  lines += progress_fields(pool);
   if (pool.claims && pool.ssd_read_share)
     lines += field("Last day",
                    "the SSDs served " + percent_text(*pool.ssd_read_share) + " of the reads that reached a disk");
   if (pool.claims) lines += field("SSD space", claims_text(*pool.claims));
   lines += reads_field(pool);
-  lines +=
-      field("Daemon", std::string(!daemon.running  ? "not running"
-                                  : daemon.dry_run ? "in a dry run"
-                                                   : "running") +
-                          (pool.managed ? "; the config lists this pool" : "; the config does not list this pool"));
+  lines += daemon_field(pool, daemon);
   if (pool.devices.empty()) return lines;
   const bool sampled =
       std::ranges::any_of(pool.devices, [](const DeviceStatus& device) { return device.read_latency_ms.has_value(); });
@@ -167,9 +221,10 @@ std::string format_pool(const PoolStatus& pool, const DaemonStatus& daemon) {
 
 }  // namespace
 
-std::string format_status(const Status& status, const std::vector<Problem>& problems) {
+std::string format_status(const Status& status, const std::vector<Problem>& problems, bool verbose) {
   std::string lines = verdict(status, problems);
-  for (const PoolStatus& pool : status.filesystems) lines += format_pool(pool, status.daemon);
+  for (const PoolStatus& pool : status.filesystems)
+    lines += (verbose ? format_pool : format_at_a_glance)(pool, status.daemon);
   return lines;
 }
 

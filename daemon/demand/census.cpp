@@ -1,5 +1,7 @@
 #include "demand/census.hpp"
 
+#include <random>
+
 #include "base/clock.hpp"
 #include "btrfs/backrefs.hpp"
 #include "btrfs/extents.hpp"
@@ -12,7 +14,52 @@ constexpr size_t kNewestSampled = 64;
 constexpr size_t kSampledInTurn = 256;
 constexpr Seconds kTimeToAppraise = 3;
 
+class Appraiser {
+ public:
+  Appraiser(const Btrfs& btrfs, const FileRules& rules)
+      : rules_(rules), tree_(btrfs), backrefs_(btrfs, tree_), finder_(rules, tree_) {}
+
+  Worth appraise(const std::vector<SampledExtent>& sample) {
+    return appraise_small_extents(sample, [&](Bytes address) -> std::optional<ExtentOwner> {
+      const auto holders = backrefs_.readers_of(address, {});
+      const auto inode = holders.empty() ? std::nullopt : tree_.inode(holders.front().file);
+      if (!inode) return std::nullopt;
+      return ExtentOwner{inode->size, !rules_.listed().empty() && finder_.rule_of(holders.front().file) == Rule::slow};
+    });
+  }
+
+ private:
+  const FileRules& rules_;
+  FileTree tree_;
+  Backrefs backrefs_;
+  RuleFinder finder_;
+};
+
 }  // namespace
+
+double estimate_bulk_share(const Btrfs& btrfs, const Layout& layout) {
+  constexpr size_t kMostAppraised = 32;
+  std::vector<const Chunk*> chunks;
+  for (const Chunk& chunk : layout.chunks) {
+    if (chunk.kind == Kind::data) chunks.push_back(&chunk);
+  }
+  std::shuffle(chunks.begin(), chunks.end(), std::minstd_rand());
+  const FileRules none;
+  Appraiser appraiser(btrfs, none);
+  double small = 0;
+  double bulk = 0;
+  size_t appraised = 0;
+  const Seconds end = uptime() + kTimeToAppraise;
+  for (auto next = chunks.begin(); next != chunks.end() && appraised < kMostAppraised && uptime() < end; ++next) {
+    Chunk chunk = **next;
+    const auto sample = sample_chunk(btrfs, chunk);
+    if (chunk.contents.small == 0) continue;
+    ++appraised;
+    small += real(chunk.contents.small);
+    bulk += real(chunk.contents.small) * appraiser.appraise(sample).bulk_share;
+  }
+  return small > 0 ? bulk / small : 0;
+}
 
 void Census::take(const Btrfs& btrfs, Layout& layout, int held_gaps) {
   std::map<Bytes, HeldPieces> held;
@@ -73,19 +120,11 @@ bool Census::appraise(const Btrfs& btrfs, Layout& layout, const FileRules& rules
       waiting.push_back(&chunk);
   }
   std::ranges::stable_partition(waiting, [&](const Chunk* chunk) { return is_on_ssds(layout, *chunk); });
-  FileTree tree(btrfs);
-  Backrefs backrefs(btrfs, tree);
-  RuleFinder finder(rules, tree);
-  const auto owner_of = [&](Bytes address) -> std::optional<ExtentOwner> {
-    const auto holders = backrefs.readers_of(address, {});
-    const auto inode = holders.empty() ? std::nullopt : tree.inode(holders.front().file);
-    if (!inode) return std::nullopt;
-    return ExtentOwner{inode->size, !rules.listed().empty() && finder.rule_of(holders.front().file) == Rule::slow};
-  };
+  Appraiser appraiser(btrfs, rules);
   size_t done = 0;
   for (const Seconds end = uptime() + kTimeToAppraise; done < waiting.size() && uptime() < end && !stopping(); ++done) {
     Chunk chunk = *waiting[done];
-    appraisals_[chunk.start] = {waiting[done]->used, appraise_small_extents(sample_chunk(btrfs, chunk), owner_of)};
+    appraisals_[chunk.start] = {waiting[done]->used, appraiser.appraise(sample_chunk(btrfs, chunk))};
   }
   has_more_ = done < waiting.size();
   recall_appraisals(layout);

@@ -36,4 +36,7 @@ class Census {
   bool has_more_ = false;
 };
 
+// The share of the small extents that belongs to large files, mostly by compression. It takes a few seconds at most.
+double estimate_bulk_share(const Btrfs& btrfs, const Layout& layout);
+
 }  // namespace tierd

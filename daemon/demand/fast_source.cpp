@@ -123,7 +123,7 @@ class FastSource final : public DemandSource {
     const bool presses =
         lacks_space(claims.small_limit) || lacks_space(claims[Claim::hot].limit) || lacks_space(claims.room.limit);
     Seconds& next_scan = next_scans_.at(is_stuck ? 1 : 0);
-    if (files_.mode <= FileMode::report || files_.command || poll.settings.fast.empty() || uptime() < next_scan ||
+    if (files_.mode < FileMode::apply || files_.command || poll.settings.fast.empty() || uptime() < next_scan ||
         own.relocated + (is_stuck ? own.held : 0) == 0 || (!is_pressed && !presses))
       return false;
     next_scan = uptime() + tunables::kGarbageScanInterval;

@@ -10,10 +10,11 @@ class HotSource final : public DemandSource {
 
   std::optional<Demand> poll(const Poll& poll) override {
     worth_ = {};
-    if (!poll.settings.hot || files_.mode < FileMode::daemon || !files_.looks_at(poll)) {
+    if (!poll.settings.hot || (files_.mode < FileMode::daemon && files_.mode != FileMode::report_with_heat) ||
+        !files_.looks_at(poll)) {
       files_.hot.reset();
     } else if (poll.facts.memory_is_known()) {
-      if (!files_.hot) files_.hot.emplace(poll.facts, files_.store, files_.mode == FileMode::dry_daemon);
+      if (!files_.hot) files_.hot.emplace(poll.facts, files_.store, files_.mode != FileMode::daemon);
       worth_ =
           files_.hot->find(poll.facts, files_.view_of(poll.facts, poll.layout, poll.btrfs), poll.layout, poll.files);
       if (std::ranges::any_of(poll.layout.chunks, [](const Chunk& chunk) { return chunk.worth.seeks > 0; }))

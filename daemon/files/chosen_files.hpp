@@ -8,7 +8,7 @@
 namespace tierd {
 
 // For whom files are looked at. Only the daemon waits for extents to settle.
-enum class FileMode { none, report, apply, daemon, dry_daemon };
+enum class FileMode { none, report, report_with_heat, apply, daemon, dry_daemon };
 
 class ChosenFiles {
  public:

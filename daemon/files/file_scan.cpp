@@ -12,7 +12,8 @@ namespace tierd {
 void walk_beneath(FileTree& tree, const FolderEntry& top, const std::function<bool(const FolderEntry&)>& visit) {
   std::vector<std::pair<FileId, uint64_t>> path;
   // False for a folder, which is then the next to be read.
-  const auto take = [&](const FolderEntry& entry) {
+  const auto take = [&](FolderEntry entry) {
+    entry.depth = path.size();
     const bool enters =
         !is_home(tree, entry.file.subvolume) && visit(entry) && entry.is_folder && path.size() < kDeepestFolder;
     if (enters) path.emplace_back(entry.file, 0);

@@ -50,6 +50,12 @@ HotFiles::HotFiles(const PoolFacts& survey, const Store& store, bool dry_run)
 
 HotFiles::~HotFiles() { save(); }
 
+void HotFiles::save_now() {
+  table_.cool(wall_time());
+  save_at_ = uptime();
+  save();
+}
+
 void HotFiles::save() try {
   if (std::exchange(save_at_, std::nullopt) && !dry_run_) store_.save_heat(uuid_, table_);
 } catch (const Error&) {

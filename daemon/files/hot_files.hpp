@@ -24,6 +24,7 @@ class HotFiles {
 
   std::vector<PendingFile>& files(Motive motive) { return motive == Motive::hot_files ? to_promote_ : to_demote_; }
   void note_moves();
+  void save_now();
 
  private:
   struct Measurement {

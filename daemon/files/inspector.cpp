@@ -135,13 +135,17 @@ std::shared_ptr<const ExtentVerdict> Inspector::judge(InspectedFile& subject, co
   if (known != verdicts_.end() && known->second->sharers.contains(Sharer::of(subject.file.id, part)))
     return known->second;
   auto verdict = std::make_shared<ExtentVerdict>();
+  // Only a rewrite packs again what a promotion may have unpacked.
+  const bool may_be_unpacked = !purpose_.promotes && !part.compressed && would_be_compressed(subject.inode) &&
+                               file_chunk_holding(view_.layout, part.address) != nullptr;
+  const bool has_choice = may_relocate(part) && !may_be_unpacked;
   // That spares looking up who else holds it.
-  if ((part.compressed || view_.relocates_all) && may_relocate(part))
+  if ((part.compressed || view_.relocates_all) && has_choice)
     return std::make_shared<ExtentVerdict>(ExtentVerdict{Hindrance::shared, true});
   const ExtentFacts facts = facts_of(subject, part, verdict->sharers);
   verdict->in_snapshots = facts.in_snapshots;
   verdict->hindrance = hindrance_to_rewrite(part, facts, purpose_);
-  if (!is_free_to_rewrite(part, facts) && may_relocate(part))
+  if (!is_free_to_rewrite(part, facts) && has_choice)
     std::tie(verdict->hindrance, verdict->relocates) = std::pair(Hindrance::shared, true);
   if (subject.file.hindrance != Hindrance::none) return verdict;
   if (verdict->hindrance == Hindrance::none && facts.in_snapshots)

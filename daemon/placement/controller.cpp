@@ -1,5 +1,7 @@
 #include "placement/controller.hpp"
 
+#include <cmath>
+
 #include "levers/fence_lifter.hpp"
 #include "policies/pacing/standing_fence.hpp"
 #include "pool/kernel_memory.hpp"
@@ -358,6 +360,7 @@ void PlacementController::publish(const Plan& plan, std::optional<WaitCode> wait
     report(*event);
   if (!survey_) return;
   set_placement(status_, plan, waiting_for);
+  if (waiting_for) status_.placement.waiting_until = waiting_until_;
   progress_.note_plan(plan);
   if (pool_.managed && !dry_run_ && !plan.steps.empty() && plan.to_copy > 0)
     status_.placement.progress = progress_.status(0, pool_.config.mover.duty_cycle);
@@ -370,6 +373,8 @@ void PlacementController::publish(const Plan& plan, std::optional<WaitCode> wait
 void PlacementController::publish_wait(Plan plan, const Wait& wait) {
   plan.reason += "; " + wait.reason;
   if (wait.brief) plan.state = PlacementState::moving;
+  waiting_until_ =
+      wait.until ? std::optional(std::ceil(clock_.wall_time() + *wait.until - clock_.uptime())) : std::nullopt;
   publish(plan, wait.code);
 }
 

@@ -110,6 +110,7 @@ class PlacementController : private Supervisor {
   bool was_managed_ = false;
   bool moves_a_chunk_ = false;
   std::optional<Seconds> retry_at_;
+  std::optional<Seconds> waiting_until_;
   Seconds next_mount_check_ = 0;
   std::optional<RepeatMoves> saved_budget_;  // none until it has been read
   std::string last_save_error_;

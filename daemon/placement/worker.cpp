@@ -48,6 +48,11 @@ void PlacementWorker::request_survey(bool for_a_command) {
   woken_.notify_one();
 }
 
+void PlacementWorker::save_heat() {
+  saves_heat_ = true;
+  tick();
+}
+
 void PlacementWorker::ask_to_stop() {
   quitting_ = true;
   tick();
@@ -63,6 +68,8 @@ void PlacementWorker::work() {
     snapshot_.survey_begins();
     due_ = interrupted_ = false;
     lock.unlock();
+    if (saves_heat_ && surveyor_.files.hot) surveyor_.files.hot->save_now();
+    saves_heat_ = false;
     if (!quitting_) controller_.run_once(forced);
   }
   controller_.retire();

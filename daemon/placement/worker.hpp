@@ -22,6 +22,9 @@ class PlacementWorker {
   void interrupt() { interrupted_ = true; }  // what it is doing now
   void set_going_down(bool going_down) { controller_.set_going_down(going_down); }
   bool holds_up_shutdown() const { return controller_.holds_up_shutdown(); }
+  // For a command that is to read it from the database.
+  void save_heat();
+  bool is_saving_heat() const { return saves_heat_; }
   void ask_to_stop();
   bool stopped() const { return stopped_; }
   const PlacementSnapshot& snapshot() const { return snapshot_; }
@@ -46,6 +49,7 @@ class PlacementWorker {
   bool due_ = true;
   bool forced_ = true;
   bool asked_ = false;
+  std::atomic<bool> saves_heat_ = false;
   std::atomic<bool> quitting_ = false;
   std::atomic<bool> interrupted_ = false;
   std::atomic<bool> stopped_ = false;

@@ -146,7 +146,9 @@ void set_placement(PoolStatus& status, const Plan& plan, std::optional<WaitCode>
                       if_known(plan.misplaced_data),
                       if_known(plan.shortfall),
                       plan.blockers,
-                      if_known(plan.files_to_move)};
+                      if_known(plan.files_to_move),
+                      std::nullopt,
+                      plan.is_full};
 }
 
 void refresh_fences_and_read_stats(PoolStatus& status) {

@@ -110,6 +110,8 @@ void for_each_field(PlacementStatus& value, auto field) {
   field("remedy", Nullable{value.remedy});
   field("state_age_seconds", value.state_age);
   field("waiting_for", value.waiting_for);
+  field("waiting_until", value.waiting_until);
+  field("full", value.is_full);
   field("misplaced_metadata_bytes", value.misplaced_metadata);
   field("misplaced_data_bytes", value.misplaced_data);
   field("misplaced_file_bytes", value.misplaced_files);

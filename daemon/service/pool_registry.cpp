@@ -145,6 +145,9 @@ Json PoolRegistry::answer(const Json& request, Seconds interval) {
   } else if (command == "unpin") {
     reads.unpin();
     reads.tick(entry->second.placement->snapshot().survey(), interval);
+  } else if (command == "save-heat") {
+    if (request.value("start", false)) entry->second.placement->save_heat();
+    return {{"saved", !entry->second.placement->is_saving_heat()}};
   } else if (command == "refresh") {
     if (request.value("interrupt", false)) entry->second.placement->interrupt();
     entry->second.placement->request_survey();

@@ -11,9 +11,10 @@ _tierd() {
     config) choices=check ;;
     hooks) choices='test' ;;
     run) choices='--dry-run' ;;
-    status) choices='--json --watch' ;;
-    plan) choices='--json --add' ;;
-    where | restore | measure) choices='--json' ;;
+    status) choices='--json --verbose --watch' ;;
+    plan) choices='--json --add --for' ;;
+    where) choices='--json --files --depth --sort --limit' ;;
+    restore | measure) choices='--json' ;;
     apply | promote | demote) choices='--json --dry-run' ;;
     hot) choices='--json --for' ;;
     drain) choices='--json --dry-run --cancel' ;;
@@ -26,6 +27,7 @@ _tierd() {
   esac
   case ${COMP_WORDS[COMP_CWORD - 1]} in
     --check-kernel) choices=$(ls /lib/modules) ;;
+    --sort) choices='hdd heat' ;;
     --config | --*-dir | --root) choices='' ;;
   esac
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$current")

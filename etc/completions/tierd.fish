@@ -26,15 +26,19 @@ complete -c tierd -f -n __fish_use_subcommand -a hooks -d 'Test the hooks'
 complete -c tierd -n '__fish_seen_subcommand_from plan' -l add -r
 complete -c tierd -n '__fish_seen_subcommand_from migrate' -l check-kernel -r
 complete -c tierd -n '__fish_seen_subcommand_from run apply migrate promote demote drain' -l dry-run
-complete -c tierd -n '__fish_seen_subcommand_from pause pin hot' -l for -r
+complete -c tierd -n '__fish_seen_subcommand_from pause pin hot plan' -l for -r
 complete -c tierd -n '__fish_seen_subcommand_from status plan where apply restore migrate history measure hot promote demote drain' -l json
 complete -c tierd -n '__fish_seen_subcommand_from migrate' -l root -r
 complete -c tierd -n '__fish_seen_subcommand_from history' -l since -r
 complete -c tierd -n '__fish_seen_subcommand_from history' -l kind -r
-complete -c tierd -n '__fish_seen_subcommand_from history' -l limit -r
+complete -c tierd -n '__fish_seen_subcommand_from history where' -l limit -r
 complete -c tierd -n '__fish_seen_subcommand_from drain' -l cancel
 complete -c tierd -n '__fish_seen_subcommand_from status' -l watch
 complete -c tierd -n '__fish_seen_subcommand_from init' -l write
 complete -c tierd -f -n '__fish_seen_subcommand_from config' -a check
 complete -c tierd -f -n '__fish_seen_subcommand_from hooks' -a test
 complete -c tierd -n '__fish_seen_subcommand_from pin' -a 'pid round-robin devid: queue queue-adaptive'
+complete -c tierd -n '__fish_seen_subcommand_from status' -l verbose
+complete -c tierd -n '__fish_seen_subcommand_from where' -l files
+complete -c tierd -n '__fish_seen_subcommand_from where' -l depth -r
+complete -c tierd -n '__fish_seen_subcommand_from where' -l sort -x -a 'hdd heat'

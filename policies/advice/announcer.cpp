@@ -40,14 +40,14 @@ std::optional<Event> Announcer::new_state(const Plan& plan, std::optional<WaitCo
   const bool alarming = trouble && (plan.blockers.empty() || !plan.blockers.front().only_for_moves ||
                                     plan.blockers.front().code == BlockerCode::quotas ||
                                     plan.blockers.front().code == BlockerCode::top_level);
-  return Event{
-      "placement",
-      name(plan.state),
-      "placement is " + name(plan.state) + ": " + plan.reason + (plan.remedy.empty() ? "" : ". " + plan.remedy),
-      alarming || waiting_for == WaitCode::budget ? Severity::warning : Severity::info,
-      std::nullopt,
-      {{"misplaced_metadata_bytes", real(plan.misplaced_metadata)},
-       {"misplaced_data_bytes", real(plan.misplaced_data)}}};
+  return Event{"placement",
+               name(plan.state),
+               "placement is " + state_text(plan.state, plan.is_full) + ": " + plan.reason +
+                   (plan.remedy.empty() ? "" : ". " + plan.remedy),
+               alarming || waiting_for == WaitCode::budget ? Severity::warning : Severity::info,
+               std::nullopt,
+               {{"misplaced_metadata_bytes", real(plan.misplaced_metadata)},
+                {"misplaced_data_bytes", real(plan.misplaced_data)}}};
 }
 
 std::optional<Event> Announcer::new_degradation(const Degradation& found, bool on_record, const std::string& mount) {

@@ -76,6 +76,8 @@ struct PlacementStatus {
   std::vector<Blocker> blockers;
   std::optional<Bytes> misplaced_files;
   std::optional<ProgressStatus> progress;  // of the daemon's moves
+  bool is_full = false;
+  std::optional<Seconds> waiting_until;  // wall time, at the latest
 };
 
 struct RoomStatus {

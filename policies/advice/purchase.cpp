@@ -6,6 +6,7 @@
 #include "policies/claims/metadata_room.hpp"
 #include "policies/core/tunables.hpp"
 #include "policies/levers/levers.hpp"
+#include "policies/model/room.hpp"
 
 namespace tierd {
 namespace {
@@ -75,6 +76,18 @@ void add_disks(Layout& layout, const std::vector<NewDisk>& disks) {
     if (device.is_ssd && !device.role_by_hand)
       device.role = detected_role({DeviceClass::ssd, device.temporary}, has_hdd);
   }
+}
+
+std::vector<Purchase::Prediction> predict_reads(const Layout& layout, const Purchase& purchase, Bytes named_size,
+                                                double metadata_share, const std::function<double(Bytes)>& share_with) {
+  std::vector<Purchase::Prediction> predictions;
+  for (const Bytes size : {named_size / 4, named_size / 2, named_size, 2 * named_size}) {
+    if (size < purchase.least_size) continue;
+    const std::vector<Bytes> spare(purchase.ssds, minus_or_zero(size, purchase.advised_size));
+    predictions.push_back({size, metadata_share * (1 - purchase.slow_read_share) +
+                                     share_with(true_room(layout.geometry_of(Kind::data), spare))});
+  }
+  return predictions;
 }
 
 Purchase assess_purchase(const Layout& layout, size_t added, std::optional<Bytes> metadata_room, Bytes small_data) {

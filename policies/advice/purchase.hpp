@@ -1,6 +1,7 @@
 // What buying disks would do for a pool, and how large its SSDs should be.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "policies/claims/claims.hpp"
@@ -33,10 +34,23 @@ struct Purchase {
   Bytes ssd_space = 0;
   Bytes idle = 0;  // neither metadata, nor its room, nor data that stays
   Bytes idle_with_small = 0;
+
+  // Only where disks are to be bought.
+  std::optional<Bytes> bulk;  // of the small data, what is parts of large files
+  struct Prediction {
+    Bytes size = 0;  // of each SSD
+    double read_share = 0;
+  };
+  std::vector<Prediction> predictions;
 };
 
 // The last `added` devices are new, and the sizes do not depend on them. `metadata_room` is the config's.
 // `small_data` is what lies outside the file chunks.
 Purchase assess_purchase(const Layout& layout, size_t added, std::optional<Bytes> metadata_room, Bytes small_data);
+
+// For SSDs of the size that was named, and for smaller and larger ones. `share_with` gives the share of the HDDs' reads
+// that so much space for files would take, and `metadata_share` is that of the metadata.
+std::vector<Purchase::Prediction> predict_reads(const Layout& layout, const Purchase& purchase, Bytes named_size,
+                                                double metadata_share, const std::function<double(Bytes)>& share_with);
 
 }  // namespace tierd

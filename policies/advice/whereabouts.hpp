@@ -22,30 +22,40 @@ enum class PlacementRule {
   fast_waiting,
   promoted,
   hot,
-  slow
+  slow,
+  landed
 };
 constexpr auto names_of(PlacementRule) {
-  return std::array{"metadata", "small", "small-waiting", "small-left", "chance", "leaving",
-                    "default",  "fast",  "fast-waiting",  "promoted",   "hot",    "slow"};
+  return std::array{"metadata", "small",        "small-waiting", "small-left", "chance", "leaving", "default",
+                    "fast",     "fast-waiting", "promoted",      "hot",        "slow",   "landed"};
 }
 std::string explain(PlacementRule rule);
 
-class Whereabouts {
- public:
-  Whereabouts(const Layout& layout, const Claims& claims);
+struct Why {
+  std::string code;
+  std::string text;
 
-  // Without an address, the bytes are kept in the metadata. False if no chunk holds the address.
-  // `listed` is `fast` or `slow` for a file that the config lists so.
-  bool add(std::optional<Bytes> address, Bytes length, std::optional<PlacementRule> listed = std::nullopt);
+  auto operator<=>(const Why&) const = default;
+};
 
-  const std::map<std::pair<Location, PlacementRule>, Bytes>& parts() const { return parts_; }
-  Bytes on(Location tier) const;
+Location location_of(const Layout& layout, const Chunk& chunk);
+// Of the metadata, in which tiny files are kept.
+Location location_of_metadata(const Layout& layout);
+// `listed` is `fast` or `slow` for a file that the config lists so.
+PlacementRule rule_for(const Layout& layout, const Chunk& chunk, const Claims& claims,
+                       std::optional<PlacementRule> listed);
 
- private:
-  const Layout& layout_;
-  const bool small_;
-  Location metadata_;
-  std::map<std::pair<Location, PlacementRule>, Bytes> parts_;
+struct Whereabouts {
+  struct Part {
+    Location location;
+    PlacementRule rule;
+    Why why;
+
+    auto operator<=>(const Part&) const = default;
+  };
+  std::map<Part, Bytes> parts;
+
+  Bytes on(Location location) const;
 };
 
 }  // namespace tierd

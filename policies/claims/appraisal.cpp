@@ -15,6 +15,7 @@ Worth appraise_small_extents(const std::vector<SampledExtent>& sample,
   double files = 0;
   double bytes = 0;
   double slow = 0;
+  double bulk = 0;
   double passed = 0;
   double lookups = 0;
   for (const SampledExtent& extent : sample) {
@@ -29,13 +30,15 @@ Worth appraise_small_extents(const std::vector<SampledExtent>& sample,
     if (!owner) continue;
     bytes += times * real(extent.length);
     slow += owner->is_slow ? times * real(extent.length) : 0;
+    bulk += owner->file_size > tunables::kLargestSmallFile ? times * real(extent.length) : 0;
     // Compression cuts a file into extents of 128 KiB.
     if (!owner->is_slow && owner->file_size <= tunables::kLargestSmallFile)
       files += times / std::max(1.0, std::ceil(real(owner->file_size) / real(tunables::kSmallExtent)));
   }
   return {.small_files = static_cast<float>(step * files),
           .doubt = static_cast<float>(step * (std::sqrt(files) + 0.5)),
-          .slow_share = static_cast<float>(bytes > 0 ? slow / bytes : 0)};
+          .slow_share = static_cast<float>(bytes > 0 ? slow / bytes : 0),
+          .bulk_share = static_cast<float>(bytes > 0 ? bulk / bytes : 0)};
 }
 
 }  // namespace tierd

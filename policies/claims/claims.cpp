@@ -170,12 +170,9 @@ class Settlement {
 
   // Their extents would otherwise go to the room in the SSDs' other chunks.
   void steer_leavers() {
-    const auto has_gaps = [&](const Chunk& chunk) { return chunk.contents.gaps > 0 && is_on_ssds(layout_, chunk); };
-    const auto with_gaps = std::ranges::count_if(layout_.chunks, has_gaps);
     if (devices_up_to(layout_, kDataOnHdds, kWanted).size() < layout_.geometry_of(Kind::data).min_devices) return;
     for (const auto& [chunk, for_room] : ledger_.leavers())
-      chunk->is_steered =
-          chunk->target == Tier::hdd && is_on_ssds(layout_, *chunk) && with_gaps > (has_gaps(*chunk) ? 1 : 0);
+      chunk->is_steered = chunk->target == Tier::hdd && chunk->contents.size_class && is_on_ssds(layout_, *chunk);
   }
 
   // The lowest claim gets the HDDs' room first.

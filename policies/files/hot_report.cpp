@@ -4,6 +4,16 @@
 
 namespace tierd {
 
+double HotReport::share_with(Bytes space) const {
+  SsdGain less;
+  for (const SsdGain& more : gains) {
+    if (space < more.size)
+      return less.share + (more.share - less.share) * real(space - less.size) / real(more.size - less.size);
+    less = more;
+  }
+  return less.share;
+}
+
 HotReport report_heat(const HeatTable& table, double other_reads, const std::function<Bytes(const Region&)>& size_of) {
   HotReport report;
   std::vector<HotFile> regions;

@@ -24,6 +24,9 @@ struct HotReport {
   std::vector<HotFile> files;  // the most seeks first
   std::vector<SsdGain> gains;  // by size
   double reads_made_once = 0;
+
+  // Of all reads of the HDDs, with so much space for hot files.
+  double share_with(Bytes space) const;
 };
 
 // `size_of` gives the bytes of a region that lie on the HDDs.

@@ -131,6 +131,7 @@ struct Worth {
   float small_files = 0;
   float doubt = 0;  // of that estimate; zero where none was made
   float slow_share = 0;
+  float bulk_share = 0;  // of its small extents, in larger files
   float seeks = 0;
   bool is_demoted = false;  // its owner wants it off the SSDs
 };

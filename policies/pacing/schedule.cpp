@@ -26,8 +26,10 @@ std::optional<Wait> reason_to_wait(const MoverSettings& settings, const Circumst
   const Seconds now = circumstances.now;
   if (circumstances.going_down) return Wait{WaitCode::going_down, "the machine is about to suspend or shut down"};
   if (now < circumstances.last_change + settings.start_delay) {
-    return Wait{WaitCode::start_delay, "waiting " + duration_text(settings.start_delay) +
-                                           " after the last start, mount, resume or change of disks"};
+    return Wait{
+        WaitCode::start_delay,
+        "waiting " + duration_text(settings.start_delay) + " after the last start, mount, resume or change of disks",
+        false, circumstances.last_change + settings.start_delay};
   }
   const auto open = [&](const Window& window) { return is_open(window, circumstances.into_week); };
   if (!settings.windows.empty() && std::ranges::none_of(settings.windows, open)) {
@@ -48,18 +50,22 @@ std::optional<Wait> reason_to_wait(const MoverSettings& settings, const Circumst
   if (!circumstances.other_job.empty())
     return Wait{WaitCode::other_job, "waiting for " + circumstances.other_job + " to end"};
   if (circumstances.cleanup_since && now - *circumstances.cleanup_since < settings.max_defer) {
-    return Wait{WaitCode::cleanup, "waiting for deleted snapshots to be cleaned up"};
+    return Wait{WaitCode::cleanup, "waiting for deleted snapshots to be cleaned up", false,
+                *circumstances.cleanup_since + settings.max_defer};
   }
   // Opening a chunk copies nothing.
   if (circumstances.motive == Motive::write_room) return std::nullopt;
   const Seconds rested = now - circumstances.last_step_end;
   const double rest =
       claim_of(circumstances.motive) == Claim::none ? tunables::kRestForReaders : tunables::kRestBeforeRelief;
-  if (slowed_readers(circumstances) && rested < std::min(settings.max_defer, rest * circumstances.last_step_length)) {
-    return Wait{WaitCode::foreground, "the last move slowed readers down, and they are still reading", true};
+  const Seconds for_readers = std::min(settings.max_defer, rest * circumstances.last_step_length);
+  if (slowed_readers(circumstances) && rested < for_readers) {
+    return Wait{WaitCode::foreground, "the last move slowed readers down, and they are still reading", true,
+                circumstances.last_step_end + for_readers};
   }
-  if (rested < circumstances.last_step_length * (1 / settings.duty_cycle - 1))
-    return Wait{WaitCode::duty_cycle, "resting between moves", true};
+  const Seconds for_duty = circumstances.last_step_length * (1 / settings.duty_cycle - 1);
+  if (rested < for_duty)
+    return Wait{WaitCode::duty_cycle, "resting between moves", true, circumstances.last_step_end + for_duty};
   return std::nullopt;
 }
 

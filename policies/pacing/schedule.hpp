@@ -73,7 +73,8 @@ constexpr auto names_of(WaitCode) {
 struct Wait {
   WaitCode code = WaitCode::start_delay;
   std::string reason;
-  bool brief = false;  // worth keeping the lock and a reserve for
+  bool brief = false;            // worth keeping the lock and a reserve for
+  std::optional<Seconds> until;  // at the latest, where that is known
 };
 
 std::optional<Wait> reason_to_wait(const MoverSettings& settings, const Circumstances& circumstances);

@@ -93,6 +93,7 @@ void conclude(Plan& plan, const Verdict& verdict) {
   plan.state = verdict.state;
   plan.reason = verdict.reason;
   plan.remedy = verdict.remedy;
+  plan.is_full = verdict.is_full;
 }
 
 }  // namespace

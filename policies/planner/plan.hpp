@@ -18,6 +18,9 @@ constexpr auto names_of(PlacementState) {
   return std::array{"converged", "pending", "moving", "blocked", "impossible", "off"};
 }
 
+// For people. That more files are chosen than fit is `impossible` only to a script.
+inline std::string state_text(PlacementState state, bool is_full) { return is_full ? "full" : name(state); }
+
 struct PlanOptions {
   Floor floor;
   bool min_free_is_snappers = false;
@@ -56,6 +59,7 @@ struct Plan {
   Bytes shortfall = 0;
   Bytes free_now = 0;
   std::string leftover_reason;  // why strays are left that no step can move
+  bool is_full = false;         // the SSDs, or the budget, and nothing else is wrong
 };
 
 Plan make_plan(const Layout& layout, const Conditions& conditions, const PlanOptions& options);

@@ -31,33 +31,33 @@ Bytes shortfall(const Stepper& stepper, Queue queue) {
 
 std::optional<Verdict> why_no_lever(Obstacle obstacle, const std::string& what, const PlanOptions& options) {
   if (obstacle == Obstacle::needs_lever) {
-    return Verdict{PlacementState::blocked,
-                   "the " + what + " would land where it is now, and `placement: hints-only` forbids a fence",
-                   "Boot a kernel that honours allocator hints, or set `placement: auto`."};
-  }
-  if (obstacle == Obstacle::no_reserve && options.no_reserve) {
     return Verdict{
         PlacementState::blocked,
-        "the " + what + " can be moved only beside a reserve of empty data chunks, but " + options.no_reserve->reason,
-        options.no_reserve->remedy};
+        "the " + what + " would land where it is now, and `placement: hints-only` forbids shrinking a device",
+        "Boot a kernel that honours allocator hints, or set `placement: auto`."};
+  }
+  if (obstacle == Obstacle::no_reserve && options.no_reserve) {
+    return Verdict{PlacementState::blocked,
+                   "the " + what + " can be moved only while tierd occupies free space with empty data chunks, but " +
+                       options.no_reserve->reason,
+                   options.no_reserve->remedy};
   }
   if (obstacle == Obstacle::size_floor) {
     return Verdict{
         PlacementState::blocked,
-        "a fence for the " + what + " would shrink the filesystem until its snapshots exceed snapper's SPACE_LIMIT",
+        "moving the " + what + " would shrink the filesystem until its snapshots exceed snapper's SPACE_LIMIT",
         "Delete snapshots, or raise SPACE_LIMIT in snapper's config and reload tierd."};
   }
   if (obstacle == Obstacle::free_space_floor && options.min_free_is_snappers) {
     return Verdict{PlacementState::blocked,
-                   "a fence for the " + what + " would take free space below " + size_text(options.floor.free) +
+                   "moving the " + what + " would take free space below " + size_text(options.floor.free) +
                        ", where snapper begins to delete snapshots",
                    "Free some space, or lower FREE_LIMIT in snapper's config and reload tierd."};
   }
   if (obstacle == Obstacle::free_space_floor) {
-    return Verdict{
-        PlacementState::blocked,
-        "a fence for the " + what + " would take free space below the floor of " + size_text(options.floor.free),
-        "Free some space, or lower `mover.min_free`."};
+    return Verdict{PlacementState::blocked,
+                   "moving the " + what + " would take free space below " + size_text(options.floor.free),
+                   "Free some space, or lower `mover.min_free`."};
   }
   return std::nullopt;
 }
@@ -70,7 +70,7 @@ Verdict cramped_metadata(const Stepper& stepper, const std::string& mount) {
 
 Verdict attracted_by_holes(const std::string& what) {
   return {PlacementState::blocked,
-          "the wrong devices have holes that would attract the " + what + ", beyond a fence's reach",
+          "the wrong devices have free space between their chunks that would attract the " + what,
           "It does no harm there, and tierd tries again when the layout changes. A kernel with allocator hints can "
           "move it now."};
 }
@@ -97,8 +97,8 @@ Verdict why_stopped(const Stepper& stepper, Queue queue, const PlanOptions& opti
     const Profile as_safe = shape.parity == 2 ? Profile::raid1c3 : Profile::raid1;
     return {PlacementState::impossible,
             name(stepper.pool().layout->profile(kind)) +
-                " metadata spreads over every device that has any room, and the holes on the wrong ones cannot be "
-                "closed safely",
+                " metadata spreads over every device that has any room, and the free space between the chunks of the "
+                "wrong ones cannot be closed safely",
             "Convert it with " + convert_command(Kind::metadata, as_safe, mount) +
                 ", or boot a kernel with allocator hints."};
   }
@@ -115,6 +115,11 @@ Verdict why_stopped(const Stepper& stepper, Queue queue, const PlanOptions& opti
   if (obstacle == Obstacle::metadata_free && (cramped || queue != Queue::data_to_ssds))
     return cramped_metadata(stepper, mount);
   return attracted_by_holes(what);
+}
+
+Verdict as_full(Verdict verdict) {
+  verdict.is_full = true;
+  return verdict;
 }
 
 }  // namespace
@@ -140,11 +145,10 @@ std::optional<Verdict> why_files_wait(const Stepper& stepper, const FileSteps& f
   const auto obstacle = files.obstacle();
   if (files.bytes() == 0 || !obstacle) return std::nullopt;
   if (obstacle == Obstacle::free_space_floor) {
-    return Verdict{PlacementState::blocked,
-                   "copying the files would take free space below the floor of " + size_text(options.floor.free),
-                   options.min_free_is_snappers
-                       ? "Free some space, or lower FREE_LIMIT in snapper's config and reload tierd."
-                       : "Free some space, or lower `mover.min_free`."};
+    return Verdict{
+        PlacementState::blocked, "copying the files would take free space below " + size_text(options.floor.free),
+        options.min_free_is_snappers ? "Free some space, or lower FREE_LIMIT in snapper's config and reload tierd."
+                                     : "Free some space, or lower `mover.min_free`."};
   }
   if (obstacle == Obstacle::no_room && files.demotion_waits())
     return Verdict{PlacementState::impossible,
@@ -170,10 +174,12 @@ std::optional<Verdict> why_files_stay(const Layout& layout, const Claims& claims
           PlacementState::impossible, "data is dup and both copies would share one SSD",
           "If you accept that losing the SSD loses those files, give it the role prefer-metadata in the config.");
     case ClaimLimit::budget:
-      return stay(PlacementState::impossible, "the budget of " + size_text(claims.budget.value_or(0)) + " is used up",
-                  "Raise `data.budget`, or choose fewer files.");
+      return as_full(
+          stay(PlacementState::impossible, "the budget of " + size_text(claims.budget.value_or(0)) + " is used up",
+               "Raise `data.budget` by " + size_text(claims[Claim::fast].left) + ", or choose fewer files."));
     case ClaimLimit::ssd_space:
-      return stay(PlacementState::impossible, "the SSDs have no more to spare", "Add an SSD, or choose fewer files.");
+      return as_full(
+          stay(PlacementState::impossible, "the SSDs have no more to spare", "Add an SSD, or choose fewer files."));
     case ClaimLimit::daily_writes:
       return stay(PlacementState::blocked, "today's `data.daily_writes` are spent",
                   "The daemon goes on within a day. To go on now, raise that limit.");

@@ -10,6 +10,7 @@ struct Verdict {
   std::string reason;
   std::string remedy;
   Bytes shortfall = 0;
+  bool is_full = false;
 };
 
 Verdict why_left(const Stepper& stepper, const std::vector<const Chunk*>& strays, const PlanOptions& options,

@@ -4,7 +4,7 @@ namespace tierd {
 
 StepTraits BuildReserve::traits() const {
   return {.action = "reserve",
-          .text = "reserve " + size_text(bytes) + " as empty data chunks",
+          .text = "occupy " + size_text(bytes) + " with empty data chunks",
           .length = bytes,
           .time_fenced = estimate,
           .is_preparation = true,

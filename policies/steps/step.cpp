@@ -14,11 +14,11 @@ bool lowers_free_space(const Step& step) { return !common(step).fences.empty() |
 
 std::string explain(Motive motive) {
   constexpr std::array texts{"metadata belongs on the fast devices",
-                             "this data has no claim on the SSDs' space",
+                             "the SSDs' space is not for this data",
                              "it lies on a device that is being drained, or whose role forbids it",
-                             "a fence alone cannot place the chunk",
+                             "shrinking the other devices alone cannot place the chunk",
                              "free space stays visible while chunks move",
-                             "it fills a hole that would attract what is moved next",
+                             "it fills free space that would attract what is moved next",
                              "small data belongs on the SSDs",
                              "chosen files belong on the SSDs",
                              "these files keep the HDDs seeking",

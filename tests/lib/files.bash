@@ -27,6 +27,9 @@ fast_pool() {
   manage 'data: {fast: [kept/fast], settle_time: 1s}'
 }
 
+# With less budget than a chunk, nothing can be relocated, and files move only as copies.
+copies_only='budget: 200M'
+
 on_ssds() { holds "$(share_on "${ssds:-3 4}" "$@") >= 99"; }
 on_hdds() { same "$(share_on "${ssds:-3 4}" "$@")" 0.00; }
 

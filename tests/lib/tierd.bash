@@ -52,7 +52,9 @@ start_daemon() {
   ! declare -F before_daemon >/dev/null || before_daemon
   in_background "${tierd[@]}" run "$@" &>>"$scratch/log"
   daemon=$job
-  eventually 60 test -S "$scratch/run/control"
+  has_started_or_ended() { [[ -S $scratch/run/control || ! -e /proc/$daemon ]]; }
+  eventually 60 has_started_or_ended
+  test -S "$scratch/run/control"
 }
 
 # Sets $logind. It announces a suspend once $scratch/sleep exists, and ends when nobody delays that.

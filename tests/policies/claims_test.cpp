@@ -69,7 +69,7 @@ TEST(Claims, SmallDataPushesOutWhatIsThereByChanceAndThatLeavesFirst) {
   grow_small(pool, 4);
   const Claims claims = settle(pool.layout, DataSettings{{.bytes = 10 * GiB}, true}, {}, false);
   EXPECT_EQ(owned_by(pool, Claim::small), 4U);
-  EXPECT_EQ(owned_by(pool, Claim::chance), 6U);
+  EXPECT_EQ(owned_by(pool, Claim::chance), 5U) << "one more leaves for the room for new small files";
   EXPECT_EQ(claims.small_left, 0U);
   EXPECT_EQ(common(pool.plan().steps.front()).motive, Motive::data_on_fast_device);
 }

@@ -32,7 +32,7 @@ struct FilePool {
     return settle_claims(pool.layout,
                          {{Claim::metadata, ForRoom{4 * GiB}},
                           {Claim::fast, ForFiles{fast}, !settings.fast.empty()},
-                          {Claim::hot, ForCopies{hot}, settings.hot}},
+                          {Claim::hot, ForFiles{hot}, settings.hot}},
                          {settings.budget, writes_left});
   }
   Plan plan() {

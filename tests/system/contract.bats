@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Moving files costs no snapshot, no quota, no sharing and no space for good.
+# Copying files costs no snapshot, no quota, no sharing and no space for good.
 load ../lib/files
 
 text_file() { seq 100000000 | head -c "$1" >"$2"; }
@@ -17,7 +17,7 @@ live_pool() {
   fast_pool raid1/raid1 "${1:-}"
   live=$pool/live
   btrfs -q subvolume create "$live"
-  manage 'data: {fast: [live], settle_time: 1s}' 'mover: {allow_quotas: true}'
+  manage "data: {fast: [live], settle_time: 1s, $copies_only}" 'mover: {allow_quotas: true}'
 }
 
 with_quotas() { btrfs quota enable "$pool" && btrfs quota rescan -W "$pool" >/dev/null; }
@@ -153,7 +153,7 @@ reread() {
   btrfs -q subvolume snapshot -r "$pool/live" "$pool/snapshot"
   base64 /dev/urandom | head -c 8M >"$pool/text"
   random_file 4M "$pool/live/free"
-  manage 'data: {hot: true}'
+  manage "data: {hot: true, $copies_only}"
   used=$(sync -f "$pool" && disk_usage)
   start_daemon
   for file in clone5 live/snapshotted text live/free; do reread "$pool/$file" 4; done
@@ -265,6 +265,7 @@ mirror_of() {
   holds "$(disk_usage "$live") <= $packed"
 
   mount -o remount,compress=no "$pool"
+  manage "data: {$copies_only}"
   exits 3 tierd promote "$live"
   says "$output" 'nothing would compress it again'
   holds "$(disk_usage "$live") <= $packed"
@@ -272,7 +273,7 @@ mirror_of() {
 
 @test "promote misses no file that is being renamed, and fails if it leaves one" {
   fast_pool
-  manage
+  manage "data: {$copies_only}"
   for folder in a b; do numbered_files "$pool/busy/$folder" 150 8K; done
   shuffle() { perl -e 'chdir shift; while (1) { for (0 .. 149) { rename "a/$_", "b/x$_" or rename "b/x$_", "a/$_" } }' "$1"; }
   in_background shuffle "$pool/busy"

@@ -34,6 +34,7 @@ load ../lib/files
 
 @test "sparse, preallocated, compressed, no-COW, hard-linked and reflinked files keep what they are" {
   fast_pool raid1/raid1 compress-force=zstd:1,strictatime
+  manage "data: {$copies_only}"
   truncate -s 1G "$fast/sparse"
   for at in 0 7 500; do dd if=/dev/urandom of="$fast/sparse" bs=1M seek=$at count=1 conv=notrunc status=none; done
   fallocate -l 4M "$pool/preallocated"
@@ -68,6 +69,7 @@ load ../lib/files
 
 @test "what must not be touched is skipped and named, and no link is followed" {
   fast_pool
+  manage "data: {fast: [kept/fast], $copies_only}"
   for name in immutable leased verity; do random_file 200K "$fast/$name"; done
   chattr +i "$fast/immutable"
   touch "$fast/swap" && chattr +C "$fast/swap" && random_file 1M "$fast/swap" && mkswap -q "$fast/swap" 2>/dev/null
@@ -98,7 +100,7 @@ load ../lib/files
   same "$(tierd history "$pool" | grep -c "$fast" || true)" 0
 
   chattr -i "$fast/immutable"
-  manage 'data: {fast: [kept/fast, kept/fast/outside]}'
+  manage "data: {fast: [kept/fast, kept/fast/outside], $copies_only}"
   exits 3 tierd apply
   says "$output" 'goes through a symbolic link'
   mkdir "$pool/covered" && mount -t tmpfs none "$pool/covered" && mkdir "$pool/covered/inner"

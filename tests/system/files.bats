@@ -33,7 +33,7 @@ load ../lib/files
   btrfs -q subvolume create "$pool/live"
   workload tree "$pool/live" 2000
   btrfs -q subvolume snapshot -r "$pool/live" "$pool/before"
-  manage 'data: {fast: [live]}'
+  manage "data: {fast: [live], $copies_only}"
   size=$(du -sB1 "$pool/live" | cut -f1) && sync -f "$pool"
   figures=$(tierd plan "$pool" --json | jq -c '.filesystems[0].files | [.write_bytes, .snapshot_held_bytes, .backup_growth_bytes]')
   same "$figures" "[$size,$size,$size]"
@@ -170,6 +170,7 @@ load ../lib/files
 
 @test "beside a deduplicator, and under a user's folder of tierd's name, nothing is rewritten" {
   fast_pool
+  manage "data: {fast: [kept/fast], $copies_only}"
   cp /bin/sleep "$scratch/bees"
   in_background sh -c 'exec "$0" 600 <"$1"' "$scratch/bees" "$pool"
   exits 3 tierd apply

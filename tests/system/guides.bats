@@ -65,7 +65,7 @@ load ../lib/guides
   migrated_pool && start_daemon
   btrfs -q subvolume snapshot -r "$pool" "$pool/snapshot"
   follow_guide docs/guides/snapper-btrbk-bees.md
-  says "$(<"$scratch/log")" 'the next incremental backup will grow by 3.0 MiB'
+  says "$(<"$scratch/log")" 'no backup grows'
   on_ssds "$pool/vm"
-  on_hdds "$pool/snapshot/vm"
+  on_ssds "$pool/snapshot/vm"
 }

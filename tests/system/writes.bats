@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# `data.writes`, judged by FIEMAP, `df` and device counters. It can run in a guest too.
+# `data.writes`, judged by FIEMAP, `df` and device counters.
 load ../lib/files
 
 # landing_pool SETTINGS [HDD_SIZE [SSD_SIZE]]: zstd, snapshotted, and with gaps of every size class
@@ -14,7 +14,7 @@ landing_pool() {
   btrfs -q subvolume snapshot -r "$pool/kept" "$pool/first"
   add_disks "ssd:${3:-32G}" "ssd:${3:-32G}"
   remember_pool
-  manage "data: {writes: true, $1}" "mover: {daily_budget: 1, min_free: ${FLOOR:-5G}}"
+  manage "data: {writes: true, $1}" "mover: {daily_budget: 1M, min_free: ${FLOOR:-5G}}"
 }
 
 # burst FOLDER COUNT: so many times 50 MiB of buffered, direct, preallocated and compressed data
@@ -49,7 +49,7 @@ written_to() { sync -f "$pool" && sectors_written | sed -n "$1p"; }
     btrfs -q subvolume snapshot -r "$pool" "$pool/snapshot$round"
     rm -rf "$pool/new$((round - 3))"/{buffered0,direct1,tree2}
     ((round < 3)) || btrfs -q subvolume delete "$pool/snapshot$((round - 2))"
-    btrfs -q subvolume sync -s 0 "$pool" 2>/dev/null || true
+    btrfs filesystem sync "$pool"
     eventually 180 has_room_for_writes
   done
   echo "# $((size >> 20)) MiB: $((($(written_to 3) - ssd) >> 11)) to an SSD, $((($(written_to 1) - hdd) >> 11)) to an HDD" >&3
@@ -73,9 +73,9 @@ written_to() { sync -f "$pool" && sectors_written | sed -n "$1p"; }
     says "$output" 'An fsync still waits for the HDDs'
     exits 0 tierd apply
     writes_nothing tierd apply
-    allocate_file much 3
-    holds "$(share_on '3 4' "$pool/much") > 0 && $(share_on '3 4' "$pool/much") < 50"
-    rm "$pool/much"
+    for index in {1..50}; do fallocate -l 60M "$pool/much$index"; done
+    holds "$(share_on '3 4' "$pool"/much*) > 0 && $(share_on '3 4' "$pool"/much*) < 50"
+    rm "$pool"/much*
     start_daemon
     eventually 120 has_room_for_writes
     [[ -e $pool/.tierd/gaps ]]
@@ -91,8 +91,8 @@ written_to() { sync -f "$pool" && sectors_written | sed -n "$1p"; }
 }
 
 @test "too many gaps are compacted, plan says how much that moves, and df stays whole" {
-  landing_pool 'write_room: 200M' 24G 16G
-  for ((index = 0; index < 150; index++)); do fallocate -l 10M "$pool/sparse$((index % 10))-$index"; done
+  landing_pool 'write_room: 200M' 64G 32G
+  for ((index = 0; index < 400; index++)); do fallocate -l 10M "$pool/sparse$((index % 10))-$index"; done
   rm "$pool"/sparse[1-9]-*
   sync -f "$pool"
   plan=$(tierd plan "$pool" --json | jq -c '.filesystems[0].summary')
@@ -149,7 +149,7 @@ written_to() { sync -f "$pool" && sectors_written | sed -n "$1p"; }
   is_spent() { says "$(tierd status "$pool")" 'daily_writes` are spent'; }
   eventually 60 is_spent
   placed=$(chunks DATA | grep ' 3:')
-  allocate_file much 2
+  for index in {1..30}; do fallocate -l 60M "$pool/much$index"; done
   eventually 60 test ! -e "$pool/.tierd/gaps"
   sleep 3
   same "$(chunks DATA | grep ' 3:')" "$placed"
