@@ -40,9 +40,13 @@ BytesByClass relocate_named(Arena& arena, BytesByClass copies, FileClaim& claim)
   Contest contest(arena, Claim::fast, [](const Chunk&) { return true; });
   Bytes rest = copies.total();
   for (const Chunk* chunk : contest.candidates()) rest += chunk->worth.named - chunk->worth.copyable;
+  size_t counted = 0;
   contest.promote([&](const Chunk& chunk) {
-    rest = minus_or_zero(rest, chunk.worth.named);
-    return real(chunk.worth.named) >= tunables::kEnoughOfAChunk * real(chunk.used) ? 0 : rest;
+    for (; counted < contest.winners().size(); ++counted)
+      rest = minus_or_zero(rest, contest.winners()[counted]->worth.named);
+    return real(chunk.worth.named) >= tunables::kEnoughOfAChunk * real(chunk.used)
+               ? 0
+               : minus_or_zero(rest, chunk.worth.named);
   });
   for (const Chunk* chunk : contest.residents()) claim.relocated += std::min(chunk->worth.named, chunk->used);
   for (const Chunk* chunk : contest.winners()) {

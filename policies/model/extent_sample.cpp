@@ -36,7 +36,13 @@ void estimate_gaps(Chunk& chunk, const std::vector<Bytes>& seen, bool size_class
 std::vector<SampledExtent> sample_extents(Chunk& chunk, bool size_classes,
                                           const std::function<ExtentWindow(Bytes from)>& window_at,
                                           const std::function<Bytes()>& usage) {
-  const Bytes end = chunk.start + chunk.length;
+  const ExtentWindow first = window_at(chunk.start);
+  const Bytes recorded = first.reaches_end ? 0 : usage();
+  // A young chunk is filled from its start, and the windows had better look there.
+  const Bytes beyond = chunk.start + recorded + recorded / 4;
+  const bool is_young = recorded > 0 && beyond < chunk.start + chunk.length && window_at(beyond).extents.empty();
+  const Bytes length = is_young ? beyond - chunk.start : chunk.length;
+  const Bytes end = chunk.start + length;
   std::vector<SampledExtent> extents;
   std::vector<Bytes> gaps;
   BytesByClass seen;
@@ -44,8 +50,8 @@ std::vector<SampledExtent> sample_extents(Chunk& chunk, bool size_classes,
   double densities = 0;
   size_t windows = 0;
   for (Bytes at = chunk.start; windows < kWindows && at < end; ++windows) {
-    const Bytes from = std::max(at, chunk.start + chunk.length / kWindows * windows);
-    const ExtentWindow window = window_at(from);
+    const Bytes from = std::max(at, chunk.start + length / kWindows * windows);
+    const ExtentWindow window = windows == 0 ? first : window_at(from);
     const Bytes small_before = seen[SizeClass::small];
     // After a jump, the window may begin inside an extent.
     Bytes gap_from = from == at || window.extents.empty() ? from : window.extents.front().start;
@@ -58,13 +64,14 @@ std::vector<SampledExtent> sample_extents(Chunk& chunk, bool size_classes,
     at = window.reaches_end ? end : std::max(gap_from, from + 1);
     spanned += at - from;
     densities += real(seen[SizeClass::small] - small_before) / real(at - from);
-    const Bytes next = std::max(at, chunk.start + chunk.length / kWindows * (windows + 1));
+    const Bytes next = std::max(at, chunk.start + length / kWindows * (windows + 1));
     for (const DataExtent& extent : window.extents) extents.push_back({extent, real(next - from) / real(at - from)});
   }
 
-  const Bytes skipped = minus_or_zero(chunk.length, spanned);
+  if (is_young) gaps.push_back(chunk.length - length);
+  const Bytes skipped = minus_or_zero(length, spanned);
   const Bytes longer = seen.total() - seen[SizeClass::small];
-  chunk.used = std::max(seen.total(), skipped > 0 ? usage() : 0);
+  chunk.used = std::max(seen.total(), skipped > 0 ? recorded : 0);
   Contents& own = chunk.contents = {};
   own.small = std::min(chunk.used - longer, seen[SizeClass::small] + share_of(skipped, densities / real(windows)));
   if (longer == 0 && own.small >= chunk.used / kSlackOfEstimate) own.small = chunk.used;
