@@ -12,6 +12,7 @@
 #      small: true               # keep small files on the SSDs too
 #      fast: [vm]                # and these folders
 #      hot: true                 # and files that keep the HDDs seeking
+#      writes: true              # let new data land there, and drain it later
 #      budget: auto
 #    mover:
 #      start_delay: 5m

@@ -11,7 +11,7 @@ tierd - keep btrfs metadata and chosen files on SSDs, and steer reads away from 
 # DESCRIPTION
 
 For a btrfs filesystem that mixes SSDs and HDDs, tierd moves metadata to the
-SSDs and keeps it there, and small, chosen and hot files too if the config asks.
+SSDs and keeps it there, and small, chosen, hot and new files too if the config asks.
 It finds slow
 and stalled disks, and steers reads around them where the kernel offers a
 choice. When unsure, it does nothing and says why.
@@ -31,16 +31,18 @@ commands on all that are mounted.
 	config lists. SIGHUP reloads; a bad config keeps the old one. SIGTERM undoes
 	every temporary change and exits.
 
-*status* [_FS_] [*--json*] [*--watch*]
-	Says whether all is well and what to do if not, and shows the devices, the
-	progress of a migration and what it gained. Finding a slow disk
+*status* [_FS_] [*--json*] [*--verbose*] [*--watch*]
+	Says whether all is well and what to do if not. It shows the progress of a
+	migration, what that gained, and what each SSD's space is allocated to.
+	*--verbose* adds the kernel, the read policy and tables of the devices. Finding a slow disk
 	needs the daemon, or *--watch*, which shows latencies and shares of reads each second.
 
-*plan* [_FS_] [*--json*] [*--add* _DISKS_]
+*plan* [_FS_] [*--json*] [*--add* _DISKS_ [*--for* _DURATION_]]
 	Shows what would be done and why, how low *df* would go, and how large the
 	SSDs should be. It writes nothing. During a migration it shows the steps that
 	remain. With *--add ssd:500G,nvme:1T,hdd:8T* it plans as if those disks had
-	been added.
+	been added. It then predicts the share of reads that SSDs of several sizes would serve,
+	from the daemon's heat, or with *--for* from a watch of that length.
 
 *measure* [_FS_] [*--json*]
 	Reads a sample of real metadata blocks, small files and large files straight
@@ -49,13 +51,15 @@ commands on all that are mounted.
 	migration measures by itself, before and after.
 
 *hot* [_FS_] [*--for* _DURATION_] [*--json*]
-	Watches the reads that reach the HDDs, for 30 seconds by default. It lists the
-	files that cost the most seeks, and says how much SSD space would take what
-	share of the reads. It changes nothing, and needs no config and no SSD.
+	Lists the files and folders that cost the HDDs the most seeks, says how much SSD space would
+	take what share of the reads, and prints the config lines for them. It answers from the
+	daemon's heat if there is any. Otherwise, or with *--for*, it watches the reads itself, for 30
+	seconds by default. It changes nothing, and needs no config and no SSD.
 
 *promote* _PATH_... [*--dry-run*] [*--json*], *demote* _PATH_... [*--dry-run*] [*--json*]
 	Moves the data of files, folders or subvolumes to the SSDs or to the HDDs,
-	once. Their contents, inodes, times and attributes stay as they are. Each
+	once. Their contents, inodes, times and attributes stay as they are. Shared and
+	compressed data moves in whole chunks, so other data can move along. Each
 	names what it skips. It exits 3 if any file stays where it is, except those
 	in a read-only snapshot beneath a _PATH_.
 
@@ -63,8 +67,10 @@ commands on all that are mounted.
 	Moves everything off a device, and keeps it empty until it is removed or the
 	drain is cancelled. _DEVICE_ is a path, or a devid of _FS_.
 
-*where* _PATH_... [*--json*]
-	Says how much of each file or folder is on SSDs and on HDDs, and by which rule.
+*where* _PATH_... [*--files* | *--depth* _COUNT_] [*--sort* hdd|heat] [*--limit* _COUNT_] [*--json*]
+	Says how much of each file or folder is on SSDs and on HDDs, why, and what would change that.
+	*--files* lists each file, and *--depth* the folders down to that depth. What has the most
+	on the HDDs comes first, or with *--sort heat* what the daemon has seen most seeks in.
 	It counts space on the disks, and shared data once.
 	Beneath _PATH_ it follows no link and enters no other mount. It needs root.
 
@@ -75,7 +81,8 @@ commands on all that are mounted.
 
 *init* [_FS_] [*--write*]
 	Prints a config made from the live state, adopting hints already set. Roles
-	that were only detected appear as comments.
+	that were only detected appear as comments. It turns on *small* and *hot* where they fit
+	and cost no redundancy, and says what it chose.
 	*--write* saves it, in _conf.d_ if there is a config, and overwrites nothing.
 
 *restore* [_FS_] [*--json*]
@@ -136,7 +143,7 @@ _/var/lib/tierd/tierd.db_
 	pauses, drains, and a copy of each undo record.
 
 _.tierd_, at the top level of a pool
-	A subvolume that keeps room on the SSDs for promoted files.
+	A subvolume that keeps room on the SSDs for promoted files and new data.
 
 _/run/tierd_
 	The control socket, the metrics, and the read settings to go back to.

@@ -89,7 +89,8 @@ The files may be 1 MiB long together and 32 levels deep, and a key or value
 *budget* (auto)
 	The most SSD space for file data: a size, a percentage of the SSDs, *0*, or
 	*auto* for all that is spare. Each byte counts once, however many copies it has.
-	Fast and hot files count with their own size, and other data in whole chunks.
+	Files that tierd copies there count with their own size. All other data, which includes
+	snapshotted and compressed files, counts in whole chunks of usually 1 GiB.
 
 *small* (false)
 	Keep extents of up to 128 KiB on the SSDs. It needs Linux 6.3, and an SSD
@@ -102,16 +103,24 @@ The files may be 1 MiB long together and 32 levels deep, and a key or value
 	files. It must not go through a symbolic link, and patterns are refused.
 
 *slow*
-	A list of paths that are never promoted as files, however hot they are. Their
-	small extents still move with *small*.
+	A list of paths that are worth nothing on the SSDs, however hot or small their files
+	are. They still move along if they share a chunk with data that is.
 
 *hot* (false)
 	Have the daemon promote the files that keep the HDDs seeking, and demote those
 	that have cooled.
 
+*writes* (false)
+	Let new data land on the SSDs, and drain it to the HDDs when its room is needed.
+
+*write_room* (auto)
+	The SSD space that *writes* keeps free for the next burst, once each for small, medium
+	and large writes. *auto* is a twentieth of the spare space, between one chunk and 8 GiB.
+
 *daily_writes* (100GiB)
-	The most that the daemon and *tierd apply* promote for *fast* and *hot* in a day,
-	or *off*. What *tierd promote* writes counts towards it, but is not limited by it.
+	The most file data that tierd sends to the SSDs in a day, or *off*. It counts promotions,
+	and new data that lands in the room that tierd keeps. It does not limit *tierd promote*, or
+	*small* while that displaces nothing.
 
 *settle_time* (1m)
 	How long new data must stay unchanged before the daemon promotes it.
@@ -147,7 +156,8 @@ The keys below apply to the daemon, but not to *tierd apply*.
 
 *daily_budget* (32GiB)
 	The most to move in chunks in a day, or *off*. It does not limit the first
-	migration, unless someone else's balance undoes part of that.
+	migration, unless someone else's balance undoes part of that. Nor does it limit
+	*fast*, *hot* and *writes*, which have *daily_writes*.
 
 *asleep_after* (2m)
 	HDDs idle for this long may be asleep, so a move of up to 512 MiB waits until

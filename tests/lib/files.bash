@@ -65,13 +65,3 @@ numbered_files() {
 
 # finish JOB: it must still be running, and must end well
 finish() { kill "$1" || fail 'it had ended' || return; wait "$1"; }
-
-# The daemon looks at a pool that is written to every two seconds, and then holds any new gaps.
-has_room_for_writes() {
-  local generation
-  sync -f "$pool"
-  generation=$(<"$sysfs/generation")
-  sleep 2.5
-  sync -f "$pool"
-  same "$(<"$sysfs/generation") $(shown '| [.placement.state, .claims.write_room_ready_bytes > 0]')" "$generation [\"converged\",true]"
-}

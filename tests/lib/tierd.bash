@@ -76,6 +76,16 @@ shown() { tierd status "$pool" --json | jq -cr ".filesystems[0]$1"; }
 is_at_rest() { [[ $(shown .placement.state) != @(pending|moving) ]]; }
 shows() { same "$(shown "$1")" "$2"; }
 
+# The daemon looks at a pool that is written to every two seconds, and then holds any new gaps.
+has_room_for_writes() {
+  local generation
+  sync -f "$pool"
+  generation=$(<"$sysfs/generation")
+  sleep 2.5
+  sync -f "$pool"
+  same "$(<"$sysfs/generation") $(shown '| [.placement.state, .claims.write_room_ready_bytes > 0]')" "$generation [\"converged\",true]"
+}
+
 # faulty FAULT CALLS N: sets the words of a tierd command whose Nth such call goes wrong; see tools/faults.cpp
 faulty() {
   : >"$scratch/calls"

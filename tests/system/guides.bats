@@ -42,6 +42,21 @@ load ../lib/guides
   on_hdds "$pool/backups"
 }
 
+@test "databases and virtual machines" {
+  migrated_pool && start_daemon
+  btrfs -q subvolume snapshot -r "$pool" "$pool/snapshot"
+  follow_guide docs/guides/databases-and-vms.md
+  on_ssds "$pool/vm" "$pool/snapshot/vm"
+}
+
+@test "fast writes" {
+  migrated_pool && start_daemon
+  follow_guide docs/guides/fast-writes.md
+  eventually 60 has_room_for_writes
+  random_file 30M "$pool/film" && sync -f "$pool"
+  on_ssds "$pool/film"
+}
+
 @test "growing, replacing and converting" {
   migrated_pool && start_daemon
   follow_guide docs/guides/replacing.md
@@ -51,14 +66,21 @@ load ../lib/guides
 
 @test "taking the SSDs out again" {
   migrated_pool
-  manage 'data: {small: true, fast: [vm]}' && rm "$scratch"/etc/conf.d/*
-  tierd apply >/dev/null
+  mount -o remount,compress=zstd "$pool"
+  seq 2000000 >"$pool/vm/log" && sync -f "$pool"
+  used=$(disk_usage) && rm "$scratch"/etc/conf.d/*
+  # As a copy, which is unpacked.
+  manage 'data: {budget: 0}' && tierd apply >/dev/null
+  manage "data: {fast: [vm], $copies_only}" && tierd apply >/dev/null
+  holds "$(disk_usage) > $used"
+  manage 'data: {small: true, fast: [vm]}' && tierd apply >/dev/null
   on_ssds "$pool/home" "$pool/vm"
   sed -i '/^filesystems/,$d' "$config" && tierd init "$pool" --write
   start_daemon
   follow_guide docs/guides/removing-ssds.md
   same "$(sizes | grep -o '[0-9]*:' | paste -sd '')" 1:2:
   [[ ! -e $pool/.tierd ]]
+  holds "$(disk_usage) <= $used"
 }
 
 @test "living with snapper, btrbk and bees" {

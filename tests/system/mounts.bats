@@ -27,6 +27,7 @@ is_compressed_with() { says "$(compsize "$2")" "$1"; }
 
 @test "under nodatacow and ssd_spread, files move or are skipped at once for the true reason" {
   fast_pool
+  manage "data: {fast: [kept/fast], $copies_only}"
   umount "$pool"
   mount_pool nodatacow
   random_file 3M "$fast/new"

@@ -35,7 +35,7 @@ load ../lib/files
   is_three_quarters() { holds "$(shown .ssd_read_share) > 0.73 && $(shown .ssd_read_share) < 0.77"; }
   eventually 30 is_three_quarters
   stop_daemon
-  says "$(tierd status "$pool")" 'the SSDs served 75%'
+  says "$(tierd status "$pool")" '75% of disk reads came from SSDs'
 }
 
 @test "a daemon's migration shows its progress, and plan shows the steps that remain" {

@@ -96,11 +96,11 @@ why_is() { same "$(why "$1")" "$2"; }
   said=$(tierd plan "$pool" && tierd apply && tierd where "$pool/kept")
   start_daemon
   workload read "$fast/sub/9000000" 1 1 >/dev/null
-  is_drawn() { says "$(tierd status "$pool")" '#] 100% of disk reads came from SSDs' || says "$(tierd status "$pool")" '.] '; }
+  is_drawn() { tierd status "$pool" | grep -E '\[#+\.*\] [0-9]+% of disk reads came from SSDs'; }
   eventually 60 is_drawn
   exits 0 tierd status "$pool"
   holds "$(wc -l <<<"$output") <= 24 && $(wc -L <<<"$output") <= 80"
-  same "$(grep -cE '^ +\[M+F+S+W+m+\.+\]$' <<<"$output")" 2
+  same "$(grep -cE '^ +\[M+F+S*W+O*m+\.+\]$' <<<"$output")" 2
   says "$(tierd status "$pool" --verbose)" 'UNALLOCATED'
   same "$(grep -hiwE '(fence|plug|reserve|claim|floor|hole)s?' - docs/guides/*.md docs/faq.md <<<"$said$output" || true)" ''
 }

@@ -16,7 +16,7 @@ load ../lib/guest
   exits 0 tierd apply "$pool"
   same "$(hints_written)" "$written"
   says "$(tierd init "$pool")" '4: metadata-only'
-  exits 0 tierd status "$pool"
+  exits 0 tierd status "$pool" --verbose
   says "$output" '4.0 TiB for data, and 128 GiB for metadata'
   says "$output" VETOED
   unharmed
@@ -112,7 +112,7 @@ load ../lib/guest
   exits 3 tierd pin "$pool" queue-adaptive
   manage
   kill -HUP "$daemon"
-  exits 0 tierd status
+  exits 0 tierd status --verbose
   stop_daemon
   for command in status plan init restore; do exits 0 tierd $command "$pool"; done
   exits 3 tierd migrate

@@ -11,7 +11,7 @@ load ../lib/guest
   speed 1 sick
   eventually 30 policy_is devid:2
   holds "$(share_of_reads 1) <= 3"
-  exits 0 tierd status "$pool"
+  exits 0 tierd status "$pool" --verbose
   says "$output" 'devid 1 (/dev/vda, serial serial-vda) is slow'
   says "$output" 'steered around it'
   speed 1 hdd

@@ -26,7 +26,7 @@ export DM_DISABLE_UDEV=1
   mount_pool
   shows '| [.devices[].class]' '["ssd","ssd","hdd","unknown","ssd"]'
   shows '| [.devices[] | select(.role == "prefer-metadata").devid]' '[1,2]'
-  exits 0 tierd status "$pool"
+  exits 0 tierd status "$pool" --verbose
   says "$output" '1: nvme0n1 is NVMe'
   says "$output" '4: vda is a virtual disk, whose rotational flag proves nothing'
   says "$output" '5: sda is on USB'

@@ -10,7 +10,7 @@ load ../lib/guest
   PATH=$scratch:$PATH start_daemon
   readers 2
   eventually 30 logged 'devid 2 (/dev/vdb, serial serial-vdb) is slow: reads take'
-  says "$(tierd status "$pool")" CONFIG_BTRFS_EXPERIMENTAL
+  says "$(tierd status "$pool" --verbose)" CONFIG_BTRFS_EXPERIMENTAL
   eventually 30 grep -F '"smart":{"pending_sectors":8' "$scratch/alert"
   exits 3 tierd pin "$pool" devid:1
   stop_daemon
