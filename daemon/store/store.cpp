@@ -2,9 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include <bit>
+
 #include "base/text.hpp"
 #include "store/database.hpp"
-#include <bit>
 
 namespace tierd {
 namespace {
@@ -90,12 +91,13 @@ HeatTable Store::heat(const std::string& filesystem) const {
                                {filesystem})) {
     const auto whole = [&](size_t column) { return parse_number(row[column]).value_or(0); };
     const auto number = [&](size_t column) { return std::strtod(row[column].c_str(), nullptr); };
-    const Region region{{whole(0), whole(1)}, whole(2) % kPerHalving, tunables::kLongestHeatRegion >> whole(2) / kPerHalving % 8};
+    const Region region{
+        {whole(0), whole(1)}, whole(2) % kPerHalving, tunables::kLongestHeatRegion >> whole(2) / kPerHalving % 8};
     regions[region] = {.reads = number(3),
-                                                 .seeks = number(4),
-                                                 .rereads = number(5),
-                                                 .last_read = number(6),
-                                                 .promoted = whole(7) != 0};
+                       .seeks = number(4),
+                       .rereads = number(5),
+                       .last_read = number(6),
+                       .promoted = whole(7) != 0};
     as_of = number(8);
   }
   return {std::move(regions), as_of};
@@ -108,8 +110,8 @@ void Store::save_heat(const std::string& filesystem, const HeatTable& table) con
   for (const auto& [region, heat] : table.regions()) {
     const uint64_t halvings = std::countr_zero(tunables::kLongestHeatRegion / region.length);
     database.run("INSERT INTO heat VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                 {filesystem, region.file.subvolume, region.file.inode, region.index + halvings * kPerHalving, heat.reads, heat.seeks,
-                  heat.rereads, heat.last_read, heat.promoted ? 1.0 : 0.0, table.cooled_at()});
+                 {filesystem, region.file.subvolume, region.file.inode, region.index + halvings * kPerHalving,
+                  heat.reads, heat.seeks, heat.rereads, heat.last_read, heat.promoted ? 1.0 : 0.0, table.cooled_at()});
   }
   database.run("COMMIT");
 }

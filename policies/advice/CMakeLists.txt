@@ -1,1 +1,1 @@
-tierd_library(policies_advice PUBLIC tierd_policies_pacing)
+tierd_library(policies_advice PUBLIC tierd_policies_files tierd_policies_pacing)

@@ -1,1 +1,1 @@
-tierd_library(policies_files PUBLIC tierd_policies_planner)
+tierd_library(policies_files PUBLIC tierd_policies_planner tierd_policies_reads)

@@ -1,9 +1,9 @@
 #include "policies/files/heat.hpp"
 
+#include <bit>
 #include <cmath>
 #include <utility>
 #include <vector>
-#include <bit>
 
 namespace tierd {
 
@@ -30,7 +30,8 @@ Region HeatTable::note(const SampledRead& read) {
   if (heat.is_reread()) ++new_samples_;
 
   const Bytes before = std::exchange(positions_.try_emplace(read.file, read.offset).first->second, read.offset);
-  if (read.offset <= before || real(read.offset - before) > 2 * read.weight * real(read.length)) heat.seeks += read.weight;
+  if (read.offset <= before || real(read.offset - before) > 2 * read.weight * real(read.length))
+    heat.seeks += read.weight;
   const bool has_come_back = (before > read.offset ? before - read.offset : read.offset - before) > 2 * region.length;
   if (!is_first && has_come_back) {
     ++heat.rereads;

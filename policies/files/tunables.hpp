@@ -25,7 +25,7 @@ inline constexpr Seconds kHeatHalfLife = 6 * kHour;
 // On a busy pool heat also halves with every so many samples of regions that are read again, or so many for each of
 // them. So it follows a change of load as soon as the samples can show one.
 inline constexpr double kSamplesToHalve = 2000;
-inline constexpr double kSamplesToHalvePerRegion = 32;
+inline constexpr double kSamplesToHalvePerRegion = 28;
 inline constexpr double kForgottenReads = 0.1;
 // A region is hot once reading has been seen to go back in it about three times.
 inline constexpr double kLeastRereads = 2.5;

@@ -70,7 +70,7 @@ TEST(Plan, JoinsTheSliversOfALoneHddAndKeepsRoomForMetadata) {
 TEST(Plan, MovesNoGreatShareOfTheDataForTheSystemChunk) {
   const Plan plan = converted_pool(300 * MiB).plan();
   EXPECT_EQ(plan.strays_left, 1U);
-  EXPECT_THAT(plan.leftover_reason, HasSubstr("holes"));
+  EXPECT_THAT(plan.leftover_reason, HasSubstr("free space between their chunks"));
   for (const Step& step : plan.steps) EXPECT_NE(common(step).motive, Motive::compaction);
 }
 

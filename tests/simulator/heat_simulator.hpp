@@ -17,7 +17,9 @@ class HeatSimulator {
   };
   using Load = std::function<Read(std::mt19937_64&)>;
 
-  HeatSimulator(Bytes file_size, Bytes budget, uint64_t seed) : file_size_(file_size), budget_(budget), random_(seed) { table_.fit_to(budget); }
+  HeatSimulator(Bytes file_size, Bytes budget, uint64_t seed) : file_size_(file_size), budget_(budget), random_(seed) {
+    table_.fit_to(budget);
+  }
 
   // Returns the share of the reads that the SSDs served.
   double run(Seconds duration, double reads_per_second, const Load& load);
@@ -32,9 +34,7 @@ class HeatSimulator {
   bool was_crowded = false;
 
  private:
-  Bytes size_of(const Region& region) const {
-    return std::min(file_size_ - region.range().from, region.length);
-  }
+  Bytes size_of(const Region& region) const { return std::min(file_size_ - region.range().from, region.length); }
   void choose();
 
   const Bytes file_size_;
