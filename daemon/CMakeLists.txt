@@ -9,6 +9,10 @@ foreach(library libbtrfsutil libsystemd libudev mount sqlite3 yaml-cpp)
 endforeach()
 
 add_compile_definitions(TIERD_VERSION="${PROJECT_VERSION}")
+# This code waits for the kernel, and its size is much of what an idle daemon keeps in memory.
+if(CMAKE_BUILD_TYPE STREQUAL Release OR CMAKE_CXX_FLAGS MATCHES "-O[23]")
+  add_compile_options(-Os)
+endif()
 # Each may use those before it.
 foreach(folder base block btrfs host store config levers pool files demand steps placement reads report notify service cli)
   add_subdirectory(${folder})

@@ -119,7 +119,7 @@ bool Census::appraise(const Btrfs& btrfs, Layout& layout, const FileRules& rules
     if (chunk.contents.small > 0 && !appraisals_.contains(chunk.start) && layout.file_chunk_at(chunk.start) == nullptr)
       waiting.push_back(&chunk);
   }
-  std::ranges::stable_partition(waiting, [&](const Chunk* chunk) { return is_on_ssds(layout, *chunk); });
+  std::stable_partition(waiting.begin(), waiting.end(), [&](const Chunk* chunk) { return is_on_ssds(layout, *chunk); });
   Appraiser appraiser(btrfs, rules);
   size_t done = 0;
   for (const Seconds end = uptime() + kTimeToAppraise; done < waiting.size() && uptime() < end && !stopping(); ++done) {

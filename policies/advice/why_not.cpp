@@ -62,7 +62,7 @@ Why why_chosen_waits(const Chunk& chunk, const FileFacts& file, const Outlook& o
   if (claim.left > 0 && claim.granted.total() == 0 && chunk.target != Tier::ssd)
     return why_limited(lead + ", but ", claim.limit, claim.left, outlook);
   // The daemon looks once in each settle time, at what was written before the last look.
-  const Why waiting = why_waiting(lead, outlook);
+  Why waiting = why_waiting(lead, outlook);
   if (outlook.has_daemon && waiting.code != "blocked" && file.unchanged_for < 2 * outlook.settle_time)
     return {"settling", lead + ", but it is still settling. It moves once it has stayed unchanged for " +
                             duration_text(outlook.settle_time)};

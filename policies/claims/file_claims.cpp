@@ -102,7 +102,7 @@ FileClaim settle_file_claim(Arena& arena, const Demand& demand, const ForFiles& 
   }
   // A chunk that is there already may stay with far less heat than would bring it there.
   Contest contest(arena, Claim::hot, [&](const Chunk& chunk) {
-    return chunk.worth.seeks * (is_on_ssds(arena.layout, chunk) ? 8 : 1) >=
+    return double{chunk.worth.seeks} * (is_on_ssds(arena.layout, chunk) ? 8 : 1) >=
            real(chunk.used) / real(tunables::kBytesPerSeek);
   });
   grant_copies(arena, files.copies, result);

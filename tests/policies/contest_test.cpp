@@ -33,7 +33,9 @@ class Contenders {
   // Returns the number of moves.
   size_t converge() {
     for (size_t moves = 0; moves < 200; ++moves) {
-      const Plan plan = make_plan(pool.layout, {}, {.claims = without_room(settle())});
+      PlanOptions options;
+      options.claims = without_room(settle());
+      const Plan plan = make_plan(pool.layout, {}, options);
       if (plan.steps.empty()) return moves;
       MoveChunk move = as_move(plan.steps.front());
       // Chunks are not merged here, so each move needs its fences.

@@ -69,10 +69,10 @@ why_is() { same "$(why "$1")" "$2"; }
   holds "$(tierd plan "$pool" --add ssd:100G --json | jq '.filesystems[0].sizing.predictions[-1].read_share') > 0.8"
 
   # The lines that it prints are a config as they stand.
-  lines=$(tierd hot "$pool" | sed -n '/^    data:/,$p')
+  suggested=$(tierd hot "$pool" | sed -n '/^    data:/,$p')
   finish "$job"
   stop_daemon
-  manage && echo "$lines" >>"$config"
+  manage && echo "$suggested" >>"$config"
   exits 0 tierd apply
   on_ssds "$pool/live"
 }

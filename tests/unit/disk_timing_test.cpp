@@ -3,7 +3,6 @@
 #include <functional>
 #include <map>
 #include <random>
-#include <ranges>
 
 #include "disks/timing.hpp"
 
@@ -83,7 +82,8 @@ TEST(DiskTiming, AnHddsCacheTakesWritesAtOnceUntilItIsFull) {
 TEST(DiskTiming, AFlushTakesLongerForEachPendingWriteAndNoTimeWithNone) {
   for (const size_t writes : {0U, 1U, 100U}) {
     const auto disk = disk_timing("7200rpm", kCapacity);
-    for (auto next = at_random(Type::write); const size_t index : std::views::iota(size_t{0}, writes))
+    auto next = at_random(Type::write);
+    for (size_t index = 0; index < writes; ++index)
       ASSERT_TRUE(disk->completion(disk->submit(next(), 1), 1)) << index;
     const Seconds taken = disk->completion(disk->submit({Type::flush}, 1), 1).value() - 1;
     EXPECT_NEAR(taken, writes == 0 ? 0 : 0.008 + 0.00009 * real(writes), 1e-4);
