@@ -116,10 +116,11 @@ TEST_F(Schema2, TheRarerFactsAreReadAndADamagedOneIsAbsent) {
     ('a', 'converged-roles', 'uprefer-data '), ('a', 'pause', '7 resumed'), ('a', 'latency-now', '9 -1 2 -1'),
     ('a', 'alert/x/y', 'open'), ('a', 'degraded', 'yes'), ('a', 'making-room', 'yes'), ('a', 'lowered-hints', '[]'),
     ('a', 'baseline/u/', 'junk'), ('a', 'binding/1', ''))");
+  const RepeatMoves repeat_moves{"uprefer-data ", 5, 6};
   const PoolMemory expected{.errors = {{"u", {3, 70}}},
                             .earlier_kernel = KernelFeatures{"6.1", {"hints", "queue"}},
                             .hint_distrust = HintDistrust{"6.1 #1 SMP", 12},
-                            .repeat_moves = {"uprefer-data ", 5, 6},
+                            .repeat_moves = repeat_moves,
                             .pause = PauseRecord{7, std::numeric_limits<Seconds>::infinity()},
                             .degraded = true,
                             .evicting = true,
