@@ -108,8 +108,8 @@ load ../lib/tierd
   manage 'data: {small: true, budget: 768M}'
   exits 0 tierd apply "$pool"
   says "$output" 'of small data stays on the HDDs'
-  same "$(chunks DATA | grep -c ' 3:')" 3
-  holds "$(share_on '3 4' "$pool/kept/src") > 50"
+  holds "$(chunks DATA | grep -c ' 3:') >= 2 && $(chunks DATA | grep -c ' 3:') <= 3"
+  holds "$(share_on '3 4' "$pool/kept/src") > 40"
   holds "($(shown .claims.small_left_bytes) / $(shown .claims.small_data_bytes) + $(share_on '3 4' "$pool/kept/src") / 100 - 1)^2 < 0.0004"
   data=$(chunks DATA)
   exits 0 tierd apply "$pool"

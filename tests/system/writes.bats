@@ -92,6 +92,8 @@ written_to() { sync -f "$pool" && sectors_written | sed -n "$1p"; }
 
 @test "too many gaps are compacted, plan says how much that moves, and df stays whole" {
   landing_pool 'write_room: 200M' 64G 32G
+  # The first chunk is of full length, and its gap alone would be most of what so small a pool may hold.
+  btrfs -q balance start -d "$pool"
   for ((index = 0; index < 400; index++)); do fallocate -l 10M "$pool/sparse$((index % 10))-$index"; done
   rm "$pool"/sparse[1-9]-*
   sync -f "$pool"
