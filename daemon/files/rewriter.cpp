@@ -167,7 +167,7 @@ void Rewriter::judge(Visit& visit) {
   file.was_attempted = visit.attempted || visit.unfinished || outcome_.end != StepEnd::finished;
   file.put_off(uptime());
   outcome_.rewritten += visit.moved.total();
-  outcome_.files += visit.moved.total() > 0 ? 1 : 0;
+  if (visit.moved.total() > 0 && moved_files_.insert(file.id).second) ++outcome_.files;
   progressed_ |= visit.attempted || visit.unfinished || !file.is_ready() || file.bytes.values != before.bytes.values ||
                  visit.resumed;
 }

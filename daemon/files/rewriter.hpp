@@ -47,6 +47,7 @@ class Rewriter {
   std::set<Bytes> charged_;  // addresses of the extents that count against a quota twice for now
   Bytes charged_to_quotas_ = 0;
   Bytes queued_ = 0;
+  std::set<FileId> moved_files_;  // each hot part of a file has a visit of its own
   StepOutcome outcome_;
   bool progressed_ = false;
 };

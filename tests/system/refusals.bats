@@ -56,7 +56,7 @@ refuses() {
 @test "a floor that steering would break" {
   common_pool
   manage 'mover: {min_free: 4T}'
-  refuses 'below the floor of 4.0 TiB'
+  refuses 'would take free space below 4.0 TiB'
 }
 
 @test "a RAM disk gets no metadata unless its role is set by hand" {
