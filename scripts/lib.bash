@@ -10,7 +10,7 @@ test_packages=("${build_packages[@]}" attr bats btrfs-compsize busybox-static fi
 vm_packages=(bc bcache-tools bison cpio cryptsetup-bin debian-archive-keyring flex kmod
   libelf-dev libssl-dev dmsetup fdisk nbdkit patch qemu-system-x86 xz-utils)
 
-package_packages=(clang fakeroot git libclang-rt-dev lintian makepkg mmdebstrap rpm)
+package_packages=(clang fakeroot git libarchive-tools libclang-rt-dev lintian makepkg mmdebstrap rpm)
 
 need_root() {
   ((EUID == 0)) || { echo "$0 makes loop devices and installs packages: run it with sudo" >&2 && exit 2; }

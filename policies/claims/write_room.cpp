@@ -1,6 +1,7 @@
 #include "policies/claims/write_room.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "policies/claims/goal.hpp"
 

@@ -80,7 +80,8 @@ works_and_leaves_nothing() {
 @test "the Arch package builds, converges a pool, and is removed whole" {
   copy_checkout
   printf '%s\n' CARCH=x86_64 PKGEXT=.pkg.tar SRCEXT=.src.tar 'BUILDENV=()' 'OPTIONS=(docs emptydirs)' 'CXXFLAGS=-O0' MAKEFLAGS=-j2 >"$scratch/makepkg.conf"
-  exits 0 as_builder etc/arch BUILDDIR="$scratch/tierd" makepkg --nodeps --config "$scratch/makepkg.conf"
+  # makepkg wants a pacman even where it checks no dependencies.
+  exits 0 as_builder etc/arch BUILDDIR="$scratch/tierd" PACMAN=true makepkg --nodeps --config "$scratch/makepkg.conf"
   cp "$scratch"/tierd/etc/arch/tierd-*.pkg.tar "$root/package.tar"
   printf '[options]\nSigLevel = Never\n' >"$root/etc/pacman.conf"
   in_root pacman -Udd --noconfirm /package.tar
