@@ -78,12 +78,12 @@ shows() { same "$(shown "$1")" "$2"; }
 
 # The daemon looks at a pool that is written to every two seconds, and then holds any new gaps.
 has_room_for_writes() {
-  local generation
+  local generation ready='| [.placement.state, .claims.write_room_ready_bytes > 0]' before
   sync -f "$pool"
-  generation=$(<"$sysfs/generation")
+  generation=$(<"$sysfs/generation") before=$(shown "$ready")
   sleep 2.5
   sync -f "$pool"
-  same "$(<"$sysfs/generation") $(shown '| [.placement.state, .claims.write_room_ready_bytes > 0]')" "$generation [\"converged\",true]"
+  same "$before $(shown "$ready") $(<"$sysfs/generation")" "[\"converged\",true] [\"converged\",true] $generation"
 }
 
 # faulty FAULT CALLS N: sets the words of a tierd command whose Nth such call goes wrong; see tools/faults.cpp

@@ -106,7 +106,7 @@ load ../lib/files
   mkdir "$pool/covered" && mount -t tmpfs none "$pool/covered" && mkdir "$pool/covered/inner"
   for case in 'kept/fast/outside/sub:symbolic link' 'covered:another filesystem' 'covered/inner:another filesystem' \
     'kept/fast/pipe:neither a folder' 'kept/fast/immutable/sub:Not a directory' 'absent/sub:No such file'; do
-    manage "data: {fast: [kept/fast, ${case%:*}]}"
+    manage "data: {fast: [kept/fast, ${case%:*}], $copies_only}"
     exits 3 tierd apply
     says "$output" "${case#*:}"
   done
