@@ -87,4 +87,4 @@ image_requests() {
 job_image() { image_requests 4; }
 
 copy_in() { cp "$image_folder/film" "$pool/live" && sync -f "$pool"; }
-job_copy() { timed copy_in; }
+job_copy() { touch_memory 3072 && timed copy_in; }

@@ -12,6 +12,9 @@ use_emulated_disks() {
   disk-view "$image_folder" "$scratch/view" </dev/null &>/dev/null 3>&-
 }
 
+# A virtual machine is given memory only when it first touches it, which can be slower than an HDD.
+touch_memory() { dd if=/dev/zero of="$image_folder/touched" bs=1M count="$1" status=none && rm "$image_folder/touched"; }
+
 is_hdd() { [[ $(<"/sys/block/${1#/dev/}/queue/rotational") == 1 ]]; }
 
 # The HDDs seek, and the SSDs are of the model in BENCH_SSD.

@@ -83,8 +83,7 @@ TEST(DiskTiming, AFlushTakesLongerForEachPendingWriteAndNoTimeWithNone) {
   for (const size_t writes : {0U, 1U, 100U}) {
     const auto disk = disk_timing("7200rpm", kCapacity);
     auto next = at_random(Type::write);
-    for (size_t index = 0; index < writes; ++index)
-      ASSERT_TRUE(disk->completion(disk->submit(next(), 1), 1)) << index;
+    for (size_t index = 0; index < writes; ++index) ASSERT_TRUE(disk->completion(disk->submit(next(), 1), 1)) << index;
     const Seconds taken = disk->completion(disk->submit({Type::flush}, 1), 1).value() - 1;
     EXPECT_NEAR(taken, writes == 0 ? 0 : 0.008 + 0.00009 * real(writes), 1e-4);
   }
