@@ -119,7 +119,7 @@ void conclude_write_room(Arena& arena, Bytes free, WriteRoom& room) {
   const Bytes least = share_of(arena.ledger.chunk_length(), tunables::kLeastOpenRoom);
   for (const SizeClass size_class : kSizeClasses) {
     const Bytes kept = arena.ledger.kept_open()[size_class];
-    const Bytes low = room.configured ? std::max(minus_or_zero(kept, least), std::min(kept, least)) : least;
+    const Bytes low = room.configured ? kept : least;
     if (room.ready[size_class] < low && !is_spent)
       room.to_open[size_class] = minus_or_zero(kept, room.ready[size_class]);
   }

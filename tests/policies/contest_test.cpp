@@ -167,6 +167,9 @@ TEST(WriteRoom, TheColdestAndOldestDrainsAndOnlyOnceTheRoomIsNeeded) {
   const WriteRoom spent = settle(12 * GiB, 0);
   EXPECT_EQ(std::tuple(spent.limit, spent.to_drain, spent.to_open.total()),
             std::tuple(ClaimLimit::daily_writes, 0U, 0U));
+
+  landed[2]->contents.room = 500 * MiB;
+  EXPECT_EQ(settle(13 * GiB, {}).to_open[SizeClass::large], 12 * MiB);
 }
 
 TEST(Pacing, ReliefAndDrainsWaitNeitherForTheBudgetNorLongForReaders) {
