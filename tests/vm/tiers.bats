@@ -4,6 +4,9 @@
 load ../lib/guest
 load ../lib/files
 
+# Where a survey is slow, the daemon leaves many seconds between two.
+has_seen_a_burst_since() { holds "$(shown .claims.promoted_today_bytes) > $1 + 90 * 2^20"; }
+
 @test "snapshotted and compressed files move past the gaps, and new data lands and drains" {
   emulated_pool raid1/raid1 hdd hdd
   mount -o remount,compress=zstd:1 "$pool"
@@ -29,12 +32,14 @@ load ../lib/files
   NO_AUDIT=1 start_daemon
   for round in 1 2 3 4; do
     eventually 300 has_room_for_writes
+    sent=$(shown .claims.promoted_today_bytes)
     mkdir "$pool/new$round"
     # Preallocated, so that only a drain has to write them.
     for index in {1..5}; do fallocate -l 24M "$pool/new$round/$index"; done
     head -c 1M /dev/urandom >"$pool/new$round/plain" && seq 100000 >"$pool/new$round/text"
     sync -f "$pool"
     on_ssds "$pool/new$round"
+    eventually 300 has_seen_a_burst_since "$sent"
   done
   eventually 300 has_room_for_writes
   holds "$(share_on '3 4' "$pool/new1") < 50"
