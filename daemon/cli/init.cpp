@@ -1,6 +1,8 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/selection.hpp"
@@ -11,6 +13,11 @@
 
 namespace tierd {
 namespace {
+
+// A kernel with tracing makes that folder, whether or not tracefs is mounted there.
+FirstClaims first_claims_for(const Survey& survey) {
+  return survey.layout ? first_claims(*survey.layout, std::filesystem::exists("/sys/kernel/tracing")) : FirstClaims{};
+}
 
 std::string device_lines(const Member& member) {
   const Classification& what = member.choice.classification;
@@ -34,12 +41,12 @@ std::string entry_for(const Survey& survey) {
       text += device_lines(member);
     }
   }
-  const FirstClaims chosen = survey.layout ? first_claims(*survey.layout) : FirstClaims{};
+  const FirstClaims chosen = first_claims_for(survey);
   if (!chosen.reason.empty()) text += "    # " + chosen.reason + "\n";
-  if (chosen.hot)
-    text += std::string("    data:\n      small: ") + (chosen.small ? "true" : "false") + "\n      hot: true\n";
+  const bool has_files = chosen.small || chosen.hot;
+  if (has_files) text += fmt::format("    data:\n      small: {}\n      hot: {}\n", chosen.small, chosen.hot);
   const std::string folder = yaml_scalar(printable(survey.pool.filesystem.path()) + "/some-folder");
-  if (chosen.hot)
+  if (has_files)
     return text + "      # fast: [" + folder +
            "]  # always on the SSDs\n      # writes: true  # new data lands there first\n";
   return text +
@@ -50,7 +57,7 @@ std::string entry_for(const Survey& survey) {
 
 std::string entry_for(const Pool& pool, const Store& store, bool tells) {
   const Survey survey = take_survey(pool, store);
-  if (tells && survey.layout) say(pool.filesystem.path() + ": " + first_claims(*survey.layout).reason);
+  if (tells && survey.layout) say(pool.filesystem.path() + ": " + first_claims_for(survey).reason);
   return entry_for(survey);
 }
 

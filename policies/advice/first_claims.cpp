@@ -6,7 +6,7 @@
 
 namespace tierd {
 
-FirstClaims first_claims(Layout layout) {
+FirstClaims first_claims(Layout layout, bool has_tracing) {
   for (Device& device : layout.devices) device.keeps_data = device.role == Role::prefer_metadata;
   const SsdLedger ledger(layout, Allocator(layout), std::nullopt, false);
   const auto none = [](const std::string& why) {
@@ -22,6 +22,9 @@ FirstClaims first_claims(Layout layout) {
   if (places.empty() || cost(places, kMetadataOnSsds, layout.geometry_of(Kind::metadata)) != kWanted)
     return none("the HDDs keep a copy of it. The pool would survive the loss of its SSDs, and files there would not");
   if (ledger.capacity() < 4 * ledger.chunk_length()) return none("they have little space to spare");
+  if (!has_tracing && !layout.size_classes)
+    return none("small files need Linux 6.3, and hot ones a kernel with tracing");
+  if (!has_tracing) return {true, false, "Small files go to the SSDs too. Hot files would need a kernel with tracing."};
   if (!layout.size_classes) return {false, true, "Hot files go to the SSDs too. Small files would need Linux 6.3."};
   return {true, true, "Small and hot files go to the SSDs too, since those have room and can hold every copy."};
 }

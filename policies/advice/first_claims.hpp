@@ -14,6 +14,6 @@ struct FirstClaims {
 };
 
 // Of a layout whose claims have been settled.
-FirstClaims first_claims(Layout layout);
+FirstClaims first_claims(Layout layout, bool has_tracing);
 
 }  // namespace tierd

@@ -6,6 +6,7 @@ load ../lib/files
   fast_pool
   exits 1 tierd hot "$pool" --for 1s
   says "$output" CONFIG_FTRACE
+  says "$(tierd init "$pool")" 'small: true hot: false'
   manage 'data: {fast: [kept/fast], hot: true, settle_time: 1s}'
   start_daemon
   eventually 120 on_ssds "$fast"
