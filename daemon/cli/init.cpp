@@ -1,8 +1,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
-#include <filesystem>
-
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/selection.hpp"
@@ -16,7 +14,7 @@ namespace {
 
 // A kernel with tracing makes that folder, whether or not tracefs is mounted there.
 FirstClaims first_claims_for(const Survey& survey) {
-  return survey.layout ? first_claims(*survey.layout, std::filesystem::exists("/sys/kernel/tracing")) : FirstClaims{};
+  return survey.layout ? first_claims(*survey.layout, exists("/sys/kernel/tracing")) : FirstClaims{};
 }
 
 std::string device_lines(const Member& member) {
