@@ -104,12 +104,12 @@ load ../lib/tierd
 
 @test "what fits in the budget is kept, the rest is named, and nothing moves again" {
   small_pool 900
-  # One of the three chunks is kept for new writes.
-  manage 'data: {small: true, budget: 768M}'
+  # One of the four chunks is kept for new writes.
+  manage 'data: {small: true, budget: 1G}'
   exits 0 tierd apply "$pool"
   says "$output" 'of small data stays on the HDDs'
-  holds "$(chunks DATA | grep -c ' 3:') >= 2 && $(chunks DATA | grep -c ' 3:') <= 3"
-  holds "$(share_on '3 4' "$pool/kept/src") > 40"
+  same "$(chunks DATA | grep -c ' 3:')" 3
+  holds "$(share_on '3 4' "$pool/kept/src") > 50"
   holds "($(shown .claims.small_left_bytes) / $(shown .claims.small_data_bytes) + $(share_on '3 4' "$pool/kept/src") / 100 - 1)^2 < 0.0004"
   data=$(chunks DATA)
   exits 0 tierd apply "$pool"
