@@ -75,7 +75,7 @@ void PlacementController::advance(bool forced) {
   if (state_ == State::waiting) state_ = try_to_move();
   if ((state_ == State::idle || state_ == State::waiting) && pool_.managed && !dry_run_ && !reserve_parked_)
     restore_plugs();
-  if ((changed || (pool_.config.standing_fence && !has_standing_fence())) && !dry_run_ && survey_)
+  if ((has_standing_fence() ? !fence_fits_survey_ : pool_.config.standing_fence) && !dry_run_ && survey_)
     update_standing_fence();
 }
 
@@ -253,6 +253,7 @@ void PlacementController::update_standing_fence() {
   access_.standing.set(wanted ? standing_fences(*survey_->layout, survey_->floor) : std::vector<Fence>{}, *survey_,
                        *this);
   fence_is_standing_ = has_standing_fence();
+  fence_fits_survey_ = true;
   if (access_.standing.fences() != before) state_ = resurvey();
 }
 
@@ -340,6 +341,7 @@ void PlacementController::observe(Survey survey) {
   }
   status_ = status_of(survey);
   survey_ = std::make_shared<const Survey>(std::move(survey));
+  fence_fits_survey_ = false;
 }
 
 void PlacementController::save(const PoolMemory& before, const PoolMemory& after) try {

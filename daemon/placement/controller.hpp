@@ -117,6 +117,7 @@ class PlacementController : private Supervisor {
   bool rival_named_ = false;
   bool kernel_noticed_ = false;
   bool reserve_parked_ = false;
+  bool fence_fits_survey_ = false;  // any survey may be the only one to see a resize, even that right after raising
 };
 
 }  // namespace tierd

@@ -110,6 +110,22 @@ standing_fence_pool() {
   same "$(gib_of 3) $(gib_of 4)" '164 50'
 }
 
+@test "a resize that comes the moment a standing fence is up is noticed" {
+  make_pool raid0/raid1 hdd:200G hdd:200G
+  add_disks ssd:300G ssd:300G
+  manage 'standing_fence: true'
+  tierd apply >/dev/null
+  faulty wait resize 2
+  in_background "${faulty[@]}" run &>>"$scratch/log"
+  eventually 60 awk 'END {exit NR < 2}' "$scratch/calls"
+  kill -STOP "$job"
+  touch "$scratch/calls.go"
+  eventually 30 eval '(($(gib_of 3) < 3 && $(gib_of 4) < 3))'
+  btrfs filesystem resize --enqueue 4:50G "$pool"
+  kill -CONT "$job"
+  eventually 30 logged 'resized by someone else'
+}
+
 @test "a smaller disk that replaces a fenced one gets its whole size" {
   standing_fence_pool
   new_disk ssd:40G
