@@ -30,7 +30,8 @@ load ../lib/files
   fast_pool
   tierd apply >/dev/null
   start_daemon
-  eventually 60 shows .placement.state converged
+  # Reads are counted from the daemon's first sample.
+  eventually 60 shows '| [.placement.state, .devices[0].reads_per_second != null]' '["converged",true]'
   for file in "$fast"/sub/9000000{,,} "$other/sub/9000000"; do dd if="$file" of=/dev/null bs=4K iflag=direct status=none; done
   is_three_quarters() { holds "$(shown .ssd_read_share) > 0.73 && $(shown .ssd_read_share) < 0.77"; }
   eventually 30 is_three_quarters
