@@ -49,6 +49,21 @@ hot_files() { tierd hot "$pool" --for "${HOT_WATCH:-2s}" --json | jq -r '[.files
   unharmed
 }
 
+@test "of a large file only the hot parts move, and they count as one file" {
+  fast_pool
+  random_file 64M "$pool/image" && sync -f "$pool"
+  manage 'data: {hot: true, budget: 4M}'
+  tierd apply >/dev/null
+  start_daemon
+  awk 'BEGIN {srand(1); for (n = 0; n < 100000; n++) print (n % 2 ? 8 : 40) * 2048 + 8 * int(rand() * 512), 8}' >"$scratch/reads"
+  replay() { exec workload replay "$pool/image" 300 <"$scratch/reads"; }
+  in_background replay
+  eventually 120 eval 'same "$(share_on "3 4" "$pool/image")" 6.25'
+  eventually 30 is_at_rest
+  finish "$job"
+  same "$(tierd history "$pool" --json | jq -c '[.events[] | select(.kind == "promote") | .numbers.files] | unique')" '[1]'
+}
+
 @test "a backup and a scrub promote nothing" {
   fast_pool raid1/raid1 compress=zstd:1
   workload sources "$pool/kept/src" 4
