@@ -84,10 +84,11 @@ std::optional<ExtentItem> Backrefs::item_at(Bytes start) {
   return last_extent_between(btrfs_, {start, BTRFS_EXTENT_ITEM_KEY}, start);
 }
 
-// A search cannot go backwards, so it begins ever further back.
+// A search cannot go backwards, so it begins ever further back. Each costs a pass over a whole leaf, however short it
+// is.
 std::optional<ExtentItem> Backrefs::item_covering(Bytes address) {
   Bytes last = address;
-  for (Bytes reach = 16 * KiB; reach <= GiB; reach *= 4) {
+  for (Bytes reach = 256 * KiB; reach <= GiB; reach *= 4) {
     const Bytes first = minus_or_zero(address, reach);
     if (const auto item = last_extent_between(btrfs_, {first}, last))
       return address - item->start < item->length ? item : std::nullopt;
@@ -272,9 +273,7 @@ std::vector<ExtentHolder> Backrefs::covering(const Suspects& suspects, const Ext
                                              std::vector<Relative> relatives, const std::set<uint64_t>& preferred) {
   std::stable_partition(relatives.begin(), relatives.end(),
                         [&](const Relative& relative) { return preferred.contains(relative.id); });
-  const auto covers = [&](const ExtentHolder& holder) {
-    return holder.part.compressed || address - item.start - holder.part.skipped < holder.part.length;
-  };
+  const auto covers = [&](const ExtentHolder& holder) { return holder.part.has_address(address); };
   std::vector<ExtentHolder> holders;
   for (const auto& [place, roots] : suspects) {
     std::set<uint64_t> served;

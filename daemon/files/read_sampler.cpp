@@ -50,8 +50,18 @@ class ReaderFinder {
       writable_in_[subvolume.family] += subvolume.read_only ? 0 : 1;
   }
 
-  // The likeliest first.
+  // The likeliest first. Hot extents are sampled again and again, so each is looked up once for a reader.
   std::vector<ExtentHolder> find(Bytes address, uint32_t process) {
+    if (const auto known = found_.upper_bound({process, address});
+        known != found_.end() && known->first.first == process && known->second.front().part.has_address(address))
+      return known->second;
+    auto holders = look_up(address, process);
+    if (!holders.empty()) found_[{process, holders.front().part.end_address()}] = holders;
+    return holders;
+  }
+
+ private:
+  std::vector<ExtentHolder> look_up(Bytes address, uint32_t process) {
     auto holders = backrefs_.readers_of(address, mounted_);
     if (holders.empty()) return holders;
     if (holders.size() == 1 && writable_in_[tree_.subvolumes().at(holders.front().file.subvolume).family] < 2)
@@ -76,13 +86,13 @@ class ReaderFinder {
     return holders;
   }
 
- private:
   const Filesystem& filesystem_;
   const std::set<uint64_t>& mounted_;
   FileTree tree_;
   Backrefs backrefs_;
   std::map<uint64_t, size_t> writable_in_;  // by family
   std::map<uint32_t, std::set<FileId>> open_;
+  std::map<std::pair<uint32_t, Bytes>, std::vector<ExtentHolder>> found_;  // by process and the part's end
 };
 
 }  // namespace

@@ -40,6 +40,9 @@ struct FileExtent {
 
   Bytes end() const { return offset + length; }
   Bytes on_disks() const { return compressed ? share_of(length, real(disk_length) / real(whole_length)) : length; }
+  // To read any of a compressed extent is to read all of it.
+  Bytes end_address() const { return address + (compressed ? disk_length : skipped + length); }
+  bool has_address(Bytes read) const { return read >= address + (compressed ? 0 : skipped) && read < end_address(); }
   bool is_partly_overwritten() const { return written && length < whole_length; }
   // Where the whole extent would lie in the file.
   FileRange span() const { return {minus_or_zero(offset, skipped), offset + whole_length - skipped}; }
