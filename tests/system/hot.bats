@@ -61,6 +61,7 @@ hot_files() { tierd hot "$pool" --for "${HOT_WATCH:-2s}" --json | jq -r '[.files
   eventually 120 eval 'same "$(share_on "3 4" "$pool/image")" 6.25'
   eventually 30 is_at_rest
   finish "$job"
+  stop_daemon
   same "$(tierd history "$pool" --json | jq -c '[.events[] | select(.kind == "promote") | .numbers.files] | unique')" '[1]'
 }
 

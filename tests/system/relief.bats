@@ -18,11 +18,15 @@ load ../lib/seeking
   readers=$job
   start_daemon
   eventually 120 on_ssds "$pool/live/image"
-  holds "$(times_logged 'moved data chunk') >= 2"
-
   eventually 60 is_at_rest
-  slow=$(counted hdd 1) quick=$(counted ssd 1)
-  sleep 1
-  holds "$(counted ssd 1) - $quick > 20 * ($(counted hdd 1) - $slow)"
+  # Any btrfs command on the machine probes these disks too.
+  ssds_serve_them() {
+    slow=$(counted hdd 1) quick=$(counted ssd 1)
+    sleep 1
+    holds "$(counted ssd 1) - $quick > 20 * ($(counted hdd 1) - $slow)"
+  }
+  eventually 30 ssds_serve_them
   finish "$readers"
+  stop_daemon
+  holds "$(times_logged 'moved data chunk') >= 2"
 }
