@@ -22,6 +22,8 @@
 #include <atomic>
 #include <csignal>
 #include <filesystem>
+#include <functional>
+#include <future>
 #include <iostream>
 #include <random>
 #include <thread>
@@ -214,15 +216,31 @@ void write_timeline(const std::string& path, const std::vector<std::vector<Secon
   write_file(path, join(fewest, " ", [](double reads) { return decimal(1000 / std::max(reads, 1.0), 1); }));
 }
 
+// The `pid` policy picks a mirror by the thread's id. Another process may take an id between two of these threads, so
+// they are started until each remainder has one, and no mirror is left unread.
+void run_on_every_mirror(size_t count, const std::function<void(size_t)>& work) {
+  std::vector<std::jthread> threads(count);
+  for (size_t started = 0; started < count;) {
+    std::promise<size_t> claim;
+    auto claimed = claim.get_future();
+    std::jthread thread([&, claim = std::move(claim)]() mutable {
+      const size_t index = static_cast<size_t>(gettid()) % count;
+      const bool is_first = !threads[index].joinable();
+      claim.set_value(index);
+      if (is_first) work(index);
+    });
+    std::jthread& place = threads[claimed.get()];
+    if (place.joinable()) continue;
+    place = std::move(thread);
+    ++started;
+  }
+}
+
 void measure_reads(const std::string& path, size_t readers, Seconds duration, bool sequential) {
   std::vector<std::vector<Seconds>> latencies(readers);
-  std::vector<std::jthread> threads;
-  threads.reserve(readers);
   const Seconds began = uptime();
-  for (size_t index = 0; index < readers; ++index) {
-    threads.emplace_back([&, index] { latencies[index] = read_until(path, began + duration, sequential, index); });
-  }
-  threads.clear();
+  run_on_every_mirror(readers,
+                      [&](size_t index) { latencies[index] = read_until(path, began + duration, sequential, index); });
   const Seconds taken = uptime() - began;
   if (const char* timeline = getenv("WORKLOAD_TIMELINE")) write_timeline(timeline, latencies, duration);
   std::vector<Seconds> all;
