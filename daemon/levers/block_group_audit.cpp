@@ -1,6 +1,7 @@
 #include "levers/block_group_audit.hpp"
 
 #include <fmt/format.h>
+#include <sys/xattr.h>
 
 #include "base/clock.hpp"
 #include "base/files.hpp"
@@ -11,6 +12,7 @@
 #include "btrfs/trees.hpp"
 #include "host/lock.hpp"
 #include "levers/new_chunks.hpp"
+#include "levers/plugs.hpp"
 #include "policies/model/commands.hpp"
 #include "policies/model/usage_verdict.hpp"
 
@@ -18,6 +20,7 @@ namespace tierd {
 namespace {
 
 constexpr uint64_t kNoGeneration = ~uint64_t{0};
+constexpr const char* kAuditMark = "trusted.tierd.audit";
 
 // Addresses are reused, so groups are told apart by the generations of their extents.
 struct AuditScope {
@@ -37,6 +40,12 @@ std::optional<AuditScope> read_scope(const Filesystem& filesystem) {
   if (scope.instance == Sysfs(filesystem.uuid).instance())
     scope.mounted_since = parse_number(fields[2]).value_or(kNoGeneration);
   return scope;
+}
+
+// Empty if there is no home, or no mark on it.
+Fd marked_home(const Filesystem& filesystem) {
+  Fd home = open_home(Btrfs(filesystem), false);
+  return home && fgetxattr(home.get(), kAuditMark, nullptr, 0) >= 0 ? std::move(home) : Fd();
 }
 
 class Auditor {
@@ -174,10 +183,20 @@ void open_audit(const Filesystem& filesystem) {
 
 bool audit_is_open(const Filesystem& filesystem) { return exists(audit_path(filesystem)); }
 
+void mark_audit_as_owed(int home) {
+  if (fsetxattr(home, kAuditMark, "", 0, 0) != 0)
+    fail_with_errno(std::string("cannot write to the subvolume ") + kHomeName);
+}
+
+bool audit_is_owed(const Filesystem& filesystem) { return audit_is_open(filesystem) || marked_home(filesystem); }
+
 AuditReport close_audit(const Filesystem& filesystem, const std::function<bool()>& give_up) {
   AuditReport report;
   try {
-    if (Auditor(filesystem, give_up, report).run()) unlink(audit_path(filesystem).c_str());
+    if (!Auditor(filesystem, give_up, report).run()) return report;
+    unlink(audit_path(filesystem).c_str());
+    // A mark that stays only costs another audit.
+    if (const Fd home = marked_home(filesystem)) fremovexattr(home.get(), kAuditMark);
   } catch (const Error& error) {
     report.events.push_back({"block-group", "unchecked",
                              std::string("cannot check how the kernel recorded the new chunks (") + error.what() +

@@ -18,8 +18,13 @@ struct AuditReport {
 // Before a step. It does no I/O on the pool, and an audit that is still open just goes on.
 void open_audit(const Filesystem& filesystem);
 bool audit_is_open(const Filesystem& filesystem);
-// After the step, with no fence up. Where all is well it neither writes nor commits. If no audit is open, as after a
-// reboot, it checks the newest groups. `give_up` is asked only once something takes long.
+// For a step that has no undo record to tell of it after a reboot. It needs no commit: any that leaves a stale item
+// also writes the mark.
+void mark_audit_as_owed(int home);
+// It is open, or marked. This may read from the pool.
+bool audit_is_owed(const Filesystem& filesystem);
+// After the step, with no fence up. Where all is well it only removes the mark, and does not commit. If no audit is
+// open, as after a reboot, it checks the newest groups. `give_up` is asked only once something takes long.
 AuditReport close_audit(const Filesystem& filesystem, const std::function<bool()>& give_up);
 
 }  // namespace tierd

@@ -77,7 +77,7 @@ class KernelExecutor final : public Executor {
     const std::string& uuid = filesystem.uuid;
     // A stalled disk would hold the audit up for ever.
     if (opens)
-      return find_leftover(filesystem, files_.store) || (audit_is_open(filesystem) && !has_stalled_member(filesystem));
+      return find_leftover(filesystem, files_.store) || (audit_is_owed(filesystem) && !has_stalled_member(filesystem));
     try {
       return read_fence_marker(uuid) || audit_is_open(filesystem) || files_.store.undo_records().contains(uuid) ||
              (has_hints(Sysfs(uuid)) && !files_.store.memory(uuid).lowered_hints.empty());

@@ -1,5 +1,6 @@
 // See files/rewriter.hpp.
 #include "files/rewriter.hpp"
+#include "levers/block_group_audit.hpp"
 #include "levers/gaps.hpp"
 #include "steps/executor.hpp"
 
@@ -18,6 +19,7 @@ StepOutcome execute(const RewriteFiles& step, const Execution& execution) try {
   StepOutcome outcome;
   {
     Plugs plugs(btrfs, Plugs::Access::make);
+    mark_audit_as_owed(plugs.home());
     Inspector inspector(files.view_of(survey, layout, btrfs), step.motive);
     const auto run = [&](Destination& destination) {
       Copier copier({btrfs, survey, plugs.home(), inspector, destination, files.renewed, files.unrecorded_writes},

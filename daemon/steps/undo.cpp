@@ -29,7 +29,7 @@ void undo_leftover(const Filesystem& filesystem, const Store& store, Supervisor&
   const auto record = find_leftover(filesystem, store);
   if (!record) {
     // A step that rewrites files has no undo record.
-    if (filesystem.writable() && audit_is_open(filesystem)) audit_new_chunks(filesystem, supervisor);
+    if (filesystem.writable() && audit_is_owed(filesystem)) audit_new_chunks(filesystem, supervisor);
     return;
   }
   if (!filesystem.writable()) {

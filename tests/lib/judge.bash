@@ -82,7 +82,8 @@ remember_pool() { sizes_before=$(sizes) contents_before=$(contents); }
 
 nothing_left_over() {
   sizes_are "$sizes_before" && same "$(<"$sysfs/exclusive_operation")" none &&
-    same "$(getfattr --absolute-names -d -m trusted "$pool")" ''
+    same "$(getfattr --absolute-names -d -m trusted "$pool")" '' &&
+    same "$(getfattr --absolute-names -d -m trusted.tierd.audit "$pool/.tierd" 2>/dev/null)" ''
 }
 
 # Unmounts the pool to check it, and mounts it again.

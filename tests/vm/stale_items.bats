@@ -42,6 +42,23 @@ hold_in_step() {
   eventually 60 test -s "$scratch/calls"
 }
 
+# As a power cut and a reboot would.
+cut_and_mount_again() {
+  kill_with_children "$job"
+  umount "$pool"
+  rm "/run/tierd-locks/$uuid.audit"
+  # The cleaner, which would delete the chunk, is not woken before the first commit interval has passed.
+  mount_pool commit=300,discard=async
+}
+
+repair_and_restore() {
+  umount "$pool"
+  btrfs check --repair --force "${disks[0]}" &>>"$scratch/log"
+  mount_pool
+  exits 0 tierd restore "$pool"
+  unharmed
+}
+
 @test "a step finds a stale item and has it written anew" {
   hold_in_step
   provoke 1G
@@ -68,17 +85,37 @@ hold_in_step() {
 @test "once a mount has believed a stale item, nothing moves until it is repaired" {
   hold_in_step
   provoke 1G
-  kill_with_children "$job"
-  umount "$pool"
-  # As a reboot would.
-  rm "/run/tierd-locks/$uuid.audit"
-  # The cleaner, which would delete the chunk, is not woken before the first commit interval has passed.
-  mount_pool commit=300,discard=async
+  cut_and_mount_again
   exits 1 tierd apply "$pool"
   says "$output" 'run `btrfs check --repair`'
-  umount "$pool"
-  btrfs check --repair --force "${disks[0]}" &>>"$scratch/log"
-  mount_pool
-  exits 0 tierd restore "$pool"
-  unharmed
+  repair_and_restore
+}
+
+@test "a power cut while files are copied is followed by a check too, although it leaves no undo record" {
+  make_pool raid1/raid1 hdd:256G hdd:256G
+  short_chunks
+  mkdir "$pool/kept"
+  head -c 1M /dev/urandom >"$pool/kept/file"
+  sync -f "$pool"
+  btrfs -q balance start -d "$pool" # the first chunk is a long one
+  add_disks ssd:64G ssd:64G
+  remember_pool
+  manage
+  faulty hang dedupe 1
+  in_background "${faulty[@]}" promote "$pool/kept" &>>"$scratch/log"
+  eventually 120 test -s "$scratch/calls"
+  exits 1 getfattr -n trusted.tierd.undo "$pool"
+  # No worker makes a chunk while those of medium extents have room to spare.
+  data=$sysfs/allocation/data
+  while (($(<"$data/total_bytes") - $(<"$data/bytes_used") - $(<"$data/bytes_reserved") > 128 << 20)); do
+    fallocate -l 8M "$(mktemp -p "$pool")"
+  done
+  provoke 1G
+  cut_and_mount_again
+  start_daemon
+  eventually 60 logged 'run `btrfs check --repair`'
+  stop_daemon
+  exits 1 tierd restore "$pool"
+  says "$output" 'run `btrfs check --repair`'
+  repair_and_restore
 }
