@@ -148,7 +148,7 @@ The keys below apply to the daemon, but not to *tierd apply*.
 
 *max_defer* (30m)
 	The longest wait before each move for readers that the last one slowed down,
-	or for the cleanup of deleted snapshots.
+	for the cleanup of deleted snapshots, or for the end of a burst of new data.
 
 *windows*
 	Local times in which moves may begin, such as *22:00-06:00*,

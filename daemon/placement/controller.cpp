@@ -68,6 +68,7 @@ void PlacementController::advance(bool forced) {
     retry_at_ = clock_.uptime();
     return;
   }
+  if (survey_) pacer_.watch_writes(*survey_);
   const bool changed = needs_survey(forced);
   if (changed) state_ = resurvey();
   if (changed && survey_ && pool_.managed && !dry_run_ && access_.space.release_excess_gaps(*survey_))
@@ -131,6 +132,7 @@ PlacementController::State PlacementController::settle_on(Plan plan) {
   plan_ = std::move(plan);
   schedule_retry();
   if (pool_.managed && !plan_.steps.empty()) return State::waiting;
+  pacer_.note_no_steps();
   publish(plan_);
   return State::idle;
 }
@@ -233,6 +235,7 @@ void PlacementController::restore_plugs() {
     return;
   const auto acting = has_standing_fence() ? std::optional(Lock()) : access_.locks.try_lock(pool_.filesystem);
   if (!acting) return;
+  pacer_.overlook_own_writes();
   access_.space.restore_plugs(*survey_, *this);
   retry_at_ = clock_.uptime();
 }

@@ -157,6 +157,10 @@ class KernelActivity final : public Activity {
     }
     return activity;
   }
+  DataTaken data_taken(const Filesystem& filesystem) override {
+    const SpaceInfo data = Sysfs(filesystem.uuid).space(Kind::data);
+    return {data.claimed, data.claimed - data.used};
+  }
   bool on_battery() override { return tierd::on_battery(); }
   std::string who_is_balancing(const Filesystem& filesystem) override {
     return tierd::who_is_balancing(Btrfs(filesystem));

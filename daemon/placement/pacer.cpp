@@ -31,6 +31,13 @@ void Pacer::observe(const Survey& survey) {
   activity_.follow_members(survey);
 }
 
+void Pacer::watch_writes(const Survey& survey) {
+  const WriteRoom& room = survey.claims.room;
+  if (room.configured)
+    burst_.observe(activity_.data_taken(survey.pool.filesystem), std::ranges::max(room.wanted.values), clock_.uptime());
+  if (!burst_.goes_on(clock_.uptime())) waits_for_burst_since_.reset();
+}
+
 RequestCounters Pacer::sample_reads() {
   const DiskActivity activity = activity_.disk_activity();
   if (std::exchange(hdd_requests_, activity.hdd_requests) != activity.hdd_requests || !activity.hdd_requests)
@@ -48,6 +55,9 @@ std::optional<Wait> Pacer::reason_to_wait(const Survey& survey, const Plan& plan
   now_.into_week = into_week(clock_.wall_time());
   now_.to_copy = plan.to_copy;
   if (!plan.steps.empty()) now_.motive = common(plan.steps.front()).motive;
+  watch_writes(survey);
+  if (burst_.goes_on(now_.now)) waits_for_burst_since_ = waits_for_burst_since_.value_or(now_.now);
+  now_.burst_since = survey.claims.room.has_run_out ? std::nullopt : waits_for_burst_since_;
   now_.going_down = going_down_;
   now_.on_battery = activity_.on_battery();
   // Finding other jobs may read from the disks, so it waits until nothing else is in the way.
@@ -66,7 +76,10 @@ std::optional<Wait> Pacer::reason_to_wait(const Survey& survey, const Plan& plan
   return wait;
 }
 
-void Pacer::step_begins() { foreground_.step_begins(sample_reads(), clock_.uptime()); }
+void Pacer::step_begins() {
+  foreground_.step_begins(sample_reads(), clock_.uptime());
+  overlook_own_writes();
+}
 
 void Pacer::step_goes_on() {
   if (foreground_.window_is_over(clock_.uptime())) foreground_.end_window(sample_reads(), clock_.uptime());

@@ -19,10 +19,14 @@ class Pacer {
   bool going_down() const { return going_down_; }
 
   void observe(const Survey& survey);
+  // At every tick, since a burst must be known by the time a drain is planned.
+  void watch_writes(const Survey& survey);
+  void overlook_own_writes() { burst_.overlook_next_change(); }
   std::optional<Wait> reason_to_wait(const Survey& survey, const Plan& plan);
   void step_begins();
   void step_goes_on();
   void move_ended(Bytes repeated, Seconds duration);
+  void note_no_steps() { waits_for_burst_since_.reset(); }
   void note_rival(const std::string& who);
   Budget& budget() { return budget_; }
 
@@ -38,6 +42,8 @@ class Pacer {
   std::string members_;
   std::optional<uint64_t> hdd_requests_ = 0;
   Foreground foreground_;
+  BurstWatch burst_;
+  std::optional<Seconds> waits_for_burst_since_;
   Budget budget_;
 };
 

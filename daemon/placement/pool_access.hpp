@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/lock.hpp"
+#include "policies/pacing/burst_watch.hpp"
 #include "steps/standing_fence.hpp"
 
 namespace tierd {
@@ -74,6 +75,7 @@ class Activity {
   virtual void follow_members(const Survey& survey) = 0;
   // Of the members last followed.
   virtual DiskActivity disk_activity() = 0;
+  virtual DataTaken data_taken(const Filesystem& filesystem) = 0;
   virtual bool on_battery() = 0;
   virtual std::string who_is_balancing(const Filesystem& filesystem) = 0;
   // It may read from the disks. From then on btrfsmaintenance is kept waiting, until the call below.

@@ -59,6 +59,7 @@ struct WriteRoom {
   BytesByClass wanted;
   BytesByClass ready;
   BytesByClass to_open;
+  bool has_run_out = false;  // in some class, even counting the chunks that are to drain
   ClaimLimit limit = ClaimLimit::none;
   Bytes to_drain = 0;
   size_t chunks_to_drain = 0;

@@ -96,9 +96,11 @@ void conclude_write_room(Arena& arena, Bytes free, WriteRoom& room) {
   if (room.wanted.total() == 0) return;
   Gaps gaps;
   Bytes anchors = 0;
+  BytesByClass left;
   for (const Chunk& chunk : layout.chunks) {
     const Contents& own = chunk.contents;
     if (!own.size_class) continue;
+    if (offers_room(layout, chunk)) left[*own.size_class] += own.room;
     (is_on_ssds(layout, chunk) ? anchors : room.gaps_held) += own.held;
     if (is_on_ssds(layout, chunk) || room.wanted[*own.size_class] == 0) continue;
     gaps.bytes[*own.size_class] += own.gaps;
@@ -119,6 +121,7 @@ void conclude_write_room(Arena& arena, Bytes free, WriteRoom& room) {
   const Bytes least = share_of(arena.ledger.chunk_length(), tunables::kLeastOpenRoom);
   for (const SizeClass size_class : kSizeClasses) {
     const Bytes kept = arena.ledger.kept_open()[size_class];
+    room.has_run_out |= kept > 0 && left[size_class] < tunables::kLeastUsefulRoom;
     const Bytes low = room.configured ? kept : least;
     if (room.ready[size_class] < low && !is_spent)
       room.to_open[size_class] = minus_or_zero(kept, room.ready[size_class]);

@@ -20,6 +20,12 @@ bool slowed_readers(const Circumstances& now) {
          now.latency_during_step > std::max(kNoticeableLatency, tunables::kNoticeableSlowdown * *now.latency_now);
 }
 
+// Such a move lets go of the gaps on the HDDs, which then take all new data.
+bool diverts_new_data(Motive motive) {
+  return motive == Motive::landed_data || motive == Motive::hdd_gaps || motive == Motive::data_on_fast_device ||
+         motive == Motive::cooled_files || motive == Motive::demoted_files;
+}
+
 }  // namespace
 
 std::optional<Wait> reason_to_wait(const MoverSettings& settings, const Circumstances& circumstances) {
@@ -52,6 +58,11 @@ std::optional<Wait> reason_to_wait(const MoverSettings& settings, const Circumst
   if (circumstances.cleanup_since && now - *circumstances.cleanup_since < settings.max_defer) {
     return Wait{WaitCode::cleanup, "waiting for deleted snapshots to be cleaned up", false,
                 *circumstances.cleanup_since + settings.max_defer};
+  }
+  if (circumstances.burst_since && diverts_new_data(circumstances.motive) &&
+      now - *circumstances.burst_since < settings.max_defer) {
+    return Wait{WaitCode::foreground, "new data is landing on the SSDs, and a drain would send it to the HDDs", false,
+                *circumstances.burst_since + settings.max_defer};
   }
   // Opening a chunk copies nothing.
   if (circumstances.motive == Motive::write_room) return std::nullopt;

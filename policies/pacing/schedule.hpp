@@ -49,6 +49,7 @@ struct Circumstances {
   bool on_battery = false;
   std::string other_job;                 // a scrub or the like
   std::optional<Seconds> cleanup_since;  // of deleted snapshots
+  std::optional<Seconds> burst_since;    // of new data, while it still has room to land in
   std::string rival;                     // whoever last balanced the pool
 };
 

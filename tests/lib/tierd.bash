@@ -86,6 +86,9 @@ has_room_for_writes() {
   same "$before $(shown "$ready") $(<"$sysfs/generation")" "[\"converged\",true] [\"converged\",true] $generation"
 }
 
+# has_seen_landing EARLIER_PROMOTED_TODAY_BYTES MIB: where a survey is slow, the daemon leaves many seconds between two
+has_seen_landing() { holds "$(shown .claims.promoted_today_bytes) > $1 + $2 * 2^20"; }
+
 # faulty FAULT CALLS N: sets the words of a tierd command whose Nth such call goes wrong; see tools/faults.cpp
 faulty() {
   : >"$scratch/calls"

@@ -14,7 +14,7 @@ landing_pool() {
   btrfs -q subvolume snapshot -r "$pool/kept" "$pool/first"
   add_disks "ssd:${3:-32G}" "ssd:${3:-32G}"
   remember_pool
-  manage "data: {writes: true, $1}" "mover: {daily_budget: 1M, min_free: ${FLOOR:-5G}}"
+  manage "data: {writes: true, $1}" "mover: {daily_budget: 1M, min_free: ${FLOOR:-5G}, max_defer: ${DEFER:-1s}}"
 }
 
 # burst FOLDER COUNT: so many times 50 MiB of buffered, direct, preallocated and compressed data
@@ -36,15 +36,17 @@ free_mib() { sync -f "$pool" && df --output=avail -BM "$pool" | tr -dc 0-9; }
 written_to() { sync -f "$pool" && sectors_written | sed -n "$1p"; }
 
 @test "bursts land round after round, old ones drain into the gaps, and snapshots see nothing" {
-  landing_pool 'write_room: 200M, budget: 1280M'
+  DEFER=30m landing_pool 'write_room: 200M, budget: 1280M'
   free=$(free_mib)
   start_daemon
   eventually 120 has_room_for_writes
   holds "$(free_mib) > 0.98 * ($free - 2048)"
   hdd=$(written_to 1) ssd=$(written_to 3) size=0
   for round in $(seq "${WRITE_ROUNDS:-10}"); do
+    sent=$(shown .claims.promoted_today_bytes)
     burst "$pool/new$round" 4
     holds "$(share_on '3 4' "$pool/new$round") >= 90"
+    eventually 300 has_seen_landing "$sent" 170
     size=$((size + $(disk_usage "$pool/new$round")))
     btrfs -q subvolume snapshot -r "$pool" "$pool/snapshot$round"
     rm -rf "$pool/new$((round - 3))"/{buffered0,direct1,tree2}
@@ -63,6 +65,24 @@ written_to() { sync -f "$pool" && sectors_written | sed -n "$1p"; }
   holds "$(btrfs -q send -p "$pool/first" "$pool/next" | wc -c) < 1000"
   stop_daemon
   unharmed
+}
+
+@test "a drain waits for the end of a burst that takes its time" {
+  DEFER=30m landing_pool 'write_room: 200M, budget: 1G'
+  exits 0 tierd apply
+  fallocate -l 120M "$pool/earlier1" && fallocate -l 120M "$pool/earlier2"
+  start_daemon
+  eventually 120 has_room_for_writes
+  moved=$(bytes_moved)
+  for index in {1..16}; do
+    dd if="$scratch/noise" of="$pool/slow$index" bs=12M oflag=direct status=none
+    sync -f "$pool"
+    sleep 0.5
+  done
+  holds "$(share_on '3 4' "$pool"/slow*) >= 90"
+  has_drained() { holds "$(bytes_moved) > $moved"; }
+  eventually 120 has_drained
+  eventually 120 has_room_for_writes
 }
 
 @test "a burst that outruns the room goes on to the HDDs, also without the daemon, and turning it off leaves nothing" {

@@ -102,6 +102,7 @@ struct FakeKernel : PoolReader, PoolLocks, Executor, KeptSpace, Activity {
 
   void follow_members(const Survey& /*survey*/) override {}
   DiskActivity disk_activity() override { return {}; }
+  DataTaken data_taken(const Filesystem& /*filesystem*/) override { return {}; }
   bool on_battery() override { return battery; }
   std::string who_is_balancing(const Filesystem& /*filesystem*/) override { return "someone"; }
   OtherJobs other_jobs(const Filesystem& /*filesystem*/) override { return {}; }

@@ -4,9 +4,6 @@
 load ../lib/guest
 load ../lib/files
 
-# Where a survey is slow, the daemon leaves many seconds between two.
-has_seen_a_burst_since() { holds "$(shown .claims.promoted_today_bytes) > $1 + 90 * 2^20"; }
-
 @test "snapshotted and compressed files move past the gaps, and new data lands and drains" {
   emulated_pool raid1/raid1 hdd hdd
   mount -o remount,compress=zstd:1 "$pool"
@@ -39,7 +36,7 @@ has_seen_a_burst_since() { holds "$(shown .claims.promoted_today_bytes) > $1 + 9
     head -c 1M /dev/urandom >"$pool/new$round/plain" && seq 100000 >"$pool/new$round/text"
     sync -f "$pool"
     on_ssds "$pool/new$round"
-    eventually 300 has_seen_a_burst_since "$sent"
+    eventually 300 has_seen_landing "$sent" 90
   done
   eventually 300 has_room_for_writes
   holds "$(share_on '3 4' "$pool/new1") < 50"
