@@ -52,6 +52,9 @@ written_to() { sync -f "$pool" && sectors_written | sed -n "$1p"; }
     rm -rf "$pool/new$((round - 3))"/{buffered0,direct1,tree2}
     ((round < 3)) || btrfs -q subvolume delete "$pool/snapshot$((round - 2))"
     btrfs filesystem sync "$pool"
+    btrfs -q subvolume sync "$pool" && sync -f "$pool"
+    # On a slow machine, the look that finds the new gaps would come up to a minute later.
+    kill -HUP "$daemon"
     eventually 180 has_room_for_writes
   done
   echo "# $((size >> 20)) MiB: $((($(written_to 3) - ssd) >> 11)) to an SSD, $((($(written_to 1) - hdd) >> 11)) to an HDD" >&3
