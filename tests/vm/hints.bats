@@ -32,6 +32,16 @@ load ../lib/guest
   same "$(chunks 'METADATA|SYSTEM' | grep -vc ' 5:')" 0
 }
 
+@test "a chunk that pairs the end of an HDD with an SSD fits both" {
+  make_pool raid1/raid1 hdd:8G hdd:8300M
+  add_disks ssd:8G ssd:8G
+  exits 0 tierd apply "$pool"
+  for index in {1..40}; do fallocate -l 256M "$pool/fill$index"; done
+  sync -f "$pool"
+  holds "$(chunks DATA | grep ' 2:' | grep -c ' [34]:') > 0"
+  same "$(btrfs device usage --raw "$pool" | awk '$1 == "Unallocated:" && ($2 < 0 || $2 > 2^34)')" ''
+}
+
 @test "one surprise does not leave the hints distrusted for good" {
   common_pool
   tierd apply "$pool"

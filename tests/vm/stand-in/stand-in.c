@@ -49,6 +49,9 @@ static int stand_in_admit(struct btrfs_device_info *offers, int count, u64 chunk
 	for (i = 1; i < admitted && !old_hints; i++)
 		for (j = i; j > 0 && rank_of(&offers[j], chunk_type) < rank_of(&offers[j - 1], chunk_type); j--)
 			swap(offers[j], offers[j - 1]);
+	/* The caller sizes every stripe by the last offer that it takes, so that one must not be the roomier. */
+	for (i = 1; i < admitted; i++)
+		offers[i].max_avail = min(offers[i].max_avail, offers[i - 1].max_avail);
 	return admitted;
 }
 
