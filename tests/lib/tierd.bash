@@ -20,8 +20,10 @@ setup() {
 teardown() {
   local findings
   ! declare -F full_speed >/dev/null || full_speed
-  [[ -n ${BATS_TEST_COMPLETED:-} ]] || tail -n 40 "$scratch/log" 2>/dev/null || true
-  [[ -n ${BATS_TEST_COMPLETED:-} ]] || dmesg --level=crit,err | tail -n 5 || true
+  if [[ -z ${BATS_TEST_COMPLETED:-} ]]; then
+    tail -n 40 "$scratch/log" 2>/dev/null || true
+    dmesg --level=crit,err | tail -n 5 || true
+  fi
   findings=$(grep -shA 30 -E 'ERROR: |runtime error|ThreadSanitizer' "$scratch"/sanitizer.* || true)
   ! declare -F check_contract >/dev/null || findings+=$(check_contract)
   close_scratch
